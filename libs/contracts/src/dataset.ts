@@ -4,7 +4,7 @@ import { MODALITIES } from './prediction.ts';
 export const roleSchema = z.enum(['train', 'validation', 'test', 'crossValidation']);
 export type Role = z.output<typeof roleSchema>;
 
-const failureSource = z.enum(['labels', 'slo', 'rule']);
+const failureSource = z.enum(['labels', 'slo', 'rule', 'start']);
 export type FailureSource = z.output<typeof failureSource>;
 
 /** What was read, chosen and skipped, and why. Times are ISO 8601. */

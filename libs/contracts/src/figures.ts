@@ -1,7 +1,19 @@
 import { z } from 'zod';
+import { RULES } from './config.ts';
+import {
+  WINDOW_SCORE_NAMES,
+  WINDOW_TASKS,
+  windowFiguresSchema,
+  type WindowScores,
+  type WindowTask,
+} from './window-figures.ts';
 
 /** Null where the cases cannot support the figure, such as `warned` with no failing case. */
-const figure = z.number().nullable();
+export const figure = z.number().nullable();
+
+/** The ends of a 95% interval. */
+export const intervalSchema = z.array(z.number()).length(2).nullable();
+export type Interval = z.output<typeof intervalSchema>;
 
 const scores = z.object({
   warned: figure,
@@ -14,6 +26,7 @@ const scores = z.object({
   hit5: figure,
   mrr: figure,
   riskAuprc: figure,
+  riskBrier: figure,
   criticalOnFailing: figure,
   criticalOnHarmless: figure,
   windowPrecision: figure,
@@ -31,10 +44,44 @@ export const figuresSchema = scores.extend({
   coverage: figure,
   baseRate: figure,
   falseAlarmsPerHourUpper95: figure,
-  /** The same figures for an alarm that is always on and a ranking drawn by chance. */
+  /** From resampling the cases. */
+  intervals: z.record(z.enum([...scores.keyof().options, 'coverage', 'baseRate']), intervalSchema),
+  /** The same figures for an alarm that is always on, a ranking drawn by chance and a constant risk. */
   baseline: scores,
+  /** Only an experiment has these, since they need the model's raw scores. */
+  byWindow: windowFiguresSchema.optional(),
+  /** Of a label-free model on validation cases: how well it finds faults planted in healthy time. */
+  plantedAuprc: figure.optional(),
+  /** Of an experiment: what needs no network, on the same cases and with the same alarm budget. */
+  references: z
+    .object({
+      /** The rule that did better on the validation cases. */
+      rule: scores.extend({ name: z.enum(RULES) }),
+      /** Services ranked by how often they were at fault in training. */
+      prior: scores.pick({ hit1: true, hit3: true, hit5: true, mrr: true }),
+    })
+    .optional(),
 });
 export type Figures = z.output<typeof figuresSchema>;
+
+export type FigureName = keyof Scores | 'plantedAuprc' | `${WindowTask}.${keyof WindowScores}`;
+export const FIGURE_NAMES: FigureName[] = [
+  ...scores.keyof().options,
+  'plantedAuprc',
+  ...WINDOW_TASKS.flatMap((task) => WINDOW_SCORE_NAMES.map((name) => `${task}.${name}` as const)),
+];
+
+/** A figure by its name, with its baseline. */
+export function readFigure(
+  figures: Figures,
+  name: FigureName,
+): { value: number | null; baseline: number | null } {
+  const [task, score] = name.split('.');
+  const group = (score ? figures.byWindow?.[task as WindowTask] : figures) as
+    (Record<string, number | null> & { baseline?: Record<string, number | null> }) | undefined;
+  const key = score ?? name;
+  return { value: group?.[key] ?? null, baseline: group?.baseline?.[key] ?? null };
+}
 
 /** `test` is null when the dataset is cross-validated, or `split.test` is 0. */
 export const metricsSchema = z.object({

@@ -11,6 +11,27 @@ export const missingSchema = z.object({
 });
 export type Missing = z.output<typeof missingSchema>;
 
+/** Why the first service of the ranking is suspected. */
+export const evidenceSchema = z.object({
+  signals: z
+    .array(
+      z.object({
+        service: z.string(),
+        modality: z.enum(MODALITIES),
+        kind: z.string(),
+        usual: z.number().describe("In the series' own unit, like `current`."),
+        current: z.number(),
+        effect: z.number().describe("How much of the suspect's score is owed to this series."),
+      }),
+    )
+    .describe('Up to three, the strongest first.'),
+  path: z
+    .array(z.string())
+    .nullable()
+    .describe('From the suspect through its callers to an entry service. Null if none is known.'),
+});
+export type Evidence = z.output<typeof evidenceSchema>;
+
 export const predictionSchema = z.object({
   /** ISO 8601, UTC. */
   time: z.string(),
@@ -20,6 +41,19 @@ export const predictionSchema = z.object({
   missing: missingSchema.optional(),
   risk: z.number().nullable(),
   ranking: z.array(z.object({ service: z.string(), score: z.number() })),
+  /** With a warning or a critical. */
+  evidence: evidenceSchema.optional(),
 });
 export type Prediction = z.output<typeof predictionSchema>;
 export type AlarmState = Prediction['state'];
+
+/** A line for each signal, and one for the path. */
+export function describeEvidence({ signals, path }: Evidence): string[] {
+  return [
+    ...signals.map(
+      ({ service, modality, kind, current, usual }) =>
+        `${service} ${kind} (${modality}) is ${current}, usually ${usual}`,
+    ),
+    path ? `path to users: ${path.join(' <- ')}` : 'no known calls lead to an entry service',
+  ];
+}

@@ -7,6 +7,10 @@ const INTERDECILE_DEVIATIONS = 2.56;
 const RELATIVE_FLOOR = 0.02;
 /** Spreads from the median beyond which a sample is abnormal. */
 const ABNORMAL = 4;
+/** A baseline with under this many times its fewest samples may have seen only a start-up, and is not held. */
+const SETTLED = 3;
+/** A rise is held longer by its factor, up to this: a tenfold one is seldom the new normal. */
+const MAX_HOLD_FACTOR = 16;
 
 /** One series' recent past. NaN marks a row with no sample, so that gaps age the baseline too. */
 export interface Baseline {
@@ -17,7 +21,7 @@ export interface Baseline {
   admitted: number[];
   /** Those of them that are not NaN, ascending. */
   sorted: number[];
-  /** Samples refused during the current abnormal stretch. */
+  /** Samples refused during the current abnormal stretch. One of a large rise counts as less. */
   held: number;
 }
 
@@ -72,8 +76,12 @@ export function stepBaseline(
     const oldest = waiting.shift()!;
     if (!lasting) baseline.held = 0;
     // Holding keeps a long fault abnormal; the limit lets a lasting harmless shift become usual.
-    if (waitingAbnormal.shift()! && lasting && baseline.held < plan.hold) baseline.held++;
-    else admit(baseline, oldest, plan.length);
+    const mayHold =
+      sorted.length >= Math.min(plan.length, SETTLED * plan.min) && baseline.held < plan.hold;
+    if (waitingAbnormal.shift()! && lasting && mayHold) {
+      const factor = oldest / (Math.abs(usual?.median ?? oldest) + floor);
+      baseline.held += 1 / Math.min(MAX_HOLD_FACTOR, Math.max(1, factor));
+    } else admit(baseline, oldest, plan.length);
   }
   return usual;
 }

@@ -1,5 +1,5 @@
 import type { FailureSource, Role } from '@forewarn/contracts';
-import type { Recording } from '@forewarn/telemetry';
+import { sliceRecording, type Recording } from '@forewarn/telemetry';
 
 /** An incident as the user recorded it: Unix seconds, with at least a start or a failure. */
 export interface IncidentLabel {
@@ -30,6 +30,8 @@ export interface Incident {
 /** A stretch of telemetry with at most one incident, which lasts to its end. */
 export interface Case {
   name: string;
+  /** Empty, unless the dataset holds several. */
+  system: string;
   /** SHA-256 of its times, series names and values, however the file spelled them. */
   fingerprint: string;
   role: Role;
@@ -50,3 +52,10 @@ export const isForFitting = ({ role }: { role: Role }): boolean =>
 
 export const hasFailure = ({ incident }: Pick<Case, 'incident'>): boolean =>
   incident !== null && incident.failureSeconds !== null;
+
+/** What was recorded before the incident, if there is one. */
+export const healthyPart = ({
+  recording,
+  incident,
+}: Pick<Case, 'recording' | 'incident'>): Recording =>
+  sliceRecording(recording, -Infinity, incident?.healthyUntilSeconds ?? Infinity);

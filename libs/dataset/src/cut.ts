@@ -1,6 +1,8 @@
-import { InputError } from '@forewarn/contracts';
+import { InputError, type Config } from '@forewarn/contracts';
 import { formatTime, sliceRecording, type Recording } from '@forewarn/telemetry';
-import type { IncidentLabel } from './case.ts';
+import { greatest, range } from 'd3-array';
+import { healthyPart, type Case, type IncidentLabel } from './case.ts';
+import { warmUpSeconds } from './sampling-plan.ts';
 
 /** Queues drain and rates settle for a while after a recorded recovery; that time is left out. */
 const SETTLING_SECONDS = 60;
@@ -72,4 +74,39 @@ function cutHealthy(name: string, recording: Recording): Piece[] {
     ),
     label: null,
   })).filter((piece) => piece.recording.times.length > 0);
+}
+
+/** The healthy time that `count` pieces need, for each to go on as long as it took to warm up. */
+export const secondsForFolds = (config: Config, count: number, stepSeconds: number): number =>
+  2 * count * warmUpSeconds(config, stepSeconds);
+
+function healthySeconds(c: Pick<Case, 'recording' | 'incident'>): number {
+  const { times } = healthyPart(c);
+  return times.at(-1)! - times[0]! || 0;
+}
+
+/**
+ * With fewer cases than folds, cuts the longest healthy stretch into as many as are lacking, if it is
+ * long enough. Its incident, if any, stays with the last piece.
+ */
+export function cutForFolds<T extends Pick<Case, 'name' | 'recording' | 'incident'>>(
+  cases: T[],
+  config: Config,
+): T[] {
+  const count = config.split.folds - cases.length + 1;
+  const longest = greatest(cases, healthySeconds);
+  if (!longest || count < 2) return cases;
+  const { name, recording, incident } = longest;
+  const seconds = healthySeconds(longest);
+  if (seconds < secondsForFolds(config, count, recording.stepSeconds)) return cases;
+  const bounds = range(count).map((i) => recording.times[0]! + Math.round((i * seconds) / count));
+  const pieces = bounds.map((fromSeconds, i) => ({
+    ...longest,
+    name: i === 0 ? name : `${name}@${formatTime(fromSeconds)}`,
+    recording: sliceRecording(recording, fromSeconds, bounds[i + 1] ?? Infinity),
+    incident: i + 1 < count ? null : incident,
+  }));
+  // A gap in the recording can leave a piece with nothing.
+  if (pieces.some((piece) => piece.recording.times.length === 0)) return cases;
+  return cases.flatMap((c) => (c === longest ? pieces : c));
 }

@@ -32,9 +32,31 @@ export interface Discovery {
   notes: Note[];
 }
 
-export async function findCaseFolders(dir: string): Promise<Discovery> {
+const isVisible = (name: string): boolean => !name.startsWith('.') && name !== '__MACOSX';
+const hasTopFile = (files: string[]): boolean => TOP_FILES.some((name) => findFile(files, name));
+
+/**
+ * The folders in `dir`, if they are datasets of different systems: `dir` has no label files, and at
+ * least two of them do and are not just cases.
+ */
+export async function findSystemFolders(dir: string): Promise<string[]> {
   if (!(await stat(dir)).isDirectory())
     throw new InputError(`${dir} is a file. A dataset is a folder of cases.`);
+  const names = (await readdir(dir)).filter(isVisible).toSorted();
+  if (hasTopFile(names)) return [];
+  const folders: string[] = [];
+  let datasets = 0;
+  for (const name of names) {
+    const path = join(dir, name);
+    if (!(await stat(path)).isDirectory()) continue;
+    folders.push(name);
+    if (!hasTopFile(await readdir(path))) continue;
+    if (Object.values((await listCaseFiles(path)).files).flat().length === 0) datasets++;
+  }
+  return datasets >= 2 ? folders : [];
+}
+
+export async function findCaseFolders(dir: string): Promise<Discovery> {
   const found: CaseFolder[] = [];
   const others: Note[] = [];
   const skipped: Note[] = [];
@@ -46,8 +68,8 @@ export async function findCaseFolders(dir: string): Promise<Discovery> {
         `${dir} holds more than ${MAX_FOLDERS} folders, the limit for a dataset.`,
       );
     const path = join(dir, ...parts);
-    const entries = (await readdir(path, { withFileTypes: true })).filter(
-      ({ name }) => !name.startsWith('.') && name !== '__MACOSX',
+    const entries = (await readdir(path, { withFileTypes: true })).filter(({ name }) =>
+      isVisible(name),
     );
     const files = entries.map((entry) => entry.name);
     const { bytes, unread, files: telemetry } = await listCaseFiles(path);

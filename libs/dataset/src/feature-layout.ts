@@ -8,6 +8,10 @@ import type { FeatureSchema } from './feature-schema.ts';
  */
 export interface FeatureLayout {
   inputsPerChannel: number;
+  /** How many of them, from the first, are zero while a series stays at its usual value. */
+  movingInputs: number;
+  /** Within a channel, counted from its level. Global z-scores have neither. */
+  positions: { logRatio: number; present: number } | null;
   /** For each of the schema's channels, the index of its level. */
   offsets: number[];
   widths: Partial<Record<Modality, number>>;
@@ -16,6 +20,10 @@ export interface FeatureLayout {
 
 export function layoutOf(schema: FeatureSchema): FeatureLayout {
   const inputsPerChannel = 1 + Number(schema.differences) + (schema.global ? 0 : 3);
+  const movingInputs = 1 + Number(schema.differences) + (schema.global ? 0 : 1);
+  const positions = schema.global
+    ? null
+    : { logRatio: movingInputs - 1, present: inputsPerChannel - 1 };
   const widths: FeatureLayout['widths'] = {};
   const offsets = schema.channels.map(({ modality }) => {
     const offset = widths[modality] ?? 0;
@@ -24,5 +32,5 @@ export function layoutOf(schema: FeatureSchema): FeatureLayout {
   });
   const modalities = Object.keys(widths) as Modality[];
   if (schema.marked.length > 0) for (const modality of modalities) widths[modality]!++;
-  return { inputsPerChannel, offsets, widths, modalities };
+  return { inputsPerChannel, movingInputs, positions, offsets, widths, modalities };
 }

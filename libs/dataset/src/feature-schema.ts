@@ -1,6 +1,12 @@
-import { missingSchema, MODALITIES, type Config, type Modality } from '@forewarn/contracts';
+import {
+  InputError,
+  missingSchema,
+  MODALITIES,
+  type Config,
+  type Modality,
+} from '@forewarn/contracts';
 import { mappingSchema, SPARSE_KINDS, type Recording, type Series } from '@forewarn/telemetry';
-import { groups, median, sum } from 'd3-array';
+import { group, groups, median, sum } from 'd3-array';
 import { z } from 'zod';
 import type { SamplingPlan } from './sampling-plan.ts';
 
@@ -22,6 +28,15 @@ export const featureSchemaSchema = z.object({
   usualTemplates: z.array(z.int().min(0)),
   /** Only for reporting what is missing. The network takes any services. */
   expected: missingSchema,
+  /** If it was fitted on several systems: what is each one's own, with `typical` for each channel. */
+  systems: z.array(
+    z.object({
+      name: z.string(),
+      mapping: mappingSchema,
+      typical: z.array(z.number().positive()),
+      expected: missingSchema,
+    }),
+  ),
   differences: z.boolean(),
   /** Services flagged to the network as those that users call. */
   marked: z.array(z.string()),
@@ -41,27 +56,58 @@ export function fitFeatureSchema(
   plan: SamplingPlan,
   entryServices: string[],
   features: Config['features'],
-): Omit<FeatureSchema, 'mapping' | 'usualTemplates' | 'expected'> {
+): Omit<FeatureSchema, 'mapping' | 'usualTemplates' | 'expected' | 'systems'> {
   const all = recordings.flatMap((recording) => recording.series);
   const byChannel = commonestFirst(all, channelKey);
   const chosen = roundRobin(byChannel, (series) => series[0]!.modality, features.maxChannels);
+  const global =
+    features.normalisation === 'global'
+      ? fitGlobal(chosen.flat(), features.budget ?? Infinity)
+      : null;
+  // Dropped only now, so that the modalities that stay do not gain the others' share of the budget.
+  const isKept = ({ modality }: { modality: Modality }): boolean =>
+    features.keepModalities?.includes(modality) ?? true;
+  const selected = global ?? chosen.flat();
+  if (features.keepModalities && !selected.some(isKept))
+    throw new InputError(
+      `features.keepModalities leaves nothing to learn from: the training cases' features are of ${[...new Set(selected.map((s) => s.modality))].join(' and ')} only.`,
+    );
   const channels = chosen
     .map((series) => ({
       modality: series[0]!.modality,
       kind: series[0]!.kind,
       typical: median(series, typicalSize) ?? 1,
     }))
+    .filter(isKept)
     .toSorted((a, b) => (channelKey(a) < channelKey(b) ? -1 : 1));
   return {
     plan,
     channels,
     differences: features.differences,
     marked: features.markEntry ? entryServices : [],
-    global:
-      features.normalisation === 'global'
-        ? fitGlobal(chosen.flat(), features.budget ?? Infinity)
-        : null,
+    global: global && global.filter(isKept),
   };
+}
+
+/** The channels in the units of other recordings. One that is absent or zero there stays as it is. */
+export function refitTypical(
+  channels: FeatureSchema['channels'],
+  recordings: Recording[],
+): FeatureSchema['channels'] {
+  const byChannel = group(
+    recordings.flatMap((recording) => recording.series),
+    channelKey,
+  );
+  return channels.map((c) => ({
+    ...c,
+    typical: median(byChannel.get(channelKey(c)) ?? [], typicalSize) ?? c.typical,
+  }));
+}
+
+/** Other entry services for `marked`. With none, a name that no service has keeps the flag's input. */
+export function marking({ marked }: FeatureSchema, entryServices: string[]): string[] {
+  if (marked.length === 0) return [];
+  return entryServices.length ? entryServices : [''];
 }
 
 export const channelKey = ({ modality, kind }: { modality: Modality; kind: string }): string =>
@@ -81,13 +127,13 @@ function typicalSize({ values }: Series): number | undefined {
 function commonestFirst(series: Series[], key: (series: Series) => string): Series[][] {
   return groups(series, key)
     .toSorted(([a, as], [b, bs]) => bs.length - as.length || (a < b ? -1 : 1))
-    .map(([, group]) => group);
+    .map(([, own]) => own);
 }
 
 /** Section 4.2.1: each group gives one item in turn, so that a dense one cannot crowd out a sparse one. */
 function roundRobin<T>(items: T[], groupOf: (item: T) => string, budget: number): T[] {
   return groups(items, groupOf)
-    .flatMap(([, group]) => group.map((item, turn) => ({ item, turn })))
+    .flatMap(([, own]) => own.map((item, turn) => ({ item, turn })))
     .toSorted((a, b) => a.turn - b.turn)
     .slice(0, budget)
     .map(({ item }) => item);

@@ -19,6 +19,8 @@ export interface Frame {
   services: string[];
   /** `values` is [services, width]; `present` is 1 for a service that has this modality. */
   inputs: Partial<Record<Modality, { values: Float32Array; present: Uint8Array }>>;
+  /** [services, channels, 2], if kept: each value and its usual one, in their own unit, or NaN. */
+  readings?: Float32Array;
 }
 
 /** Consecutive frames, oldest first. Its services are those of the newest. */
@@ -55,7 +57,7 @@ export const initialFeatureState = (): FeatureState => ({
 /** Advances `state` in place by one grid row. Rows must come in time order, and may skip times. */
 export type FeatureStep = (state: FeatureState, row: Row) => void;
 
-export function featureStep(schema: FeatureSchema): FeatureStep {
+export function featureStep(schema: FeatureSchema, keepReadings: boolean = false): FeatureStep {
   const { plan, channels } = schema;
   const layout = layoutOf(schema);
   const samplesOf = sampleReader(schema);
@@ -64,7 +66,7 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
   /** Rows after which nothing of a silent series is left to remember. */
   const memoryRows = Math.max(plan.windowSamples, plan.baseline.length + plan.baseline.lag);
 
-  /** Writes one series' inputs from `at`. Returns whether its usual range is known. */
+  /** Writes one series' inputs from `at`. Returns its usual value, if that is known. */
   function normalise(
     series: SeriesState,
     value: number,
@@ -72,7 +74,7 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
     c: number,
     out: Float32Array,
     at: number,
-  ): boolean {
+  ): number | undefined {
     const { typical } = channels[c]!;
     const floor = FLOOR_SHARE * typical;
     const previous = series.level;
@@ -93,7 +95,7 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
         out[at] = 1;
       }
     }
-    return Boolean(fixed || usual);
+    return fixed?.mean ?? usual?.median;
   }
 
   function advance(state: FeatureState, timeSeconds: number, samples: Map<string, Samples>): void {
@@ -110,6 +112,9 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
         values: new Float32Array(names.length * layout.widths[modality]!),
         present: new Uint8Array(names.length),
       };
+    const readings = keepReadings
+      ? new Float32Array(2 * names.length * channels.length).fill(NaN)
+      : undefined;
 
     // A service whose usual range is not known yet writes nothing, and the next takes its place.
     const services: string[] = [];
@@ -133,16 +138,13 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
         series.idle = Number.isNaN(value) ? series.idle + 1 : 0;
         const { modality } = channels[c]!;
         const { values, present } = inputs[modality]!;
-        if (
-          normalise(
-            series,
-            value,
-            service,
-            c,
-            values,
-            node * layout.widths[modality]! + layout.offsets[c]!,
-          )
-        ) {
+        const at = node * layout.widths[modality]! + layout.offsets[c]!;
+        const usual = normalise(series, value, service, c, values, at);
+        if (usual !== undefined) {
+          if (readings) {
+            readings[2 * (node * channels.length + c)] = value;
+            readings[2 * (node * channels.length + c) + 1] = usual;
+          }
           present[node] = 1;
           known = true;
         }
@@ -160,7 +162,7 @@ export function featureStep(schema: FeatureSchema): FeatureStep {
     const before = state.frames.at(-1)?.services;
     const same =
       before?.length === services.length && before.every((name, i) => name === services[i]);
-    const frame = { timeSeconds, services: same ? before : services, inputs };
+    const frame = { timeSeconds, services: same ? before : services, inputs, readings };
     state.frames = services.length ? [...state.frames, frame].slice(-plan.windowSamples) : [];
     state.timeSeconds = timeSeconds;
     if (samples.size > 0) state.heardSeconds = timeSeconds;

@@ -1,5 +1,6 @@
 export {
   hasFailure,
+  healthyPart,
   isForFitting,
   type Case,
   type Dependency,
@@ -7,16 +8,25 @@ export {
   type IncidentLabel,
 } from './case.ts';
 export {
+  hasService,
   labelDataset,
-  requireEnoughIncidents,
+  requireEnoughCases,
   requireFineEnough,
   requireFailures,
+  type Dataset,
 } from './dataset.ts';
+export { distinctCalls, readDependencies } from './dependencies-file.ts';
+export { dropValues } from './drop-values.ts';
+export { findEntry, listSome } from './entry.ts';
+export { estimateOnset } from './onset.ts';
+export { MIN_INCIDENTS } from './split.ts';
 export { layoutOf, type FeatureLayout } from './feature-layout.ts';
 export {
   channelKey,
   featureSchemaSchema,
   fitFeatureSchema,
+  marking,
+  refitTypical,
   type FeatureSchema,
 } from './feature-schema.ts';
 export {
@@ -29,9 +39,15 @@ export {
   type Window,
 } from './features.ts';
 export { readIncidents } from './incidents-file.ts';
-export { indicatorReader, isStated, violates } from './indicators.ts';
+export { fitLimits } from './failure-rule.ts';
+export { indicatorReader, isStated, violates, type Indicators, type Limits } from './indicators.ts';
+export { failureFinder } from './label.ts';
 export { inspectDataset } from './inspect.ts';
-export { readDatasetFiles } from './read.ts';
+export { namerFor, readDatasetFiles } from './read.ts';
 export { warmUpSeconds } from './sampling-plan.ts';
+export { namesWithin, pooledCase } from './systems.ts';
+export { failsWithin } from './window-label.ts';
 export { activityReader, decisionOf, windowsOf, type Decision } from './windows.ts';
+export { readMapping } from './mapping-file.ts';
 export { fitExpected, missingFrom } from './missing.ts';
+export { windowSeries } from './window-series.ts';

@@ -5,7 +5,7 @@ import { hasFailure, type Case } from './case.ts';
 import {
   assignRoles,
   labelDataset,
-  requireEnoughIncidents,
+  requireEnoughCases,
   requireFailures,
   requireFineEnough,
   type Dataset,
@@ -13,6 +13,7 @@ import {
 import { distinctCalls } from './dependencies-file.ts';
 import type { Note } from './discover.ts';
 import { readDatasetFiles, type DatasetFiles } from './read.ts';
+import { qualifiedCalls } from './systems.ts';
 
 const MAX_NOTES = 200;
 
@@ -30,7 +31,7 @@ export async function inspectDataset(
   let reason: string | undefined;
   try {
     dataset = labelDataset(files, config);
-    requireEnoughIncidents(files);
+    requireEnoughCases(files, config);
     for (const c of dataset.cases) requireFineEnough(c.name, c.recording.stepSeconds, dataset.plan);
     requireFailures(dataset.cases, config);
   } catch (error) {
@@ -41,8 +42,9 @@ export async function inspectDataset(
   const series = cases.flatMap((c) => c.recording.series);
   const coverage = describeCoverage(files);
   const services = [...new Set(coverage.map((c) => c.service))];
+  const stated = files.systems.flatMap((s) => qualifiedCalls(s.name, s.dependencies));
   const strangers = new Set(
-    files.dependencies.flatMap((d) => [d.caller, d.callee]).filter((s) => !services.includes(s)),
+    stated.flatMap((d) => [d.caller, d.callee]).filter((s) => !services.includes(s)),
   );
   return {
     cases: cases.map(describeCase),
@@ -51,7 +53,7 @@ export async function inspectDataset(
     services,
     kinds: [...new Set(series.map((s) => s.kind))].toSorted(),
     coverage,
-    dependencies: (dataset ?? files).dependencies.length,
+    dependencies: (dataset?.dependencies ?? stated).length,
     tracedCalls: distinctCalls(files.folders.flatMap((folder) => folder.calls)),
     entry: dataset?.entry ?? { services: [], from: 'none' },
     stepSeconds: dataset?.plan.stepSeconds ?? null,

@@ -1,4 +1,4 @@
-import { InputError, type Config } from '@forewarn/contracts';
+import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
 import { servicesOf } from '@forewarn/telemetry';
 import { least } from 'd3-array';
 import type { Incident } from './case.ts';
@@ -9,10 +9,7 @@ import { isStated, type Limits } from './indicators.ts';
 import { estimateOnset } from './onset.ts';
 
 /** The incident as far as the user's label gives it, with an estimate for a missing start. */
-export function incidentOf(
-  { name, recording, label }: Piece,
-  horizonSeconds: number,
-): Incident | null {
+export function incidentOf({ name, recording, label }: Piece, config: Config): Incident | null {
   if (!label) return null;
   const { startSeconds, failureSeconds, service, fault, origin } = label;
   const services = servicesOf(recording.series);
@@ -20,9 +17,11 @@ export function incidentOf(
     throw new InputError(
       `${origin} names the service "${service}", which has no telemetry in case "${name}". Its services are ${listSome(services)}.`,
     );
+  // The onset decides what a label-free model learns from, so there the service has no part in it.
+  const suspect = isLabelFree(config) ? null : service;
   const onset =
     startSeconds === null
-      ? estimateOnset(recording, failureSeconds!, service, horizonSeconds)
+      ? estimateOnset(recording, failureSeconds!, suspect, config.labels.horizonSeconds)
       : { startSeconds, healthyUntilSeconds: startSeconds };
   return {
     ...onset,
@@ -39,13 +38,15 @@ type Labelled = Pick<Piece, 'name' | 'recording'> & { incident: Incident | null 
 
 /**
  * Returns a function that fills in a case's missing failure time from the stated SLO or the paper's
- * rule. Pooled limits are fitted on `training` alone.
+ * rule. Pooled limits are fitted on `training` alone. A label-free model needs failures only to be
+ * measured, so for it one that cannot be found stays unknown.
  */
 export function failureFinder(
-  labels: Config['labels'],
+  config: Config,
   entryServices: string[],
   training: Labelled[],
 ): (labelled: Labelled) => Incident | null {
+  const { labels } = config;
   const healthyRows = ({ recording, incident }: Labelled, service: string): TimedIndicators[] =>
     indicatorsOf(recording, service).filter(
       (row) => row.timeSeconds < (incident?.healthyUntilSeconds ?? Infinity),
@@ -59,10 +60,12 @@ export function failureFinder(
 
   return (labelled) => {
     const { name, recording, incident } = labelled;
+    if (incident && labels.failureFrom === 'start')
+      return { ...incident, failureSeconds: incident.startSeconds, failureFrom: 'start' };
     if (!incident || incident.failureSeconds !== null || labels.failureFrom === 'labels')
       return incident;
     const remedy = 'or give failure times in incidents.csv and set labels.failureFrom=labels';
-    if (entryServices.length === 0)
+    if (entryServices.length === 0 && !isLabelFree(config))
       throw new InputError(
         `Case "${name}" has no failure time, and it is not plain which service users call. Set labels.entryService, ${remedy}.`,
       );
@@ -78,7 +81,7 @@ export function failureFinder(
           (key) => limits[key] !== null && rows.some((row) => !Number.isNaN(row[key])),
         ),
       );
-    if (measured.length === 0)
+    if (measured.length === 0 && !isLabelFree(config))
       throw new InputError(
         `Case "${name}" has no latency or error ratio for ${entryServices.join(' or ')} to find its failure from. Add <service>_latency, or <service>_workload and <service>_error, or its traces, ${remedy}.`,
       );

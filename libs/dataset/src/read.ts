@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { Config, Progress } from '@forewarn/contracts';
+import { join, posix } from 'node:path';
+import { InputError, isLabelFree, type Config, type Progress } from '@forewarn/contracts';
 import {
   findFile,
   NO_MAPPING,
@@ -12,9 +12,9 @@ import {
   type Recording,
 } from '@forewarn/telemetry';
 import type { Case, Dependency, IncidentLabel } from './case.ts';
-import { cutRecording } from './cut.ts';
+import { cutForFolds, cutRecording } from './cut.ts';
 import { distinctCalls, readDependencies } from './dependencies-file.ts';
-import { findCaseFolders, type CaseFolder, type Note } from './discover.ts';
+import { findCaseFolders, findSystemFolders, type CaseFolder, type Note } from './discover.ts';
 import { labelsByCase, readIncidents, requireServiceNamed } from './incidents-file.ts';
 import { incidentOf } from './label.ts';
 import { readMapping } from './mapping-file.ts';
@@ -22,13 +22,13 @@ import { isNezhaConstructData, readNezhaLabels } from './nezha-labels.ts';
 import { readRcaEvalLabel } from './rcaeval-labels.ts';
 import { readCases, threadsFor } from './read-cases.ts';
 import { warmUpSeconds } from './sampling-plan.ts';
+import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
 /** What the files say, before anything is split or fitted. */
 export interface DatasetFiles {
   cases: Omit<Case, 'role' | 'fold'>[];
-  /** Those in dependencies.csv. */
-  dependencies: Dependency[];
-  mapping: Mapping;
+  /** Each with its dependencies.csv and dataset.yaml. */
+  systems: { name: string; dependencies: Dependency[]; mapping: Mapping }[];
   /** Cases left out, each with the reason. */
   skipped: Note[];
   notes: Note[];
@@ -37,6 +37,48 @@ export interface DatasetFiles {
 }
 
 export async function readDatasetFiles(
+  dir: string,
+  config: Config,
+  onProgress?: (progress: Progress) => void,
+): Promise<DatasetFiles> {
+  const folders = await findSystemFolders(dir);
+  if (folders.length === 0) return readSystem(dir, config, onProgress);
+  const all: DatasetFiles = { cases: [], systems: [], skipped: [], notes: [], folders: [] };
+  for (const [i, folder] of folders.entries()) {
+    // Like the services that it will be joined to.
+    const system = folder.toLowerCase();
+    if (all.systems.some(({ name }) => name === system))
+      throw new InputError(`${dir} has two systems named "${system}". Rename one.`);
+    const own = await readSystem(join(dir, folder), config, ({ done, total, message }) =>
+      onProgress?.({
+        done: i + done / total,
+        total: folders.length,
+        message: `${folder}: ${message}`,
+      }),
+    );
+    const placed = (note: Note): Note => ({ ...note, case: posix.join(folder, note.case) });
+    all.cases.push(...own.cases.map((c) => ({ ...c, name: `${folder}/${c.name}`, system })));
+    all.systems.push({ ...own.systems[0]!, name: system });
+    all.skipped.push(...own.skipped.map(placed));
+    all.notes.push(...own.notes.map(placed));
+    all.folders.push(
+      ...own.folders.map(({ coverage, calls }) => ({
+        coverage: coverage.map((c) => ({ ...c, service: qualified(system, c.service) })),
+        calls: qualifiedCalls(system, calls),
+      })),
+    );
+  }
+  return all;
+}
+
+/** Returns a function from a user's name for a service to the one it has in `recordings`. */
+export function namerFor(mapping: Mapping, recordings: Recording[]): (name: string) => string {
+  const known = servicesOf(recordings.flatMap((recording) => recording.series));
+  const nameOf = serviceNamer({ mapping, ignoreServices: [] }, known, () => {});
+  return (name) => nameOf(name) ?? name;
+}
+
+async function readSystem(
   dir: string,
   config: Config,
   onProgress?: (progress: Progress) => void,
@@ -72,20 +114,18 @@ export async function readDatasetFiles(
     report,
   );
 
-  const nameIn = (recordings: Recording[]): ((name: string) => string) => {
-    const known = servicesOf(recordings.flatMap((recording) => recording.series));
-    const nameOf = serviceNamer({ mapping, ignoreServices: [] }, known, () => {});
-    return (name) => nameOf(name) ?? name;
-  };
-  const nameOf = nameIn(reads.map((read) => read.recording));
+  const nameOf = namerFor(
+    mapping,
+    reads.map((read) => read.recording),
+  );
   const services = new Set(servicesOf(reads.flatMap((read) => read.recording.series)));
   if (incidents) requireServiceNamed(incidents, (name) => services.has(nameOf(name)));
+  const dependencies = distinctCalls(
+    stated.map((d) => ({ caller: nameOf(d.caller), callee: nameOf(d.callee) })),
+  );
   const files: DatasetFiles = {
     cases: [],
-    dependencies: distinctCalls(
-      stated.map((d) => ({ caller: nameOf(d.caller), callee: nameOf(d.callee) })),
-    ),
-    mapping,
+    systems: [{ name: ONLY_SYSTEM, dependencies, mapping }],
     skipped: [
       ...passedOver.skipped,
       ...found.filter(isNezhaConstructData).map(({ name }) => ({
@@ -110,7 +150,7 @@ export async function readDatasetFiles(
   const seen = new Map<string, string>();
   for (const [i, folder] of folders.entries()) {
     const whole = reads[i]!.recording;
-    const nameInCase = nameIn([whole]);
+    const nameInCase = namerFor(mapping, [whole]);
     const labels = (listed?.get(folder.name) ?? (await labelsBeside(folder))).map((label) => ({
       ...label,
       service: label.service && nameInCase(label.service),
@@ -128,11 +168,16 @@ export async function readDatasetFiles(
         files.skipped.push({ case: name, text });
       } else {
         seen.set(fingerprint, name);
-        const incident = incidentOf(piece, config.labels.horizonSeconds);
-        files.cases.push({ name, fingerprint, recording, incident });
+        const incident = incidentOf(piece, config);
+        files.cases.push({ name, system: ONLY_SYSTEM, fingerprint, recording, incident });
       }
     }
   }
+  if (isLabelFree(config) && files.cases.length < config.split.folds)
+    files.cases = cutForFolds(files.cases, config).map((c) => ({
+      ...c,
+      fingerprint: fingerprintOf(c.recording),
+    }));
   return files;
 }
 

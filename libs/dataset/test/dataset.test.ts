@@ -3,7 +3,7 @@ import { formatTime } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { describe, expect, test } from 'vitest';
 import { inspectDataset, labelDataset, readDatasetFiles } from '../src/index.ts';
-import { splitCases } from '../src/split.ts';
+import { capCases, splitCases } from '../src/split.ts';
 
 const T = 1_700_000_000;
 const calm = { web_latency: () => 0.1, web_workload: () => 100, db_cpu: () => 10 };
@@ -40,6 +40,7 @@ async function incidentOf(columns, row, settings = {}, seconds = 600) {
 
 describe('the failure time', () => {
   const slow = { web_latency: from(330, 0.1, 0.3) };
+  const training = { objective: 'failures' };
   const flapping = (pattern) => ({
     web_latency: (t) => (pattern[Math.floor((t - 300) / 15)] === 'x' ? 1 : 0.1),
   });
@@ -59,8 +60,9 @@ describe('the failure time', () => {
     ],
     ['is harmless within that SLO', slow, { slo: { latency: 0.5 } }, null, null],
     ['can be left to the labels', slow, { failureFrom: 'labels' }, null, null],
+    ['can be the start', slow, { failureFrom: 'start' }, 300, 'start'],
   ])('%s', async (_, columns, labels, failure, failureFrom) => {
-    expect(await incidentOf(columns, `${T + 300},,,db`, { labels })).toMatchObject({
+    expect(await incidentOf(columns, `${T + 300},,,db`, { labels, training })).toMatchObject({
       failureSeconds: failure && T + failure,
       failureFrom,
     });
@@ -188,4 +190,14 @@ describe('the split', () => {
         .toSorted(),
     ).toEqual([0, 0, 1, 1, 2, 2]);
   });
+});
+
+test('a cap on cases keeps the share of each role, and the few incidents among many healthy cases', () => {
+  const { split } = resolveConfig({ preset: 'paper', split: { maxCases: 30 } });
+  const cases = Array.from({ length: 1006 }, (_, i) => ({ name: `${i}`, incident: i < 6 || null }));
+  const kept = capCases(cases, split);
+  expect(kept.filter((c) => c.incident)).toHaveLength(6);
+  const healthy = kept.filter((c) => !c.incident).map(({ name }) => ({ name, hasIncident: true }));
+  expect(healthy).toHaveLength(30);
+  expect(splitCases(healthy, split).filter(({ role }) => role === 'test')).toHaveLength(9);
 });

@@ -61,9 +61,21 @@ describe('a series against its own baseline', () => {
     expect(Math.abs(inputs[2200][0])).toBeLessThan(0.7);
   });
 
-  test('takes in a lasting shift after holdSeconds', () => {
-    const { inputs } = fold(schema, { a_cpu: (t) => wobble(t) * (t >= 700 ? 5 : 1) }, 3300);
-    expect(Math.abs(inputs[3300][0])).toBeLessThan(0.7);
+  test.each([
+    [0.2, 0.5],
+    [2, 1],
+    [5, 2.5],
+    [100, 8],
+  ])('takes in a lasting shift by a factor of %d after %d hours', (factor, hours) => {
+    const [held, usual] = [700 + hours * 3420, 1500 + hours * 3600];
+    const { inputs } = fold(schema, { a_cpu: (t) => wobble(t) * (t >= 700 ? factor : 1) }, usual);
+    expect(Math.abs(inputs[held][0])).toBeGreaterThan(1);
+    expect(Math.abs(inputs[usual][0])).toBeLessThan(0.7);
+  });
+
+  test('does not take a start-up for what is usual', () => {
+    const { inputs } = fold(schema, { a_cpu: (t) => wobble(t) * (t >= 100 ? 50 : 1) }, 240);
+    expect(Math.abs(inputs[240][0])).toBeLessThan(1);
   });
 
   test('is the same in any unit', () => {

@@ -1,18 +1,22 @@
 import type { Config, Prediction } from '@forewarn/contracts';
+import { sigmoid } from '@forewarn/models';
 import { formatTime } from '@forewarn/telemetry';
+import { z } from 'zod';
 import type { Observation } from './observe.ts';
+import { faultSignal, riskLogit, riskModelSchema } from './risk.ts';
 
 export const RANKED_SERVICES = 10;
 
-/** Logits that a signal must exceed. */
-export interface Thresholds {
-  warning: number;
-  critical: number;
-}
+export const calibrationSchema = z.object({
+  /** The fault signal raises a warning above `warning` and keeps it above `clear`. `critical` is a logit of risk. */
+  thresholds: z.object({ warning: z.number(), clear: z.number(), critical: z.number() }),
+  riskModel: riskModelSchema.nullable(),
+});
+export type Calibration = z.output<typeof calibrationSchema>;
 
 /** The policy's durations as counts of decisions. */
 export interface AlarmTiming {
-  persist: number;
+  persist: { warning: number; critical: number };
   clear: number;
   /** The SLO is breached when `sloViolations` of the last `sloSamples` decisions violate it. */
   sloSamples: number;
@@ -25,7 +29,10 @@ export function alarmTiming(
 ): AlarmTiming {
   const decisions = (seconds: number): number => Math.max(1, Math.ceil(seconds / strideSeconds));
   return {
-    persist: decisions(alarm.persistSeconds),
+    persist: {
+      warning: decisions(alarm.persistSeconds),
+      critical: decisions(alarm.criticalPersistSeconds),
+    },
     clear: decisions(alarm.clearSeconds),
     sloSamples: rule.samples * decisions(rule.sampleSeconds),
     sloViolations: rule.violations * decisions(rule.sampleSeconds),
@@ -51,15 +58,18 @@ export const initialPolicyState = (): PolicyState => ({
   violations: [],
 });
 
-const rounded = (value: number): number => Number(value.toPrecision(4));
+export const rounded = (value: number): number => Number(value.toPrecision(4));
 
 /** Advances `state` in place by one decision. */
 export type PolicyStep = (state: PolicyState, observation: Observation) => Prediction;
 
-export function policyStep(thresholds: Thresholds, timing: AlarmTiming): PolicyStep {
-  function stepLatch(latch: Latch, above: boolean): boolean {
+export function policyStep(
+  { thresholds, riskModel }: Calibration,
+  timing: AlarmTiming,
+): PolicyStep {
+  function stepLatch(latch: Latch, above: boolean, persist: number): boolean {
     latch.against = above === latch.on ? 0 : latch.against + 1;
-    if (latch.against >= (latch.on ? timing.clear : timing.persist))
+    if (latch.against >= (latch.on ? timing.clear : persist))
       Object.assign(latch, { on: above, against: 0 });
     return latch.on;
   }
@@ -72,9 +82,22 @@ export function policyStep(thresholds: Thresholds, timing: AlarmTiming): PolicyS
       Object.assign(state, { warning, critical });
       return { time, state: 'unknown', reason: observation.reason, risk: null, ranking: [] };
     }
-    const { faultLogit, failureLogit, ranking } = observation.signals;
-    const faulty = stepLatch(state.warning, faultLogit > thresholds.warning);
-    const failing = stepLatch(state.critical, failureLogit > thresholds.critical);
+    // A gap looks calm to a model, and would clear the alarm before it counts as silence.
+    if (observation.unheard && state.warning.on)
+      return { time, state: 'unknown', reason: 'silent telemetry', risk: null, ranking: [] };
+    const { ranking } = observation.signals;
+    const risk = riskLogit(riskModel, observation);
+    const faultLevel = state.warning.on ? thresholds.clear : thresholds.warning;
+    const faulty = stepLatch(
+      state.warning,
+      faultSignal(riskModel, observation) > faultLevel,
+      timing.persist.warning,
+    );
+    const failing = stepLatch(
+      state.critical,
+      (risk ?? -Infinity) > thresholds.critical,
+      timing.persist.critical,
+    );
     const breached = state.violations.filter(Boolean).length >= timing.sloViolations;
     const { missing, halfBlind } = observation;
     if (halfBlind && !faulty && !breached)
@@ -92,7 +115,7 @@ export function policyStep(thresholds: Thresholds, timing: AlarmTiming): PolicyS
       state: breached || (faulty && failing) ? 'critical' : faulty ? 'warning' : 'ok',
       ...(breached && { reason: 'SLO breached' }),
       ...(missing && { missing }),
-      risk: rounded(1 / (1 + Math.exp(-failureLogit))),
+      risk: risk === null ? null : rounded(sigmoid(risk)),
       ranking: ranking
         .slice(0, RANKED_SERVICES)
         .map(({ service, score }) => ({ service, score: rounded(score) })),

@@ -74,7 +74,10 @@ export interface WindowOutcome {
 export interface CaseOutcome {
   kind: 'healthy' | 'harmless' | 'failing';
   services: number;
+  /** Whether ranks earn what a ranking drawn by chance would, whatever they are. */
+  byChance?: boolean;
   coverage: number | undefined;
+  hasRisk: boolean;
   healthyHours: number;
   falseAlarms: number;
   falseCriticals: number;
@@ -114,6 +117,7 @@ export function outcomeOf(
     kind: !incident ? 'healthy' : failure === Infinity ? 'harmless' : 'failing',
     services,
     coverage: readings.length ? readings.filter(isKnown).length / readings.length : undefined,
+    hasRisk: readings.some((r) => r.risk !== null),
     healthyHours: (healthy.filter(isKnown).length * READ_EVERY_SECONDS) / 3600,
     falseAlarms: countAlarms(healthy.filter(isAlarm)),
     falseCriticals: countAlarms(healthy.filter(isCritical)),

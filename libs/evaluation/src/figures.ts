@@ -1,6 +1,5 @@
-import type { Figures, Scores } from '@forewarn/contracts';
-import { groups, mean, median, range, sum } from 'd3-array';
-import { RANKED_SERVICES } from './alarm-policy.ts';
+import type { Figures, Interval, Scores } from '@forewarn/contracts';
+import { sum } from 'd3-array';
 import {
   outcomeOf,
   readingsOf,
@@ -8,112 +7,72 @@ import {
   type Protocol,
   type Reading,
   type ReplayedCase,
-  type WindowOutcome,
 } from './case-outcome.ts';
+import { eachOnce, percentileInterval, resamplesOf } from './resampling.ts';
+import { CIRCUMSTANCES, SCORES } from './scores.ts';
 
-const share = <T>(items: T[], value: (item: T) => boolean | number | undefined): number | null =>
-  mean(items, (item) => Number(value(item))) ?? null;
-const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
+const ESTIMATORS = { ...SCORES, ...CIRCUMSTANCES };
+type FigureName = keyof typeof ESTIMATORS;
+
+export const outcomesOf = (cases: ReplayedCase[], protocol: Protocol): CaseOutcome[] =>
+  cases.map((replayed) => outcomeOf(replayed, readingsOf(replayed, protocol), protocol));
+
+/** With no intervals. */
+export const scoresOf = (outcomes: CaseOutcome[]): Scores =>
+  Object.fromEntries(
+    Object.entries(SCORES).map(([name, score]) => [
+      name,
+      score(outcomes)(eachOnce(outcomes.length)),
+    ]),
+  ) as Scores;
+
+/** The named figures, each with its 95% interval. */
+export function estimate<Name extends FigureName>(
+  names: readonly Name[],
+  outcomes: CaseOutcome[],
+): { scores: Record<Name, number | null>; intervals: Record<Name, Interval> } {
+  const resamples = resamplesOf(outcomes.length);
+  const scores = {} as Record<Name, number | null>;
+  const intervals = {} as Record<Name, Interval>;
+  for (const name of names) {
+    const statistic = ESTIMATORS[name](outcomes);
+    scores[name] = statistic(eachOnce(outcomes.length));
+    intervals[name] =
+      statistic.exact === undefined
+        ? percentileInterval(resamples.map(statistic))
+        : statistic.exact;
+  }
+  return { scores, intervals };
+}
 
 export function figuresOf(cases: ReplayedCase[], protocol: Protocol): Figures {
-  const alwaysOn = (reading: Reading): Reading =>
-    reading.state === 'unknown' ? reading : { ...reading, state: 'critical', risk: 1 };
-  const pairs = cases.map((replayed) => {
-    const readings = readingsOf(replayed, protocol);
-    return [
-      outcomeOf(replayed, readings, protocol),
-      outcomeOf(replayed, readings.map(alwaysOn), protocol),
-    ] as const;
-  });
-  const outcomes = pairs.map(([outcome]) => outcome);
+  const outcomes = outcomesOf(cases, protocol);
+  const { scores, intervals } = estimate(Object.keys(ESTIMATORS) as FigureName[], outcomes);
   const healthyHours = sum(outcomes, (o) => o.healthyHours);
+  const falseAlarms = sum(outcomes, (o) => o.falseAlarms);
   return {
     cases: cases.length,
     failing: outcomes.filter((o) => o.kind === 'failing').length,
     healthyHours,
-    coverage: share(outcomes, (o) => o.coverage),
-    ...scoresOf(outcomes, (rank, _, credit) => credit(rank)),
-    baseRate: share(
-      outcomes.flatMap((o) => o.windows),
-      (w) => w.positive,
-    ),
-    falseAlarmsPerHourUpper95: ratio(
-      poissonUpper95(sum(outcomes, (o) => o.falseAlarms)),
-      healthyHours,
-    ),
-    baseline: scoresOf(
-      pairs.map(([, baseline]) => baseline),
-      (_, services, credit) => mean(range(1, services + 1), credit)!,
-    ),
+    ...scores,
+    falseAlarmsPerHourUpper95: healthyHours > 0 ? poissonUpper95(falseAlarms) / healthyHours : null,
+    intervals,
+    baseline: baselineOf(cases, protocol, scores.baseRate ?? 0),
   };
 }
 
-/** The credit that a ranking earns: for the rank it gave, or on average over every rank by chance. */
-type RankScorer = (rank: number, services: number, credit: (rank: number) => number) => number;
-
-function scoresOf(outcomes: CaseOutcome[], scoreRank: RankScorer): Scores {
-  const failing = outcomes.filter((o) => o.kind === 'failing');
-  const healthyHours = sum(outcomes, (o) => o.healthyHours);
-  const windows = outcomes.flatMap((o) => o.windows);
-  const retained = windows.filter((w) => w.retained);
-  const [hits, raised, positives] = [
-    retained.filter((w) => w.positive && w.critical).length,
-    retained.filter((w) => w.critical).length,
-    retained.filter((w) => w.positive).length,
-  ];
-  const ranked = (
-    items: { rank: number | undefined; services: number }[],
-    credit: (rank: number) => number,
-  ): number | null =>
-    share(items, ({ rank, services }) =>
-      rank === undefined ? undefined : scoreRank(rank, services, credit),
-    );
-  const within = (top: number) => (rank: number) => Number(rank <= top);
-
-  return {
-    warned: share(failing, (o) => o.leadSeconds > 0),
-    medianLeadSeconds: median(failing, (o) => o.leadSeconds) ?? null,
-    warnedBeforeFirstViolation: share(failing, (o) => o.warnedBeforeFirstViolation),
-    falseAlarmsPerHour: ratio(
-      sum(outcomes, (o) => o.falseAlarms),
-      healthyHours,
-    ),
-    falseCriticalsPerHour: ratio(
-      sum(outcomes, (o) => o.falseCriticals),
-      healthyHours,
-    ),
-    hit1: ranked(outcomes, within(1)),
-    hit3: ranked(outcomes, within(3)),
-    hit5: ranked(outcomes, within(5)),
-    mrr: ranked(outcomes, (rank) => (rank <= RANKED_SERVICES ? 1 / rank : 0)),
-    riskAuprc: averagePrecision(windows),
-    criticalOnFailing: share(failing, (o) => o.critical),
-    criticalOnHarmless: share(
-      outcomes.filter((o) => o.kind === 'harmless'),
-      (o) => o.critical,
-    ),
-    windowPrecision: ratio(hits, raised),
-    windowRecall: ratio(hits, positives),
-    windowF1: positives ? ratio(2 * hits, raised + positives) : null,
-    windowHit5: ranked(
-      outcomes.flatMap(({ windows: own, services }) => own.map(({ rank }) => ({ rank, services }))),
-      within(5),
-    ),
-  };
-}
-
-/** Tied risks form one step, so that a constant risk scores exactly the base rate. */
-function averagePrecision(windows: WindowOutcome[]): number | null {
-  let seen = 0;
-  let hits = 0;
-  let area = 0;
-  for (const [, tied] of groups(windows, (w) => w.risk).toSorted(([a], [b]) => b - a)) {
-    const positives = tied.filter((w) => w.positive).length;
-    seen += tied.length;
-    hits += positives;
-    area += (positives * hits) / seen;
-  }
-  return ratio(area, hits);
+/** An alarm that is always on, a ranking drawn by chance, and a risk that is always the base rate. */
+function baselineOf(cases: ReplayedCase[], protocol: Protocol, baseRate: number): Scores {
+  const alwaysOn = (reading: Reading): Reading => ({
+    ...reading,
+    state: reading.state === 'unknown' ? 'unknown' : 'critical',
+    risk: baseRate,
+  });
+  const outcomes = cases.map((replayed) => ({
+    ...outcomeOf(replayed, readingsOf(replayed, protocol).map(alwaysOn), protocol),
+    byChance: true,
+  }));
+  return scoresOf(outcomes);
 }
 
 /** The one-sided 95% bound on a Poisson mean, by Byar's approximation, which is within 1%. */

@@ -4,26 +4,42 @@ import {
   featureStep,
   indicatorReader,
   initialFeatureState,
-  isStated,
   missingFrom,
   violates,
   type Decision,
   type FeatureState,
+  type Incident,
+  type Indicators,
+  type Window,
 } from '@forewarn/dataset';
-import type { ModelSetting, Predictor, Signals } from '@forewarn/models';
+import { FLOORS, type ModelSetting, type Predictor, type Signals } from '@forewarn/models';
 import type { Row } from '@forewarn/telemetry';
+import { strainStep, type StrainState } from './strain.ts';
 
 /** Windows go through the network this many at a time. */
 const BATCH_WINDOWS = 16;
 
 /** All that the alarm policy is told at one decision time. */
-export type Observation = Circumstances & { timeSeconds: number } & (
-    { signals: Signals } | { reason: string }
-  );
+export type Observation = Observed | (Circumstances & { reason: string });
+
+export interface Observed extends Circumstances {
+  signals: Signals;
+  /** See `StrainStep`. */
+  strain: number | null;
+}
+
+export interface ObservedCase {
+  observations: Observation[];
+  incident: Incident | null;
+}
 
 interface Circumstances {
+  timeSeconds: number;
+  window?: Window;
   /** Whether an entry service is beyond the stated SLO at this moment. */
   violating: boolean;
+  /** Whether the newest row has no sample at all, though that is not yet silence. */
+  unheard?: boolean;
   missing?: Missing;
   /** With most kinds of metric missing, seeing no fault does not mean that there is none. */
   halfBlind?: boolean;
@@ -32,44 +48,71 @@ interface Circumstances {
 export interface Observer extends Pick<ModelSetting, 'config' | 'features'> {
   entryServices: string[];
   predictor: Predictor;
+  /** Whether observations hold their windows, with the values behind them, to find evidence in. */
+  keepWindows?: boolean;
 }
+
+export interface ObserverState {
+  features: FeatureState;
+  strain: StrainState;
+}
+
+export const initialObserverState = (): ObserverState => ({
+  features: initialFeatureState(),
+  strain: new Map(),
+});
 
 /** Folds rows into `state`, and runs the model at each decision time. */
 export function* observe(
-  { config, features, entryServices, predictor }: Observer,
+  { config, features, entryServices, predictor, keepWindows }: Observer,
   rows: Iterable<Row>,
-  state: FeatureState = initialFeatureState(),
+  state: ObserverState = initialObserverState(),
 ): Generator<Observation> {
-  const step = featureStep(features);
+  const step = featureStep(features, keepWindows);
   const { slo } = config.labels;
-  const watched = isStated(slo) ? entryServices : [];
-  let due: (Decision & Circumstances)[] = [];
+  const strainOf = strainStep(config.labels, features.plan.strideSeconds);
+  let due: {
+    decision: Decision;
+    entries: Map<string, Indicators>;
+    missing?: Missing;
+    unheard: boolean;
+  }[] = [];
 
   function decide(): Observation[] {
-    const windows = due.flatMap((decision) => ('window' in decision ? [decision.window] : []));
-    const signals = windows.length ? predictor.predict(windows) : [];
-    const observations = due.map((decision): Observation => {
-      if ('reason' in decision) return decision;
-      const { window: _, ...rest } = decision;
-      return { ...rest, signals: signals.shift()! };
+    const windows = due.flatMap(({ decision }) => ('window' in decision ? [decision.window] : []));
+    const predicted = windows.length ? predictor.predict(windows) : [];
+    const observations = due.map(({ decision, entries, missing, unheard }): Observation => {
+      const signals = 'window' in decision ? predicted.shift() : undefined;
+      const faulty = signals !== undefined && signals.faultLogit > FLOORS[config.model].warning;
+      const strain = strainOf(state.strain, entries, faulty);
+      const circumstances = {
+        timeSeconds: decision.timeSeconds,
+        violating: [...entries.values()].some((indicators) => violates(indicators, slo)),
+        unheard,
+        missing,
+        halfBlind: missing && 2 * missing.metrics.length > features.expected.metrics.length,
+      };
+      if ('reason' in decision) return { ...circumstances, reason: decision.reason };
+      const kept = keepWindows && { window: decision.window };
+      return { ...circumstances, ...kept, signals: signals!, strain };
     });
     due = [];
     return observations;
   }
 
   for (const row of rows) {
-    step(state, row);
-    const decision = decisionOf(state, features);
+    step(state.features, row);
+    const decision = decisionOf(state.features, features);
     if (!decision) continue;
-    const violating = watched.some((service) =>
-      violates(
+    const entries = new Map(
+      entryServices.map((service) => [
+        service,
         indicatorReader(row.series, service)((i) => row.values[i]!),
-        slo,
-      ),
+      ]),
     );
-    const missing = missingFrom(state, features);
-    const halfBlind = missing && 2 * missing.metrics.length > features.expected.metrics.length;
-    if (due.push({ ...decision, violating, missing, halfBlind }) === BATCH_WINDOWS) yield* decide();
+    const missing = missingFrom(state.features, features);
+    const unheard = state.features.heardSeconds !== decision.timeSeconds;
+    if (due.push({ decision, entries, missing, unheard }) === BATCH_WINDOWS) yield* decide();
   }
   yield* decide();
 }

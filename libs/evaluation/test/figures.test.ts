@@ -1,6 +1,9 @@
 import { formatTime } from '@forewarn/telemetry';
+import { range } from 'd3-array';
+import { randomLcg } from 'd3-random';
 import { expect, test } from 'vitest';
-import { figuresOf } from '../src/index.ts';
+import { estimate } from '../src/figures.ts';
+import { detailsOf, figuresOf, outcomesOf } from '../src/index.ts';
 
 const protocol = { horizonSeconds: 600, strideSeconds: 5 };
 
@@ -70,4 +73,60 @@ test('the figures of three cases, worked by hand', () => {
 test('a stale alarm warns of nothing', () => {
   const figures = figuresOf([replayed(940, () => 'critical', ['a'], 600)], protocol);
   expect(figures).toMatchObject({ warned: 0, hit1: 0, coverage: expect.closeTo(103 / 217) });
+});
+
+const caught = () => replayed(940, (t) => (t >= 860 ? 'critical' : 'ok'), ['a']);
+const missed = () => replayed(940, () => 'ok', ['b']);
+
+test('intervals hold the true share about 95 times in 100', () => {
+  const random = randomLcg(1);
+  const [hit, miss] = [caught(), missed()].map((c) => outcomesOf([c], protocol)[0]);
+  const holding = range(200).filter(() => {
+    const outcomes = range(50).map(() => (random() < 0.7 ? hit : miss));
+    const [low, high] = estimate(['warned'], outcomes).intervals.warned;
+    return low <= 0.7 && high >= 0.7;
+  });
+  expect(holding.length).toBeGreaterThan(180);
+  expect(holding.length).toBeLessThan(199);
+});
+
+test('a perfect result on few cases is not a sure one', () => {
+  const { intervals } = figuresOf(range(5).map(caught), protocol);
+  expect(intervals).toMatchObject({
+    warned: [0.478, 1],
+    medianLeadSeconds: null,
+    falseAlarmsPerHour: [0, 3.69],
+    criticalOnHarmless: null,
+  });
+});
+
+test('the details of three cases, worked by hand', () => {
+  const cases = [caught(), caught(), missed()].map((c, i) => ({
+    ...c,
+    name: `case-${i}`,
+    incident: { ...c.incident, fault: i ? 'cpu' : 'loss' },
+  }));
+  const details = detailsOf(cases, protocol);
+  expect(details.byFault).toMatchObject([
+    { name: 'cpu', cases: 2, scores: { warned: 0.5, hit1: 0.5 }, intervals: { warned: [0, 1] } },
+    { name: 'loss', cases: 1, scores: { warned: 1, medianLeadSeconds: 80 } },
+  ]);
+  expect(details.byService).toMatchObject([{ name: 'a', failing: 3 }]);
+  expect(details.cases.map((c) => [c.leadSeconds, c.rank])).toEqual([
+    [80, 1],
+    [80, 1],
+    [0, null],
+  ]);
+  // Of 492 readings 60 are positive, and 32 of those have the high risk.
+  expect(details.reliability).toMatchObject([
+    { risk: 0.1, observed: 0.0609, readings: 460 },
+    { risk: 0.9, observed: 1, readings: 32, interval: null },
+  ]);
+  expect(details.precisionRecall).toEqual([
+    { risk: 0.9, precision: 1, recall: 0.533 },
+    { risk: 0.1, precision: 0.122, recall: 1 },
+  ]);
+  const { riskBrier, baseline } = figuresOf(cases, protocol);
+  expect(riskBrier).toBeCloseTo((464 * 0.01 + 28 * 0.81) / 492, 6);
+  expect(baseline.riskBrier).toBeCloseTo((60 / 492) * (432 / 492), 6);
 });

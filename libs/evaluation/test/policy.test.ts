@@ -6,33 +6,46 @@ import { alarmTiming, applyPolicy, calibrate, policyStep } from '../src/index.ts
 
 const config = resolveConfig();
 const timing = alarmTiming(config, 5);
+const healthy = (observations) => [{ observations, incident: null }];
 const observation = (i, faultLogit, failureLogit, violating = false) => ({
   timeSeconds: 5 * i,
   violating,
+  strain: null,
   signals: { faultLogit, failureLogit, ranking: [] },
 });
 
-// In: . quiet, f a fault, F a fault that will fail, r risk with no fault, v beyond the SLO, ? no window.
+// In: . quiet, f a fault, - a fading one, F a fault that will fail, r risk with no fault, v beyond the SLO, ? no window, _ a gap.
 test.each([
-  ['one high decision is not an alarm', '.f.F.', 'ooooo'],
-  ['two are, until three are low', '.fff..f....', 'oowwwwwwwoo'],
-  ['a predicted failure is critical', 'ffFFFfff', 'owwccccw'],
+  ['one high decision warns, until three are low', '.f..f....', 'owwwwwwoo'],
+  [
+    'a signal just under the threshold keeps a warning, and raises none',
+    '--f----...-',
+    'oowwwwwwwoo',
+  ],
+  ['a failure predicted once is no page', 'fFfF', 'wwww'],
+  ['twice in a row is', 'ffFFFfff', 'wwwccccw'],
+  ['a gap is no recovery, and no alarm', '_f____..._', 'owuuuuwwoo'],
   ['risk alone is not', 'rrrr', 'oooo'],
-  ['silence is unknown, and no alarm outlasts it', '?FF?.', 'uocuo'],
+  ['silence is unknown, and no alarm outlasts it', '?FF?.', 'uwcuo'],
   ['a breached SLO is critical whatever the model says', 'vvvvvvvvv....', 'oooooooocccco'],
 ])('%s', (_, input, expected) => {
   const observations = [...input].map((letter, i) =>
     letter === '?'
       ? { timeSeconds: 5 * i, violating: false, reason: 'silent telemetry' }
-      : observation(
-          i,
-          'fF'.includes(letter) ? 1 : -1,
-          'Fr'.includes(letter) ? 1 : -1,
-          letter === 'v',
-        ),
+      : letter === '_'
+        ? { ...observation(i, -1, -1), unheard: true }
+        : observation(
+            i,
+            { f: 1, F: 1, '-': -0.2 }[letter] ?? -1,
+            'Fr'.includes(letter) ? 1 : -1,
+            letter === 'v',
+          ),
   );
   const predictions = [
-    ...applyPolicy(policyStep({ warning: 0, critical: 0 }, timing), observations),
+    ...applyPolicy(
+      policyStep({ thresholds: { warning: 0, clear: -0.5, critical: 0 }, riskModel: null }, timing),
+      observations,
+    ),
   ];
   expect(predictions.map((p) => p.state[0]).join('')).toBe(expected);
 });
@@ -41,25 +54,28 @@ test('thresholds fitted on healthy days hold their budget on other days', () => 
   const noise = randomNormal.source(randomLcg(1))(0, 2);
   const days = (count) =>
     Array.from({ length: count * 17_280 }, (_, i) => observation(i, noise(), noise()));
-  const thresholds = calibrate([days(5)], resolveConfig({ alarm: { warningsPerDay: 12 } }), 5);
-  const states = [...applyPolicy(policyStep(thresholds, timing), days(10))].map((p) => p.state);
+  const calibration = calibrate(
+    healthy(days(5)),
+    resolveConfig({ alarm: { warningsPerDay: 12 } }),
+    5,
+  );
+  const states = [...applyPolicy(policyStep(calibration, timing), days(10))].map((p) => p.state);
   const perDay = states.filter((state, i) => state !== 'ok' && states[i - 1] === 'ok').length / 10;
   expect(perDay).toBeGreaterThan(8);
   expect(perDay).toBeLessThan(16);
-  expect(thresholds.critical).toBeGreaterThan(thresholds.warning);
 });
 
 test('the default budget tightens as healthy time grows', () => {
   const noise = randomNormal.source(randomLcg(2))(0, 3);
   const thresholds = (hours, alarm) => {
-    const healthy = (stretches[hours] ??= Array.from({ length: hours * 720 }, (_, i) =>
+    const stretch = (stretches[hours] ??= Array.from({ length: hours * 720 }, (_, i) =>
       observation(i, noise(), noise()),
     ));
-    return calibrate([healthy], resolveConfig({ alarm }), 5);
+    return calibrate(healthy(stretch), resolveConfig({ alarm, preset: 'paper' }), 5).thresholds;
   };
   const stretches = {};
   expect(thresholds(3, {})).toEqual(thresholds(3, { warningsPerDay: 12, criticalsPerDay: 2 }));
-  expect(thresholds(24, {})).toEqual(thresholds(24, { warningsPerDay: 3, criticalsPerDay: 1 }));
+  expect(thresholds(24, {})).toEqual(thresholds(24, { warningsPerDay: 1.5, criticalsPerDay: 1 }));
   expect(thresholds(96, {})).toEqual(thresholds(96, { warningsPerDay: 1, criticalsPerDay: 0.5 }));
 });
 
@@ -70,8 +86,39 @@ test('with too little healthy time to count alarms in, the tail is extended past
   expect(levelExceeded(peaks, 0.1)).toBeCloseTo(Math.log(300), 0);
 });
 
-test('a quiet model still needs even odds to alarm, and no healthy time is refused', () => {
-  const quiet = Array.from({ length: 500 }, (_, i) => observation(i, -9, -9));
-  expect(calibrate([quiet], config, 5)).toEqual({ warning: 1.5, critical: 0 });
-  expect(() => calibrate([[]], config, 5)).toThrow(/no healthy time/);
+test('rare bursts set the level, however many quiet peaks there are', () => {
+  const quiet = Array.from({ length: 1000 }, (_, i) => i / 1000);
+  const bursts = Array.from({ length: 10 }, (_, i) => 2 + i / 2);
+  expect(levelExceeded([...quiet, ...bursts], 1.5)).toBeGreaterThan(4);
+});
+
+const steady = (hours, faultLogit) =>
+  Array.from({ length: hours * 720 }, (_, i) => observation(i, faultLogit, -9));
+const warningAt = (cases, alarm = {}) =>
+  calibrate(cases, resolveConfig({ alarm }), 5).thresholds.warning;
+
+test('a quiet model still needs its floors to alarm, and no healthy time is refused', () => {
+  const { thresholds } = calibrate(
+    healthy(steady(1, -9)),
+    resolveConfig({ alarm: { warningsPerDay: 12 } }),
+    5,
+  );
+  expect(thresholds.warning).toBe(1.5);
+  expect(1 / (1 + Math.exp(-thresholds.critical))).toBeCloseTo(0.6);
+  expect(() => calibrate(healthy([]), config, 5)).toThrow(/no healthy time/);
+});
+
+test('in one healthy hour, a single odd minute moves the default threshold little', () => {
+  const hour = steady(1, 0).with(100, observation(100, 12, -9));
+  expect(warningAt(healthy(hour), { warningsPerDay: 12 })).toBeGreaterThan(4);
+  expect(warningAt(healthy(hour)) - warningAt(healthy(steady(1, 0)))).toBeLessThan(1);
+});
+
+test('the default threshold stays above a signal that is always high, and within reach of weak faults', () => {
+  expect(warningAt(healthy(steady(1, 9)))).toBeGreaterThanOrEqual(9);
+  const incident = { startSeconds: 0, healthyUntilSeconds: 0, failureSeconds: null };
+  const weak = [...healthy(steady(1, 0)), { observations: steady(0.1, 3), incident }];
+  expect(warningAt(weak)).toBeLessThan(3);
+  expect(warningAt(healthy(steady(1, 0)))).toBeGreaterThan(4);
+  expect(warningAt(healthy(steady(8, 0)))).toBe(3);
 });

@@ -7,6 +7,8 @@ export interface Adjacency {
   /** Positions among the services. */
   sources: Int32Array;
   weights: Float32Array;
+  /** [edges, 2]: the weight among the known calls and among the correlations, of which it is the greater. */
+  parts: Float32Array;
 }
 
 /** Returns a function that narrows the graph to the services at hand. Results are kept per array. */
@@ -17,15 +19,20 @@ export function adjacencyReader(graph: ServiceGraph): (services: readonly string
     if (!known.has(services)) {
       const position = new Map(services.map((service, i) => [service, i]));
       const lists = services.map((service, self) => [
-        { source: self, weight: 1 },
+        { source: self, weight: 1, parts: [1, 1] },
         ...(incoming.get(service) ?? [])
           .filter(({ from }) => position.has(from))
-          .map(({ from, weight }) => ({ source: position.get(from)!, weight })),
+          .map(({ from, weight, source, correlation = 0 }) => ({
+            source: position.get(from)!,
+            weight,
+            parts: source === 'dependency' ? [weight, correlation] : [0, weight],
+          })),
       ]);
       known.set(services, {
         offsets: Int32Array.from([0, ...cumsum(lists.map((edges) => edges.length))]),
         sources: Int32Array.from(lists.flat(), ({ source }) => source),
         weights: Float32Array.from(lists.flat(), ({ weight }) => weight),
+        parts: Float32Array.from(lists.flat().flatMap(({ parts }) => parts)),
       });
     }
     return known.get(services)!;

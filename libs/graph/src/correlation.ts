@@ -4,67 +4,80 @@ import { mean } from 'd3-array';
 /** Each service's activity in one window. */
 export type Activity = ReadonlyMap<string, number>;
 
-interface Neighbour {
-  from: number;
-  weight: number;
-}
-
 const NEGLIGIBLE_WEIGHT = 1e-6;
 /** The dot products that `dots` works out together. */
 const BLOCK = 4;
 
-/** LTFP's Eq. 8: each service attends to the `topK` others whose activity correlates most with its own. */
-export function correlationEdges(windows: Iterable<Activity>, topK: number): Edge[] {
+/**
+ * LTFP's Eq. 8: each service attends to the `topK` others whose activity correlates most with its
+ * own, or with `maxLag`, whose activity up to that many windows earlier does. A null among `windows`
+ * is a break in time, which no lag reaches across.
+ */
+export function correlationEdges(
+  windows: Iterable<Activity | null>,
+  topK: number,
+  maxLag: number = 0,
+): Edge[] {
   const series = new Map<string, number[]>();
-  let length = 0;
+  /** For each window, how many came before it without a break. */
+  const preceding: number[] = [];
+  let unbroken = 0;
   for (const activity of windows) {
-    for (const [service, value] of activity) {
+    for (const [service, value] of activity ?? []) {
       if (!series.has(service)) series.set(service, []);
-      series.get(service)![length] = value;
+      series.get(service)![preceding.length] = value;
     }
-    length++;
+    if (activity) preceding.push(unbroken++);
+    else unbroken = 0;
   }
   const services = [...series.keys()].toSorted();
-  const units = services.map((service) => unitVector(series.get(service)!, length));
-  const strongest = services.map((): Neighbour[] => []);
-  const offer = (to: number, from: number, correlation: number): void => {
-    const weight = Math.min(1, Math.abs(correlation));
-    const kept = strongest[to]!;
-    if (weight <= (kept[topK - 1]?.weight ?? NEGLIGIBLE_WEIGHT)) return;
-    // Offers come in order of `from`, so a tie goes to the first name.
-    kept.splice(kept.findLastIndex((other) => other.weight >= weight) + 1, 0, { from, weight });
-    if (kept.length > topK) kept.pop();
-  };
-  for (let i = 0; i < units.length; i++)
-    for (let first = 0; first < i; first += BLOCK)
-      dots(units[i]!, units, first).forEach((correlation, k) => {
-        if (first + k >= i) return;
-        offer(i, first + k, correlation);
-        offer(first + k, i, correlation);
-      });
+  const unitsAt = (positions: number[]): Float64Array[] =>
+    services
+      .map((service) => series.get(service)!)
+      .map((u) => unitVector(positions.map((i) => u[i])));
+  // [to][from]
+  const strengths = services.map(() => new Float64Array(services.length));
+
+  for (let lag = 0; lag <= maxLag; lag++) {
+    const positions = [...preceding.keys()].filter((i) => preceding[i]! >= lag);
+    const later = unitsAt(positions);
+    const earlier = lag ? unitsAt(positions.map((i) => i - lag)) : later;
+    later.forEach((unit, to) => {
+      // With no lag the matrix is symmetric, so half of it is enough.
+      const others = lag ? services.length : to;
+      for (let first = 0; first < others; first += BLOCK)
+        dots(unit, earlier, first).forEach((correlation, k) => {
+          const from = first + k;
+          if (from >= others || from === to) return;
+          const strength = Math.max(strengths[to]![from]!, Math.min(1, Math.abs(correlation)));
+          strengths[to]![from] = strength;
+          if (!lag) strengths[from]![to] = strength;
+        });
+    });
+  }
 
   return services.flatMap((to, i) =>
-    strongest[i]!.map(({ from, weight }): Edge => ({
-      from: services[from]!,
-      to,
-      weight,
-      source: 'correlation',
-    })),
+    services
+      .map((from, j): Edge => ({ from, to, weight: strengths[i]![j]!, source: 'correlation' }))
+      .filter(({ weight }) => weight > NEGLIGIBLE_WEIGHT)
+      // The sort is stable, so a tie goes to the first name.
+      .toSorted((a, b) => b.weight - a.weight)
+      .slice(0, topK),
   );
 }
 
 /** Centred and scaled so that a dot product is a Pearson correlation. Missing or constant is zero. */
-function unitVector(values: (number | undefined)[], length: number): Float64Array {
-  const centre = mean(values)!;
-  const unit = new Float64Array(length);
+function unitVector(values: (number | undefined)[]): Float64Array {
+  const centre = mean(values) ?? 0;
+  const unit = new Float64Array(values.length);
   let squares = 0;
-  for (let i = 0; i < length; i++) {
+  for (let i = 0; i < unit.length; i++) {
     unit[i] = (values[i] ?? centre) - centre;
     squares += unit[i]! * unit[i]!;
   }
   const norm = Math.sqrt(squares);
   if (norm <= 1e-9) return unit.fill(0);
-  for (let i = 0; i < length; i++) unit[i]! /= norm;
+  for (let i = 0; i < unit.length; i++) unit[i]! /= norm;
   return unit;
 }
 

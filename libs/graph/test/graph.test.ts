@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { adjacencyReader, correlationEdges, hybridGraph } from '../src/index.ts';
+import { adjacencyReader, correlationEdges, hybridGraph, traceSupport } from '../src/index.ts';
 
 const activity = { a: [1, 2, 3, 4], b: [8, 6, 4, 2], c: [1, 3, 2, 4], flat: [5, 5, 5, 5] };
 const windows = [0, 1, 2, 3].map(
@@ -20,6 +20,7 @@ test('a known call counts both ways, and outweighs a correlation', () => {
     'b<a correlation',
     'c<a dependency',
   ]);
+  expect(edges.filter((e) => e.fromCallee)).toMatchObject([{ to: 'a', from: 'c' }]);
 });
 
 test('absent services lose their edges, and a new one has its self-loop', () => {
@@ -52,4 +53,47 @@ test('the edges of many services are those of each pair taken alone', () => {
   );
   expect(expected).toHaveLength(33);
   expect(correlationEdges(over(names), 3)).toEqual(expected);
+});
+
+test('a known call keeps the correlation that it outweighed', () => {
+  const graph = hybridGraph([{ caller: 'a', callee: 'c' }], correlationEdges(windows, 1));
+  // a: itself, b, c. b: itself, a. c: itself, a.
+  expect([...adjacencyReader(graph)(['a', 'b', 'c']).parts]).toEqual(
+    [1, 1, 0, 1, 1, 0, 1, 1, 0, 1, 1, 1, 1, 0.8].map(Math.fround),
+  );
+});
+
+test('with a lag, a service attends to the one that it follows, but not across a break', () => {
+  const noise = (t) => Math.sin(t * t);
+  const echoed = Array.from(
+    { length: 200 },
+    (_, t) =>
+      new Map([
+        ['lead', noise(t)],
+        ['echo', noise(t - 2)],
+      ]),
+  );
+  const strong = (all, maxLag) =>
+    spell(correlationEdges(all, 1, maxLag).filter((e) => e.weight > 0.5));
+  expect(strong(echoed, 1)).toEqual([]);
+  expect(strong(echoed, 2)).toEqual(['echo<lead 1.00']);
+  expect(
+    strong(
+      echoed.flatMap((window, t) => (t % 2 ? [window, null] : [window])),
+      2,
+    ),
+  ).toEqual([]);
+});
+
+test('trace support counts pairs once, and only calls between services that were fitted', () => {
+  const services = new Set(Object.keys(activity));
+  const calls = ['ba', 'ab', 'bc', 'ax'].map(([caller, callee]) => ({ caller, callee }));
+  expect(traceSupport(correlationEdges(windows, 1), calls, services)).toEqual({
+    pairs: 2,
+    supported: 1,
+    precision: 1 / 2,
+    random: 2 / 6,
+    enrichment: 1.5,
+  });
+  expect(traceSupport(correlationEdges(windows, 1), [], services)).toBeNull();
 });

@@ -47,7 +47,7 @@ export function graphAttentionForward(
       );
 }
 
-/** Scratch: dAttention [edges], dScores [2, nodes]. */
+/** dAttention [edges] ends as the gradient of logPriors. Scratch: dScores [2, nodes]. */
 export function graphAttentionBackward(
   dy: usize,
   p: usize,

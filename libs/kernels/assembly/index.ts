@@ -7,5 +7,7 @@ export { graphAttentionBackward, graphAttentionForward } from './graph-attention
 export { layerNormBackward, layerNormForward } from './layer-norm';
 export { meanMaxBackward, meanMaxForward } from './mean-max';
 export { pairingBackward, pairingForward } from './pairing';
+export { propagate } from './propagation';
+export { recurrentEncoderBackward, recurrentEncoderForward } from './recurrent-encoder';
 export { slidingEncoderForward } from './sliding-encoder';
 export { temporalEncoderBackward, temporalEncoderForward } from './temporal-encoder';

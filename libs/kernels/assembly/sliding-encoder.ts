@@ -114,6 +114,12 @@ export function slidingEncoderForward(
       const node = getInteger(offsets, window) + service;
       if (node >= getInteger(offsets, window + 1) || !getInteger(present, node)) continue;
       let h = at(x, node * samples * width);
+      // The windows that explain an alarm differ from its own in only a few services.
+      if (getInteger(slot, FILLED) && haveSameBits(at(slot, HEADER), h, samples * width)) {
+        const output = getInteger(slot, ORIGIN) * hidden + (layers * PLANES - 1) * plane;
+        pool(at(z, node * hidden), attention, at(strip, output), score, samples, hidden);
+        continue;
+      }
       const newRows = slide(slot, strip, h, stride, samples, width, hidden, layers);
       let paddedRows = 0;
       for (let layer = 0; layer < layers; layer++) {

@@ -3,8 +3,8 @@ import { addProduct4, affine, dot, get, get4, set, set4, sum } from './vector';
 /** Below this, e^x counts as 0: it is far under rounding, and its products would be slow denormals. */
 const NEGLIGIBLE_EXPONENT: f32 = -60;
 
-/** e^x for x <= 0, as 2^n e^r with |r| <= ln(2) / 2. The constants are those of Cephes's expf. */
-function exp4(x: v128): v128 {
+/** e^x for x <= 88, as 2^n e^r with |r| <= ln(2) / 2. The constants are those of Cephes's expf. */
+export function exp4(x: v128): v128 {
   const n = f32x4.nearest(f32x4.mul(x, f32x4.splat(Mathf.LOG2E)));
   const coarse = addProduct4(x, n, f32x4.splat(-0.693359375));
   const r = addProduct4(coarse, n, f32x4.splat(2.1219444e-4));

@@ -10,8 +10,8 @@ const LEAK = 0.2;
 export interface Edges {
   offsets: Int32Array;
   sources: Int32Array;
-  /** log A */
-  logPriors: Float32Array;
+  /** log A. As a tensor, it gets a gradient. */
+  logPriors: Float32Array | tf.Tensor;
 }
 
 interface AttentionWeights {
@@ -35,7 +35,8 @@ function stock(
     p,
     padSegments(offsets, (edge) => sources[edge]!, 0, 'int32'),
   );
-  const prior = padSegments(offsets, (edge) => logPriors[edge]!, 0, 'float32');
+  const places = padSegments(offsets, (edge) => edge, 0, 'int32');
+  const prior = tf.squeeze(gatherRows(tf.reshape(logPriors, [-1, 1]), places), [2]);
   const mask = padSegments(offsets, () => 1, 0, 'float32');
   const scores = tf.add(tf.expandDims(project(p, query), 1), project(neighbours, key));
   const attention = tf.softmax(exclude(tf.add(tf.leakyRelu(scores, LEAK), prior), mask));
@@ -48,7 +49,8 @@ function fused(
   { query, key }: AttentionWeights,
 ): tf.Tensor {
   const [nodes, hidden] = p.shape as [number, number];
-  return withGradient([p, query, key], () => {
+  const learned = logPriors instanceof tf.Tensor ? [logPriors] : [];
+  return withGradient([p, query, key, ...learned], () => {
     const [y, attention, scores] = launch(
       'graphAttentionForward',
       [p, query, key, offsets, sources, logPriors, LEAK, nodes, hidden],
@@ -58,12 +60,12 @@ function fused(
       value: y,
       saved: [p, attention, scores],
       backward: (dy, [p, attention, scores]) => {
-        const [dp, dQuery, dKey] = launch(
+        const [dp, dQuery, dKey, dLogPriors] = launch(
           'graphAttentionBackward',
           [dy, p, query, key, offsets, sources, attention, scores, LEAK, nodes, hidden],
           [p.shape, [hidden], [hidden], attention.shape, scores.shape],
         );
-        return [dp, dQuery, dKey];
+        return [dp, dQuery, dKey, ...learned.map(() => dLogPriors)];
       },
     };
   });

@@ -8,5 +8,7 @@ export { graphAttention, type Edges } from './graph-attention.ts';
 export { addAndNormalise } from './layer-norm.ts';
 export { meanAndMax } from './mean-max.ts';
 export { pairWithWindow } from './pairing.ts';
+export { propagate, type SparseMatrix } from './propagation.ts';
+export { encodeRecurrently } from './recurrent-encoder.ts';
 export { SlidingEncoder } from './sliding-encoder.ts';
 export { encodeSequences, TAPS, type EncoderWeights } from './temporal-encoder.ts';

@@ -10,8 +10,8 @@ const SLOT_HEADER = 4;
 
 /**
  * `encodeSequences` without dropout or gradients, to the bit, for any windows. It is faster for
- * those that begin `strideSamples` after the one before, in this call or the last. The weights must
- * not change while it lives.
+ * those that repeat the one before or begin `strideSamples` after it, in this call or the last. The
+ * weights must not change while it lives.
  */
 export class SlidingEncoder {
   readonly #weights: EncoderWeights;

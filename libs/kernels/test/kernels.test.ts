@@ -9,12 +9,14 @@ import {
   addAndNormalise,
   dense,
   differentiate,
+  encodeRecurrently,
   encodeSequences,
   gatedMixAndMax,
   globalNorm,
   graphAttention,
   meanAndMax,
   pairWithWindow,
+  propagate,
   readTidily,
   SlidingEncoder,
   useBackend,
@@ -107,6 +109,40 @@ matchesOracle(
     };
   },
 );
+
+matchesOracle(
+  'the recurrent encoder',
+  { nodes: size(35), samples: size(6), width: size(9), hidden, scale: fc.constantFrom(1, 1000) },
+  ({ nodes, samples, width, hidden, scale }, draw) => {
+    // One wild node saturates its gates.
+    const scales = draw.values(nodes, (_, v) => (v === 1 ? scale : 1));
+    const x = tf.tensor(
+      draw
+        .values(nodes * samples * width)
+        .map((value, i) => value * scales[(i / samples / width) | 0]),
+      [nodes, samples, width],
+    );
+    const weights = {
+      input: draw.tensor(3, width, hidden),
+      recurrent: tf.div(draw.tensor(3, hidden, hidden), hidden ** 0.5),
+      bias: draw.tensor(4, hidden),
+      attention: tf.div(draw.tensor(hidden, hidden), hidden ** 0.5),
+      query: draw.tensor(hidden),
+    };
+    return { inputs: Object.values(weights), apply: () => encodeRecurrently(x, weights) };
+  },
+);
+
+matchesOracle('propagation', { degrees: segments, hidden }, ({ degrees, hidden }, draw) => {
+  const offsets = offsetsOf(degrees);
+  const matrix = {
+    offsets,
+    sources: Int32Array.from({ length: offsets.at(-1) }, () => draw.random() * degrees.length),
+    weights: draw.values(offsets.at(-1)),
+  };
+  const h = draw.tensor(degrees.length, hidden);
+  return { inputs: [h], apply: () => propagate(matrix, h) };
+});
 
 matchesOracle(
   'a dense layer',
@@ -246,7 +282,7 @@ describe('the sliding encoder', () => {
       const streams = [0, 1, 2, 3].map(() => draw.values((samples + 200 * stride) * width));
       let [start, services] = [0, streams.slice(0, 2)];
       const nextWindow = () => {
-        start += stride + Number(draw.random() < 0.03);
+        if (draw.random() > 0.2) start += stride + Number(draw.random() < 0.03);
         if (draw.random() < 0.05)
           services = streams.filter((_, i) => i === 3 || draw.random() < 0.6);
         // A sample may be revised after a window has seen it.

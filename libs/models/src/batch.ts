@@ -15,6 +15,8 @@ export interface Batch {
   edgeSources: Int32Array;
   /** In (0, 1]. */
   edgeWeights: Float32Array;
+  /** [edges, 2]: A^G and A^C of LTFP's Eq. 8, for a network that learns how to mix them. */
+  edgeParts?: Float32Array;
 }
 
 export interface ModalityInput {

@@ -1,8 +1,26 @@
 import type { Config } from '@forewarn/contracts';
+import type * as comparators from './baselines/networks.ts';
+import { deviation, ratio } from './baselines/rules.ts';
+import type { Encoder } from './label-free/reconstructor.ts';
 import type { Model } from './model.ts';
 
 export type { Weights } from './batch.ts';
+export { FLOORS } from './floors.ts';
+export { sigmoid } from './ltfp/loss.ts';
 export type { Checkpoint, Model, ModelSetting, Predictor, Signals, TrainingCase } from './model.ts';
+
+const lazily = (open: () => Promise<Model>): Model => ({
+  train: async (...args) => (await open()).train(...args),
+  load: async (...args) => (await open()).load(...args),
+});
+
+const reconstructing = (encoder: () => Promise<Encoder>): Model =>
+  lazily(async () =>
+    (await import('./label-free/networks.ts')).reconstructingModel(await encoder()),
+  );
+
+const comparator = (name: keyof typeof comparators): Model =>
+  reconstructing(async () => (await import('./baselines/networks.ts'))[name]);
 
 /** Each loads TensorFlow.js when first used, so that importing this lib costs nothing. */
 export const MODELS: Record<Config['model'], Model> = {
@@ -10,4 +28,14 @@ export const MODELS: Record<Config['model'], Model> = {
     train: async (...args) => (await import('./ltfp/train.ts')).train(...args),
     load: async (...args) => (await import('./ltfp/predictor.ts')).load(...args),
   },
+  anomaly: reconstructing(async () => (await import('./anomaly/network.ts')).graphTemporal),
+  deviation,
+  ratio,
+  pca: lazily(async () => (await import('./baselines/pca.ts')).pca),
+  mlp: comparator('mlp'),
+  bilstm: comparator('bilstm'),
+  cnn: comparator('cnn'),
+  transformer: comparator('transformer'),
+  gnn: comparator('gnn'),
+  gat: comparator('gat'),
 };

@@ -18,10 +18,10 @@ export interface TrainingCase {
 
 /** What a model says about one window. The alarm policy sets thresholds on the two logits. */
 export interface Signals {
-  /** That a fault is active somewhere. */
+  /** That a fault is active somewhere. From a label-free model, it rises with the highest score. */
   faultLogit: number;
-  /** That users will be hit within the horizon. */
-  failureLogit: number;
+  /** That users will be hit within the horizon. Null from a model that learned from no failures. */
+  failureLogit: number | null;
   /** Every service, the most suspect first. */
   ranking: { service: string; score: number }[];
 }
@@ -29,6 +29,8 @@ export interface Signals {
 export interface Predictor {
   /** A window's signals depend on it alone, but come sooner if it follows the one before by a stride. */
   predict(windows: Window[]): Signals[];
+  /** Of a label-free model: each service's score in healthy windows, where some have a planted fault. */
+  scorePlanted?(cases: TrainingCase[]): { risk: number; positive: boolean }[];
   dispose(): void;
 }
 
@@ -36,7 +38,8 @@ export interface Predictor {
 export interface Checkpoint {
   epochsDone: number;
   weights: Weights;
-  optimiser: AdamState;
+  /** None before the first epoch of fine-tuning. */
+  optimiser?: AdamState;
 }
 
 export interface TrainingRun {

@@ -7,3 +7,9 @@ export const seedFor = (seed: number, purpose: string, step: number): number =>
 
 export const randomFor = (seed: number, purpose: string, step: number): (() => number) =>
   randomLcg(seedFor(seed, purpose, step));
+
+/** A draw that is uniform on a log scale. */
+export const between = (
+  { least, most }: { least: number; most: number },
+  random: () => number,
+): number => least * (most / least) ** random();

@@ -227,6 +227,25 @@ describe.each(['wasm', 'cpu'] as const)('on %s', (backend) => {
     }
   });
 
+  test('the mix of known and fitted edges has the gradient of finite differences', () => {
+    const shape = { ...SHAPE, learnsEdgeMix: true };
+    const plain = randomBatch(shape, 4, [5, 4]);
+    const parts = [...plain.edgeWeights].flatMap((weight, e) => (e % 2 ? [1, 0] : [0, weight]));
+    const batch = { ...plain, edgeParts: Float32Array.from(parts) };
+    const weights = initialWeights(shape, 1);
+    const { gradients } = using(shape, weights, (network) =>
+      gradientsOf(network, batch, squaredError, OFF),
+    );
+    const lossAt = (known) =>
+      using(
+        shape,
+        { ...weights, 'graph.mix': { shape: [2], values: Float32Array.of(known, 0) } },
+        (network) => squaredError(network.predict(batch)).value,
+      );
+    const slope = (lossAt(0.02) - lossAt(-0.02)) / 0.04;
+    expect(slope / gradients['graph.mix'].values[0]).toBeCloseTo(1, 1);
+  });
+
   test('a modality that the batch lacks gets zero gradients', () => {
     const batch = randomBatch({ inputWidths: { metrics: 7 } }, 4, [3]);
     const { gradients } = using(SHAPE, initialWeights(SHAPE, 1), (network) =>

@@ -2,6 +2,7 @@
 // code that wrote one of these reads it; the graph and the model file are the lasting formats.
 import { graphSchema, type ServiceGraph } from '@forewarn/contracts';
 import {
+  distinctCalls,
   requireFineEnough,
   type Case,
   type Dependency,
@@ -10,6 +11,7 @@ import {
 import type { Checkpoint, Weights } from '@forewarn/models';
 import { toTimeline, type Timeline } from '@forewarn/telemetry';
 import { Packr } from 'msgpackr';
+import type { TrainedModel } from './model-file.ts';
 import type { StageInput } from './stage.ts';
 
 export interface PreparedCase extends Omit<Case, 'recording'> {
@@ -17,6 +19,8 @@ export interface PreparedCase extends Omit<Case, 'recording'> {
   /** Its first and last recorded times. */
   fromSeconds: number;
   toSeconds: number;
+  /** What its traces show. */
+  calls: Dependency[];
 }
 
 /** `recording` has had its rare log lines counted. */
@@ -30,6 +34,7 @@ export function prepareCase(
     timeline: toTimeline(recording, plan.stepSeconds),
     fromSeconds: recording.times[0]!,
     toSeconds: recording.times.at(-1)!,
+    calls: distinctCalls(recording.calls ?? []),
   };
 }
 
@@ -38,6 +43,8 @@ export interface Prepared {
   dependencies: Dependency[];
   entryServices: string[];
   features: FeatureSchema;
+  /** The model that is being fine-tuned. */
+  parent?: Pick<TrainedModel, 'config' | 'members' | 'cases'>;
 }
 
 const packr = new Packr({ moreTypes: true, useRecords: false });

@@ -1,20 +1,19 @@
 import type { Figures, Metrics } from '@forewarn/contracts';
 import {
-  alarmTiming,
-  applyPolicy,
-  calibrate,
+  averagePrecision,
+  detailsOf,
+  eachOnce,
   figuresOf,
   observe,
-  policyStep,
-  type Observation,
+  windowFiguresOf,
 } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
-import { rowsOf, servicesOf } from '@forewarn/telemetry';
-import { readGraph, readMembers, readPrepared, type PreparedCase } from './artifacts.ts';
-import { serialiseModel } from './model-file.ts';
+import { rowsOf } from '@forewarn/telemetry';
+import { readGraph, readMembers, readPrepared } from './artifacts.ts';
+import { serialiseModel, withFittedCases } from './model-file.ts';
+import { loadReferee } from './references.ts';
+import { replay, type Observed, type Replayed } from './replay.ts';
 import type { Stage } from './stage.ts';
-
-type Observed = PreparedCase & { observations: Observation[] };
 
 /** Sets the thresholds on validation cases, replays those and the test cases, and writes the model file. */
 export const evaluate: Stage = {
@@ -22,7 +21,7 @@ export const evaluate: Stage = {
   reads: (config) => config,
   async run(input) {
     const { config } = input;
-    const { cases, features, entryServices } = await readPrepared(input);
+    const { cases, features, entryServices, dependencies, parent } = await readPrepared(input);
     const setting = { config, features, graph: await readGraph(input) };
     const members = await readMembers(input);
     const { strideSeconds } = features.plan;
@@ -30,10 +29,13 @@ export const evaluate: Stage = {
     // Each case is seen by the one network that did not train on it.
     const unseen = cases.filter((c) => c.role !== 'train');
     const observed: Observed[] = [];
+    const planted: { windows: { risk: number; positive: boolean }[] }[] = [];
+    const referee = await loadReferee(setting);
     for (const [fold, weights] of members.entries()) {
-      const predictor = await MODELS[config.model].load(setting, [weights]);
+      const predictor = referee.alongside(await MODELS[config.model].load(setting, [weights]));
+      const own = unseen.filter((c) => (c.fold ?? 0) === fold);
       try {
-        for (const c of unseen.filter((candidate) => (candidate.fold ?? 0) === fold)) {
+        for (const c of own) {
           input.onProgress({
             done: observed.length,
             total: unseen.length,
@@ -46,39 +48,43 @@ export const evaluate: Stage = {
             ],
           });
         }
+        const windows = predictor.scorePlanted?.(own.filter((c) => c.role !== 'test'));
+        if (windows) planted.push({ windows });
       } finally {
         predictor.dispose();
       }
     }
 
-    const validation = observed.filter((c) => c.role !== 'test');
-    const test = observed.filter((c) => c.role === 'test');
-    const healthy = validation.map(({ observations, incident }) =>
-      observations.filter((o) => o.timeSeconds < (incident?.healthyUntilSeconds ?? Infinity)),
-    );
-    const thresholds = calibrate(healthy, config, strideSeconds);
-    const step = policyStep(thresholds, alarmTiming(config, strideSeconds));
-    const measure = (some: Observed[]): Figures =>
-      figuresOf(
-        some.map((c) => ({
-          ...c,
-          services: servicesOf(c.timeline.series).length,
-          predictions: [...applyPolicy(step, c.observations)],
-        })),
-        { horizonSeconds: config.labels.horizonSeconds, strideSeconds },
-      );
+    const { calibration, validation, test } = replay(observed, config, strideSeconds);
+    const protocol = { horizonSeconds: config.labels.horizonSeconds, strideSeconds };
+    const references = referee.measure(observed, cases, protocol);
+    const measure = (some: Replayed[]): Figures => ({
+      ...figuresOf(some, protocol),
+      byWindow: windowFiguresOf(some, validation, protocol.horizonSeconds),
+    });
     const metrics: Metrics = {
-      validation: measure(validation),
-      test: test.length ? measure(test) : null,
+      validation: {
+        ...measure(validation),
+        plantedAuprc: averagePrecision(planted)(eachOnce(planted.length)),
+        references: references.validation,
+      },
+      test: test.length ? { ...measure(test), references: references.test } : null,
     };
     return {
-      artifact: serialiseModel({
-        ...setting,
-        entryServices,
-        members,
-        thresholds,
-        cases: cases.map(({ name, fingerprint, role }) => ({ name, fingerprint, role })),
-      }),
+      artifact: serialiseModel(
+        {
+          ...setting,
+          entryServices,
+          calls: dependencies,
+          members,
+          ...calibration,
+          cases: withFittedCases(cases, parent?.cases ?? [], 'parent'),
+        },
+        {
+          validation: detailsOf(validation, protocol),
+          test: test.length ? detailsOf(test, protocol) : null,
+        },
+      ),
       summary: metrics,
     };
   },

@@ -1,5 +1,6 @@
+import { isLabelFree, type GraphFitSummary } from '@forewarn/contracts';
 import { activityReader, isForFitting, windowsOf } from '@forewarn/dataset';
-import { correlationEdges, hybridGraph } from '@forewarn/graph';
+import { correlationEdges, hybridGraph, traceSupport } from '@forewarn/graph';
 import { rowsOf } from '@forewarn/telemetry';
 import { readPrepared } from './artifacts.ts';
 import type { Stage } from './stage.ts';
@@ -7,34 +8,51 @@ import type { Stage } from './stage.ts';
 /** Joins the known calls with the correlations of the training windows. */
 export const graphFit: Stage = {
   needs: ['preprocess'],
-  reads: ({ graph }) => ({ graph }),
+  reads: ({ model, graph }) => ({ labelFree: isLabelFree({ model }), graph }),
   async run(input) {
     const { cases, dependencies, features } = await readPrepared(input);
     const fitting = cases.filter(isForFitting);
     const activityOf = activityReader(features);
-    function* activities(): Generator<Map<string, number>> {
+    const services = new Set<string>();
+    function* activities(): Generator<Map<string, number> | null> {
       for (const [done, { timeline, incident }] of fitting.entries()) {
         input.onProgress({
           done,
           total: fitting.length,
           message: `case ${done + 1} of ${fitting.length}`,
         });
+        // As in each paper, training windows stop at the failure, or with the healthy time.
+        const untilSeconds = isLabelFree(input.config)
+          ? incident?.healthyUntilSeconds
+          : incident?.failureSeconds;
+        let dueSeconds: number | undefined;
         for (const window of windowsOf(rowsOf(timeline), features)) {
-          // As in the paper, training windows stop at the failure.
-          if (window.at(-1)!.timeSeconds >= (incident?.failureSeconds ?? Infinity)) break;
+          const { timeSeconds, services: present } = window.at(-1)!;
+          if (timeSeconds >= (untilSeconds ?? Infinity)) break;
+          if (timeSeconds !== dueSeconds) yield null;
+          dueSeconds = timeSeconds + features.plan.strideSeconds;
+          for (const service of present) services.add(service);
           yield activityOf(window);
         }
       }
     }
-    const graph = hybridGraph(
-      dependencies,
-      correlationEdges(activities(), input.config.graph.topK),
-    );
+    const { variant, topK, lagStrides } = input.config.graph;
+    const fitted =
+      variant === 'dependency'
+        ? []
+        : correlationEdges(activities(), topK, variant === 'lagged' ? lagStrides : 0);
+    const graph = hybridGraph(variant === 'correlation' ? [] : dependencies, fitted);
     const count = (source: string): number =>
       graph.edges.filter((edge) => edge.source === source).length;
-    return {
-      artifact: new TextEncoder().encode(JSON.stringify(graph)),
-      summary: { dependencyEdges: count('dependency'), correlationEdges: count('correlation') },
+    const summary: GraphFitSummary = {
+      dependencyEdges: count('dependency'),
+      correlationEdges: count('correlation'),
+      traceSupport: traceSupport(
+        fitted,
+        fitting.flatMap((c) => c.calls),
+        services,
+      ),
     };
+    return { artifact: new TextEncoder().encode(JSON.stringify(graph)), summary };
   },
 };

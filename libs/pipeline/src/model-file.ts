@@ -1,12 +1,15 @@
 import { createHash } from 'node:crypto';
 import {
+  evaluationSchema,
   graphSchema,
   InputError,
   parseInput,
   resolveConfig,
   roleSchema,
+  type Evaluation,
 } from '@forewarn/contracts';
-import { featureSchemaSchema } from '@forewarn/dataset';
+import { featureSchemaSchema, isForFitting } from '@forewarn/dataset';
+import { calibrationSchema } from '@forewarn/evaluation';
 import { z } from 'zod';
 
 const FORMAT = 'forewarn-model';
@@ -31,8 +34,10 @@ const modelSchema = z.object({
   config: z.looseObject({}).transform((config) => resolveConfig(config)),
   features: featureSchemaSchema,
   entryServices: z.array(z.string()),
+  /** The known calls, for evidence. Not every variant of the graph has them. */
+  calls: z.array(z.object({ caller: z.string(), callee: z.string() })),
   graph: graphSchema,
-  thresholds: z.object({ warning: z.number(), critical: z.number() }),
+  ...calibrationSchema.shape,
   cases: z.array(z.object({ name: z.string(), fingerprint: z.string(), role: roleSchema })),
   members: z.array(z.record(z.string(), tensor)).min(1),
 });
@@ -40,11 +45,34 @@ const modelSchema = z.object({
 /** All that scoring needs. */
 export type TrainedModel = z.output<typeof modelSchema>;
 
+export type CaseRecord = TrainedModel['cases'][number];
+
+/** Adds the cases that a parent or a graph was fitted on, for the gate to leave out. */
+export function withFittedCases(
+  own: CaseRecord[],
+  others: CaseRecord[],
+  of: 'parent' | 'graph',
+): CaseRecord[] {
+  const known = new Set(own.filter(isForFitting).map((c) => c.fingerprint));
+  return [
+    ...own.map(({ name, fingerprint, role }) => ({ name, fingerprint, role })),
+    ...others
+      .filter((c) => isForFitting(c) && !known.has(c.fingerprint))
+      // They may be of another dataset, where a name means another case.
+      .map(({ name, fingerprint }): CaseRecord => ({
+        name: `${name} (${of})`,
+        fingerprint,
+        role: 'train',
+      })),
+  ];
+}
+
 const envelopeSchema = z.object({
   format: z.literal(FORMAT),
   formatVersion: z.int().min(1),
   sha256: z.string().optional(),
   model: z.unknown().optional(),
+  evaluation: z.unknown().optional(),
 });
 
 const checksum = (model: unknown): string =>
@@ -52,7 +80,7 @@ const checksum = (model: unknown): string =>
     .update(JSON.stringify(model ?? null))
     .digest('hex');
 
-export function serialiseModel(trained: TrainedModel): Uint8Array {
+export function serialiseModel(trained: TrainedModel, evaluation?: Evaluation): Uint8Array {
   const model = JSON.parse(
     JSON.stringify(trained, (_, value) =>
       value instanceof Float32Array
@@ -61,8 +89,12 @@ export function serialiseModel(trained: TrainedModel): Uint8Array {
     ),
   );
   const file = { format: FORMAT, formatVersion: FORMAT_VERSION, sha256: checksum(model), model };
-  return new TextEncoder().encode(`${JSON.stringify(file)}\n`);
+  return new TextEncoder().encode(`${JSON.stringify({ ...file, evaluation })}\n`);
 }
+
+/** Of a model file that the evaluate stage wrote. */
+export const readEvaluation = (bytes: Uint8Array): Evaluation =>
+  evaluationSchema.parse(JSON.parse(new TextDecoder().decode(bytes)).evaluation);
 
 /** A model file is JSON data and nothing else: loading one runs no code from it. */
 export function parseModelFile(bytes: Uint8Array, name: string = 'The model file'): TrainedModel {

@@ -1,47 +1,61 @@
+import { InputError, isLabelFree } from '@forewarn/contracts';
 import {
-  fitExpected,
-  fitFeatureSchema,
+  dropValues,
   hasFailure,
   isForFitting,
   labelDataset,
+  pooledCase,
   readDatasetFiles,
-  requireEnoughIncidents,
+  requireEnoughCases,
+  type Case,
 } from '@forewarn/dataset';
-import { countRareLines, fitUsualTemplates, sliceRecording } from '@forewarn/telemetry';
 import { rollup } from 'd3-array';
 import { encode, prepareCase } from './artifacts.ts';
+import { fitFeatures } from './fit-features.ts';
+import { parseModelFile, type TrainedModel } from './model-file.ts';
 import type { Stage } from './stage.ts';
 
 /** Reads, labels and splits the cases, puts them on the grid, and fits the feature schema. */
 export const preprocess: Stage = {
   needs: [],
-  reads: ({ labels, window, features, split }) => ({ labels, window, features, split }),
-  async run({ config, datasetDir, onProgress }) {
+  reads: ({ model, parent, labels, window, features, split }) => ({
+    labelFree: isLabelFree({ model }),
+    parent,
+    labels,
+    window,
+    features,
+    split,
+  }),
+  async run({ config, datasetDir, parentFile, onProgress }) {
+    if (config.parent && !parentFile)
+      throw new InputError(
+        'config: "parent" names no intact model file. Choose a model with --from.',
+      );
+    const parent = parentFile && parseModelFile(parentFile, 'The parent model');
     const files = await readDatasetFiles(await datasetDir(), config, onProgress);
-    requireEnoughIncidents(files);
-    const { dependencies, entry, plan, ...labelled } = labelDataset(files, config);
-    // A fault's own messages must stay unusual, however many training incidents show them.
-    const usualTemplates = fitUsualTemplates(
-      labelled.cases
-        .filter(isForFitting)
-        .map((c) => sliceRecording(c.recording, 0, c.incident?.healthyUntilSeconds ?? Infinity)),
-    );
-    const usual = new Set(usualTemplates);
-    const cases = labelled.cases.map((c) => ({
+    requireEnoughCases(files, config);
+    const dataset = labelDataset(files, config);
+    if (parent) dataset.cases = withoutHoldingOut(dataset.cases, parent);
+    const { dependencies, entry } = dataset;
+    const { cases, features } = fitFeatures(dataset, config, parent?.features);
+    const { plan } = features;
+    const thinned = (c: Case): Case => ({
       ...c,
-      recording: countRareLines(c.recording, usual),
-    }));
-    const fitting = cases.filter(isForFitting).map((c) => c.recording);
-    const schema = fitFeatureSchema(fitting, plan, entry.services, config.features);
-    const features = {
-      ...schema,
-      expected: fitExpected(fitting, schema.channels),
-      mapping: files.mapping,
-      usualTemplates,
-    };
-    const prepared = cases.map((c) => prepareCase(c, plan));
+      recording: dropValues(
+        c.recording,
+        config.features.missingShare,
+        plan.stepSeconds,
+        config.split.seed,
+      ),
+    });
     return {
-      artifact: encode({ cases: prepared, dependencies, entryServices: entry.services, features }),
+      artifact: encode({
+        cases: cases.map((c) => prepareCase(pooledCase(thinned(c), features), plan)),
+        dependencies,
+        entryServices: entry.services,
+        features,
+        parent: parent && { config: parent.config, members: parent.members, cases: parent.cases },
+      }),
       summary: {
         cases: Object.fromEntries(
           rollup(
@@ -60,3 +74,16 @@ export const preprocess: Stage = {
     };
   },
 };
+
+/** A case that the parent learned from can neither set thresholds nor test. */
+function withoutHoldingOut(cases: Case[], parent: TrainedModel): Case[] {
+  const seen = new Set(parent.cases.filter(isForFitting).map((c) => c.fingerprint));
+  const assigned = cases.map((c): Case =>
+    seen.has(c.fingerprint) ? { ...c, role: 'train', fold: null } : c,
+  );
+  if (assigned.every(({ role }) => role === 'train' || role === 'test'))
+    throw new InputError(
+      'The parent model was trained on every case that could set the thresholds. Add cases that are new to it.',
+    );
+  return assigned;
+}

@@ -1,44 +1,57 @@
 import { InputError, type Backend, type Prediction } from '@forewarn/contracts';
 import { channelKey, requireFineEnough } from '@forewarn/dataset';
-import { alarmTiming, applyPolicy, observe, policyStep } from '@forewarn/evaluation';
+import {
+  alarmTiming,
+  initialStreamState,
+  policyStep,
+  streamStep,
+  type StreamStep,
+} from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
 import {
   countRareLines,
-  readCase,
   rowsOf,
   toTimeline,
   type ReadResult,
   type Recording,
 } from '@forewarn/telemetry';
+import { systemNames } from './adapt.ts';
 import type { TrainedModel } from './model-file.ts';
+import { readCaseFor } from './open-case.ts';
 
 export interface Scorer {
   /** Reads a case's folder or a lone file, with the names and columns of the model's own dataset. */
   read(path: string): Promise<ReadResult>;
   /** A prediction for each decision time, from the telemetry up to that time only. */
   score(name: string, recording: Recording): Iterable<Prediction>;
+  /** The same for rows of the model's grid as they come, from `initialStreamState()` or a saved state. */
+  step: StreamStep;
   dispose(): void;
 }
 
-export async function loadScorer(model: TrainedModel, backend?: Backend): Promise<Scorer> {
-  const { config, features, thresholds } = model;
+export interface ScorerOptions {
+  backend?: Backend;
+  /** Whether alarms say why. True unless given. */
+  evidence?: boolean;
+}
+
+export async function loadScorer(
+  model: TrainedModel,
+  { backend, evidence = true }: ScorerOptions = {},
+): Promise<Scorer> {
+  const { config, features } = model;
   const { plan } = features;
+  if (features.systems.length > 0)
+    throw new InputError(
+      `The model was trained on several systems. Name one of ${systemNames(model)}.`,
+    );
   const predictor = await MODELS[config.model].load(model, model.members, backend);
-  const step = policyStep(thresholds, alarmTiming(config, plan.strideSeconds));
+  const policy = policyStep(model, alarmTiming(config, plan.strideSeconds));
+  const step = streamStep({ ...model, predictor, keepWindows: evidence }, policy, model.calls);
   const known = new Set(features.channels.map(channelKey));
   const usual = new Set(features.usualTemplates);
   return {
-    read: (path) =>
-      readCase(path, {
-        mapping: features.mapping,
-        ignoreServices: config.features.ignoreServices,
-        modalities: features.channels.map((channel) => channel.modality),
-        stepSeconds: plan.stepSeconds,
-        knownServices: [
-          ...model.entryServices,
-          ...model.graph.edges.flatMap((e) => [e.from, e.to]),
-        ],
-      }),
+    read: (path) => readCaseFor(model, path),
     score(name, recording) {
       requireFineEnough(name, recording.stepSeconds, plan);
       if (!recording.series.some((series) => known.has(channelKey(series))))
@@ -46,8 +59,9 @@ export async function loadScorer(model: TrainedModel, backend?: Backend): Promis
           `"${name}" has none of the metrics that the model was trained on: ${features.channels.map((c) => c.kind).join(', ')}.`,
         );
       const timeline = toTimeline(countRareLines(recording, usual), plan.stepSeconds);
-      return applyPolicy(step, observe({ ...model, predictor }, rowsOf(timeline)));
+      return step(initialStreamState(), rowsOf(timeline));
     },
+    step,
     dispose: () => predictor.dispose(),
   };
 }

@@ -4,6 +4,8 @@ export interface StageInput {
   config: Config;
   /** The folder that holds the dataset. Only preprocess asks for it. */
   datasetDir(): Promise<string>;
+  /** For preprocess: the model file that `config.parent` names. */
+  parentFile?: Uint8Array;
   /** The artifact of a stage named in `needs`. */
   artifact(stage: StageName): Promise<Uint8Array>;
   onProgress(progress: Progress): void;

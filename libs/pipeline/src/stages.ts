@@ -30,12 +30,14 @@ export async function runPipeline(
   datasetDir: string,
   config: Config,
   onProgress: (stage: StageName, progress: Progress) => void = () => {},
+  parentFile?: Uint8Array,
 ): Promise<PipelineResult> {
   const outputs = {} as Record<StageName, StageOutput>;
   const summaries = {} as PipelineResult['summaries'];
   for (const name of STAGE_NAMES) {
     outputs[name] = await STAGES[name].run({
       config,
+      parentFile,
       datasetDir: async () => datasetDir,
       artifact: async (stage) => outputs[stage].artifact,
       onProgress: (progress) => onProgress(name, progress),

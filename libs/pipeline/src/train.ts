@@ -1,3 +1,4 @@
+import { requireParentShape } from '@forewarn/contracts';
 import { isForFitting, requireFailures } from '@forewarn/dataset';
 import { MODELS } from '@forewarn/models';
 import { sum } from 'd3-array';
@@ -10,7 +11,8 @@ export const train: Stage = {
   reads: ({ model, seed, network, training }) => ({ model, seed, network, training }),
   async run(input) {
     const { config } = input;
-    const { cases, features } = await readPrepared(input);
+    const { cases, features, parent } = await readPrepared(input);
+    if (parent) requireParentShape(config, parent.config);
     requireFailures(cases, config);
     const setting = { config, features, graph: await readGraph(input) };
     const folds = cases.some((c) => c.fold !== null) ? config.split.folds : 1;
@@ -22,7 +24,9 @@ export const train: Stage = {
       const weights = await MODELS[config.model].train(setting, {
         cases: cases.filter((c) => isForFitting(c) && c.fold !== fold),
         validation: cases.filter((c) => c.role === 'validation' || c.fold === fold),
-        resumeFrom,
+        resumeFrom:
+          resumeFrom ??
+          (parent && { epochsDone: 0, weights: parent.members[fold % parent.members.length]! }),
         onProgress(progress) {
           loss = progress.loss;
           input.onProgress({

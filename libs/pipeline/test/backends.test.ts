@@ -22,7 +22,7 @@ test.runIf(isExpected)(
     const { recording } = await simulatedCase({ seed: 9, fault });
     const engines = { wasm: 'wasm', 'tfjs-node': 'tensorflow' };
     async function scores(model, backend) {
-      const scorer = await loadScorer(model, backend);
+      const scorer = await loadScorer(model, { backend, evidence: false });
       expect(tf.getBackend()).toBe(engines[backend ?? 'wasm']);
       const predictions = [...scorer.score('case', recording)].filter((p) => p.ranking.length);
       scorer.dispose();
@@ -59,4 +59,17 @@ test.skipIf(isInstalled())('without tfjs-node, choosing it says what to install'
   await expect(
     runPipeline(dataset, quickConfig({ training: { backend: 'tfjs-node' } })),
   ).rejects.toThrow(/needs the optional package[^]*Install @tensorflow\/tfjs-node@4[^]*wasm/);
+});
+
+test.runIf(isExpected)('the label-free networks learn the same on either backend', async () => {
+  const dataset = await simulatedDataset({ incidents: 0, healthy: 2 });
+  for (const model of ['anomaly', 'mlp', 'bilstm', 'cnn', 'transformer', 'gnn', 'gat']) {
+    const losses = [];
+    for (const backend of ['tfjs-node', 'wasm']) {
+      const training = { backend, epochs: 1, windowsPerEpoch: 24 };
+      const config = quickConfig({ model, training, split: { folds: 2 } });
+      losses.push((await runPipeline(dataset, config)).summaries.train.loss);
+    }
+    expect(losses[0], model).toBeCloseTo(losses[1], 3);
+  }
 });

@@ -76,7 +76,7 @@ describe('a model of all three modalities', () => {
     const calls = all.model.graph.edges.filter((e) => e.source === 'dependency');
     expect(calls.map((e) => `${e.from}>${e.to}`)).toContain('checkout>payment');
     expect(all.model.features.usualTemplates.length).toBeGreaterThan(2);
-    expect(new TextDecoder().decode(all.modelFile)).not.toMatch(/refreshed|served/);
+    expect(new TextDecoder().decode(all.modelFile)).not.toMatch(/\b(refreshed|served)\b/);
   });
 
   test("reads a case with its own dataset's aliases", async () => {

@@ -1,8 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
-import { initialFeatureState } from '@forewarn/dataset';
-import { alarmTiming, initialPolicyState, observe, policyStep } from '@forewarn/evaluation';
-import { MODELS } from '@forewarn/models';
+import { initialStreamState } from '@forewarn/evaluation';
 import { rowsOf, sliceRecording, toTimeline } from '@forewarn/telemetry';
+import { range } from 'd3-array';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { loadScorer, parseModelFile, runPipeline } from '../src/index.ts';
 import { quickConfig, simulatedCase, simulatedDataset } from './simulated.ts';
@@ -57,18 +56,17 @@ describe.each(['default', 'paper'])('with the %s preset', (preset) => {
   });
 
   test('saving and resuming the state at every row changes nothing', async () => {
-    const { plan } = model.features;
-    const predictor = await MODELS.ltfp.load(model, model.members);
-    const step = policyStep(model.thresholds, alarmTiming(model.config, plan.strideSeconds));
-    let saved = serialize({ features: initialFeatureState(), policy: initialPolicyState() });
+    const alarming = { ...model, thresholds: { ...model.thresholds, warning: -100, clear: -100 } };
+    const { step, score: replay } = await loadScorer(alarming);
+    let saved = serialize(initialStreamState());
     const resumed = [];
-    for (const row of rowsOf(toTimeline(recording, plan.stepSeconds))) {
+    for (const row of rowsOf(toTimeline(recording, model.features.plan.stepSeconds))) {
       const state = deserialize(saved);
-      for (const observation of observe({ ...model, predictor }, [row], state.features))
-        resumed.push(step(state.policy, observation));
+      resumed.push(...step(state, [row]));
       saved = serialize(state);
     }
-    expect(resumed).toEqual(whole);
+    expect(resumed.some((p) => p.evidence?.signals.length)).toBe(true);
+    expect(resumed).toEqual([...replay('case', recording)]);
   });
 
   test('reordering the services changes nothing', () => {
@@ -128,6 +126,23 @@ describe('a model trained on simulated incidents', () => {
     expect([ranking[0].service, ranking.length]).toEqual([culprit, services]);
   });
 
+  test('gives its reasons with each alarm: the series that it went by, and the calls to users', () => {
+    const predictions = score(recording);
+    for (const { state, evidence } of predictions)
+      expect(Boolean(evidence)).toBe(state === 'warning' || state === 'critical');
+    const prediction = beforeFailure(predictions);
+    const { signals, path } = prediction.evidence;
+    expect(path).toEqual(['payment', 'checkout', 'gateway']);
+    const signal = signals.find((s) => s.service === 'payment' && s.kind === 'mem');
+    const { values } = recording.series.find((s) => s.service === 'payment' && s.kind === 'mem');
+    expect(signal.current / values[recording.times.indexOf(seconds(prediction))]).toBeCloseTo(1, 2);
+    expect(signal.usual / values[0]).toBeCloseTo(1, 0);
+
+    const renamed = (s) => (s.service === 'payment' ? { ...s, service: 'billing' } : s);
+    const stranger = score(withSeries(recording, (all) => all.map(renamed)));
+    expect(beforeFailure(stranger).evidence.path).toBeNull();
+  });
+
   test('stays calm on series that never change, sees errors rise from zero, and clears after', () => {
     const failing = (service, row) =>
       row >= 40 && row < 70 && ['payment', 'checkout', 'gateway'].includes(service);
@@ -142,6 +157,33 @@ describe('a model trained on simulated incidents', () => {
       false,
       true,
     ]);
+  });
+
+  test('keeps an outage of two hours critical, and clears within two minutes of recovery', () => {
+    const first = (test) => recording.times.findIndex(test);
+    const [calm, hit] = [
+      first((t) => t >= truth.startSeconds),
+      first((t) => t >= truth.failureSeconds),
+    ];
+    const outage = recording.times.length - hit;
+    const rows = [...range(hit), ...range(1440).map((i) => hit + (i % outage)), ...range(calm)];
+    const predictions = score({
+      ...withSeries(recording, (all) =>
+        all.map((s) => ({ ...s, values: Float32Array.from(rows, (row) => s.values[row]) })),
+      ),
+      times: Float64Array.from(rows, (_, i) => recording.times[0] + 5 * i),
+    });
+    const states = (from, to) => new Set(predictions.slice(from, to).map((p) => p.state));
+    expect(states(hit, hit + 1440)).toEqual(new Set(['critical']));
+    expect(states(hit + 1440 + 24)).toEqual(new Set(['ok']));
+  });
+
+  test('pages nobody for deploys, restarts and surges, none of which it was trained on', async () => {
+    const routine = { deploysPerDay: 48, restartsPerDay: 24, surgesPerDay: 24 };
+    const busy = await simulatedCase({ seed: 3, healthyCaseSeconds: 7200, ...routine });
+    const states = score(busy.recording).map((p) => p.state);
+    expect(states).toContain('ok');
+    expect(states).not.toContain('critical');
   });
 
   test('reports what is missing, and without most metrics is never ok', () => {

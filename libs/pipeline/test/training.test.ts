@@ -52,9 +52,10 @@ test.each(['default', 'paper'])(
     expect(after.metrics.validation).toEqual(before.metrics.validation);
     expect(after.metrics.test).not.toEqual(before.metrics.test);
 
-    // Validation cases set the thresholds and nothing else.
+    // Validation cases calibrate, and nothing else.
+    const uncalibrated = { thresholds: null, riskModel: null };
     const { fitted } = await fit(distorted(before, 'validation'));
-    expect({ ...fitted, thresholds: null }).toEqual({ ...before.fitted, thresholds: null });
+    expect({ ...fitted, ...uncalibrated }).toEqual({ ...before.fitted, ...uncalibrated });
   },
 );
 

@@ -30,6 +30,7 @@ const shared = z.strictObject({
   healthyCaseSeconds: seconds.optional(),
   gradualOnly: z.boolean().default(false),
   deploysPerDay: z.number().min(0).max(1000).default(0),
+  restartsPerDay: z.number().min(0).max(1000).default(0),
   surgesPerDay: z.number().min(0).max(1000).default(0),
 });
 

@@ -3,7 +3,7 @@ import { NO_STRESS, type Stress } from './queues.ts';
 import type { Random } from './random.ts';
 import type { System } from './system.ts';
 
-/** What happens to a healthy system: the daily cycle, traffic surges and deploys. */
+/** What happens to a healthy system: the daily cycle, traffic surges, deploys and restarts. */
 
 const DAY_SECONDS = 86_400;
 const DAILY_SWING = 0.3;
@@ -61,6 +61,18 @@ export function planDeploys(
     cost: random.between([0.92, 1.08]),
     memory: random.between([0.9, 1.1]),
   }));
+}
+
+/** A restart is a deploy of the version that is running. */
+export function withRestarts(deploys: Deploy[], restarts: Deploy[]): Deploy[] {
+  const unchanged = restarts.map((restart) => {
+    const { cost = 1, memory = 1 } =
+      deploys.findLast(
+        (d) => d.service === restart.service && d.startSeconds <= restart.startSeconds,
+      ) ?? {};
+    return { ...restart, cost, memory };
+  });
+  return [...deploys, ...unchanged].toSorted((a, b) => a.startSeconds - b.startSeconds);
 }
 
 /** Surges that overlap do not add up, so healthy traffic at most doubles. */

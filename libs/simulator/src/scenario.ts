@@ -18,6 +18,7 @@ import {
   dailyCycle,
   planDeploys,
   planSurges,
+  withRestarts,
   type Deploy,
   type Period,
   type Surge,
@@ -136,6 +137,10 @@ export function planScenario(options: CaseOptions): Scenario {
   // A surge or a restart during the fault could turn a harmless one into a harmful one.
   const clearOfFault = (event: Period): boolean => !fault || event.endSeconds <= faultSeconds;
   const period = { startSeconds, endSeconds };
+  const deploys = withRestarts(
+    planDeploys(system, period, settings.deploysPerDay, random),
+    planDeploys(system, period, settings.restartsPerDay, randomStream(seed, 'restarts')),
+  );
   return {
     ...period,
     seed,
@@ -146,7 +151,7 @@ export function planScenario(options: CaseOptions): Scenario {
     tracesPerSecond,
     loadLevel,
     fault,
-    deploys: planDeploys(system, period, settings.deploysPerDay, random).filter(clearOfFault),
+    deploys: deploys.filter(clearOfFault),
     surges: planSurges(period, settings.surgesPerDay, random).filter(clearOfFault),
   };
 }

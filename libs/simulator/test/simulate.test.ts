@@ -93,6 +93,18 @@ describe('outcomes', () => {
     expect(memory(startSeconds) / memory(startSeconds - 60)).toBeLessThan(0.9);
   });
 
+  it('restarts a service with the version that it was running', () => {
+    const options = { seed: 1, healthyCaseSeconds: 86_400, deploysPerDay: 20 };
+    const { deploys } = planScenario(options);
+    const all = planScenario({ ...options, restartsPerDay: 20 }).deploys;
+    const changes = all.filter((d, i) => {
+      const before = all.slice(0, i).findLast(({ service }) => service === d.service);
+      return d.cost !== (before?.cost ?? 1);
+    });
+    expect(all.length).toBeGreaterThan(deploys.length + 5);
+    expect(changes).toEqual(deploys);
+  });
+
   it('has noise in every healthy series, and no failure', () => {
     for (const healthy of planDataset({ seed: 2, incidents: 0, modalities: ['metrics'] }).map(
       run,

@@ -2,7 +2,7 @@ export type { Coverage } from './coverage.ts';
 export { findFile, isModalityFolder, listCaseFiles } from './files/case-files.ts';
 export { openCsv } from './files/csv.ts';
 export { rowsOf, toTimeline, type Row, type Timeline } from './grid.ts';
-export { LATENCY_KINDS, SPAN_KINDS, SPARSE_KINDS, TRAFFIC_KINDS } from './kinds.ts';
+export { LATENCY_KINDS, LOG_KINDS, SPAN_KINDS, SPARSE_KINDS, TRAFFIC_KINDS } from './kinds.ts';
 export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
@@ -13,6 +13,17 @@ export {
   type Series,
   type SeriesKey,
 } from './recording.ts';
-export { serviceNamer } from './service-names.ts';
+export { isTimed, type LogLine, type Span } from './records.ts';
+export { serviceNamer, type Naming } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
+export { Assembler, type AssemblerState } from './stream/assembler.ts';
+export { batchWriter, type Batch, type BatchWriter, type Refusal } from './stream/batch.ts';
+export { RECORDED_FILE, RecordingBuilder, type RecordedStep } from './stream/recorded.ts';
+export {
+  decodeOtlpRequest,
+  encodeOtlpRefusal,
+  encodeOtlpReply,
+  type OtlpEncoding,
+} from './wire/otlp-http.ts';
+export { otlpMessage } from './wire/otlp-protobuf.ts';

@@ -3,13 +3,20 @@
  * Istio, OpenTelemetry and Nezha. Other kinds keep their own name.
  */
 const ALIASES: Record<string, string[]> = {
-  cpu: ['cpu-usage', 'container-cpu-usage-seconds', 'process-cpu-seconds', 'cpuusage(m)'],
+  cpu: [
+    'cpu-usage',
+    'container-cpu-usage-seconds',
+    'process-cpu-seconds',
+    'process-cpu-time',
+    'cpuusage(m)',
+  ],
   mem: [
     'memory',
     'mem-usage',
     'memory-usage',
     'container-memory-working-set-bytes',
     'process-resident-memory-bytes',
+    'process-memory-usage',
     'memoryusage(mi)',
   ],
   workload: [

@@ -1,5 +1,5 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { InputError, MODALITIES, type Modality } from '@forewarn/contracts';
 import { max, min } from 'd3-array';
 import type { Aggregator } from './aggregate/bins.ts';
@@ -12,10 +12,12 @@ import { coverageOf, type Coverage } from './coverage.ts';
 import { isModalityFolder, listCaseFiles } from './files/case-files.ts';
 import { requireNoStrays, type Extent } from './files/extent.ts';
 import { readTelemetryFile, type FileContent } from './files/read-file.ts';
+import { readRecordedFile } from './files/recorded-file.ts';
 import { NO_MAPPING } from './mapping.ts';
 import { inNameOrder, servicesOf, type Recording } from './recording.ts';
-import type { Sink } from './records.ts';
+import type { LogLine, Sink, Span } from './records.ts';
 import { serviceNamer, type Naming } from './service-names.ts';
+import { RECORDED_FILE } from './stream/recorded.ts';
 import { formatTime } from './times.ts';
 
 const MAX_NOTES = 200;
@@ -27,6 +29,8 @@ export interface ReadOptions extends Naming {
   stepSeconds: number;
   /** Names that logs and traces are matched to, besides those in the case's metrics. */
   knownServices: string[];
+  /** Is shown each log line and span that is read, under its service's one name. */
+  onRecord?(record: LogLine | Span): void;
 }
 
 const DEFAULTS: ReadOptions = {
@@ -52,6 +56,8 @@ export async function readCase(
   const options = { ...DEFAULTS, ...given };
   const listed = await listCaseFiles(path);
   if (Object.values(listed.files).flat().length === 0) await requireNoDataset(path);
+  const recorded = listed.files.metrics.find((file) => basename(file) === RECORDED_FILE);
+  if (recorded) return readRecorded(recorded, options);
   const notes = new Set(listed.notes.slice(0, MAX_NOTES / 2));
   const note = (text: string): void => void (notes.size < MAX_NOTES && notes.add(text));
 
@@ -97,13 +103,15 @@ export async function readCase(
   for (const modality of ['logs', 'traces'] as const) {
     if (listed.files[modality].length === 0) continue;
     const nameOf = serviceNamer(options, known, note);
-    async function sumUp<Item extends { service: string }>(
+    async function sumUp<Item extends LogLine | Span>(
       aggregator: Aggregator<Item>,
       signal: 'log' | 'span',
     ): Promise<EventSource & { stretches: Extent[] }> {
       function add(item: Item): void {
         item.service = nameOf(item.service) ?? '';
-        if (item.service) aggregator.add(item);
+        if (!item.service) return;
+        aggregator.add(item);
+        options.onRecord?.(item);
       }
       const contents = await readAll(modality, { [signal]: add });
       return { ...aggregator.finish(), stretches: contents.map(({ extent }) => extent) };
@@ -130,6 +138,20 @@ export async function readCase(
   const recording = { ...merged, series: inNameOrder(merged.series) };
   const tallies = Object.fromEntries(events.map((source) => [source.modality, source.tallies]));
   return { recording, coverage: coverageOf(recording, binSeconds, tallies), notes: [...notes] };
+}
+
+/** A monitor has already named, rolled up and binned what it recorded. */
+async function readRecorded(file: string, options: ReadOptions): Promise<ReadResult> {
+  const recording = await readRecordedFile(
+    file,
+    ({ service, modality }) =>
+      options.modalities.includes(modality) && !options.ignoreServices.includes(service),
+  );
+  const tallies = new Map(
+    servicesOf(recording.series).map((service) => [service, { records: 0, skipped: 0 }]),
+  );
+  const coverage = coverageOf(recording, recording.stepSeconds, { logs: tallies, traces: tallies });
+  return { recording, coverage, notes: [] };
 }
 
 /** A folder with no telemetry of its own, but with folders, is likely a whole dataset. */

@@ -55,7 +55,10 @@ export function requireRoom(values: number, subject: string): void {
 const orderKey = (s: SeriesKey): string => `${s.service}\0${s.modality}\0${s.kind}`;
 
 export const inNameOrder = (series: Series[]): Series[] =>
-  series.toSorted((a, b) => (orderKey(a) < orderKey(b) ? -1 : 1));
+  series
+    .map((one) => ({ one, key: orderKey(one) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ one }) => one);
 
 export const hasValues = ({ values }: Pick<Series, 'values'>): boolean =>
   values.some((value) => !Number.isNaN(value));

@@ -6,6 +6,8 @@ import type { Labels } from './records.ts';
 
 const MAX_NAMES = 100_000;
 const MAX_NAME_CHARACTERS = 253;
+const MAX_CACHED_KEYS = 1000;
+const POD_FIELD = /pod(name)?$/;
 
 /** Kubernetes makes suffixes without vowels, so they are not mistaken for words. */
 const GENERATED = '[bcdfghjklmnpqrstvwxz2456789]';
@@ -35,17 +37,34 @@ export const SERVICE_FIELDS = [
 /** `service.name`, `Service Name` and `serviceName` are one field. */
 export const fieldKey = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-export const isPodField = (name: string): boolean => /pod(name)?$/.test(fieldKey(name));
+export const isPodField = (name: string): boolean => POD_FIELD.test(fieldKey(name));
 
 export const serviceOfPod = (pod: string): string =>
   pod.trim().toLowerCase().replace(POD_SUFFIX, '');
 
+/** Every point of a live stream is looked up, and its labels have the same few names. */
+const keyCache = new Map<string, string>();
+
+function cachedFieldKey(name: string): string {
+  let key = keyCache.get(name);
+  if (key !== undefined) return key;
+  key = fieldKey(name);
+  if (keyCache.size < MAX_CACHED_KEYS && name.length <= MAX_NAME_CHARACTERS)
+    keyCache.set(name, key);
+  return key;
+}
+
 /** The service that a series or a resource belongs to; empty if no label says. */
 export function serviceOfLabels(labels: Labels, preferred: string[] = []): string {
-  const values = new Map(Object.entries(labels).map(([name, value]) => [fieldKey(name), value]));
-  const field = [...preferred.map(fieldKey), ...SERVICE_FIELDS].find((key) => values.get(key));
-  if (!field) return '';
-  return isPodField(field) ? serviceOfPod(values.get(field)!) : values.get(field)!;
+  const fields = preferred.length
+    ? [...preferred.map(fieldKey), ...SERVICE_FIELDS]
+    : SERVICE_FIELDS;
+  let [best, value] = [Infinity, ''];
+  for (const name in labels) {
+    const rank = fields.indexOf(cachedFieldKey(name));
+    if (rank >= 0 && rank <= best && labels[name]) [best, value] = [rank, labels[name]];
+  }
+  return value && POD_FIELD.test(fields[best]!) ? serviceOfPod(value) : value;
 }
 
 export interface Naming {
@@ -70,7 +89,7 @@ export function serviceNamer(
   function settle(name: string): string | null {
     const spelled = stripVTControlCharacters(name.slice(0, MAX_NAME_CHARACTERS))
       .normalize('NFKC')
-      .replace(/\p{Cc}|\.\s*$/gu, '')
+      .replace(/[\p{Cc}\p{Cs}]|\.\s*$/gu, '')
       .trim()
       .toLowerCase();
     const plain = spelled.replace(DEPLOYMENT_SUFFIX, '');

@@ -39,6 +39,11 @@ export const submitRequestSchema = z.strictObject({
   dataset: datasetRefSchema,
   /** Any part of a config. `resolveConfig` checks it and fills in the rest. */
   config: z.unknown().optional(),
+  from: z
+    .string()
+    .regex(/^[^@]+(@[1-9]\d{0,8})?$/, 'write it as name or name@version')
+    .optional()
+    .describe('A registered model to fine-tune: `name` for its production version, or `name@3`.'),
 });
 export type SubmitRequest = z.output<typeof submitRequestSchema>;
 

@@ -9,7 +9,7 @@ export const gatePolicySchema = z.strictObject({
     .nullable()
     .default(null)
     .describe("The labelled cases. If null, the latest version of the candidate's dataset."),
-  minIncidents: z.int().min(1).max(100_000).default(5),
+  minIncidents: z.int().min(0).max(100_000).default(5),
   tolerances: z
     .partialRecord(scoreNameSchema, z.number().min(0))
     .refine((tolerances) => Object.keys(tolerances).length > 0, 'name at least one figure')

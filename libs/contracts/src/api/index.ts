@@ -9,3 +9,6 @@ export * from './paging.ts';
 export * from './problems.ts';
 export * from './monitoring.ts';
 export * from './sweeps.ts';
+export * from './alerts.ts';
+export * from './incidents.ts';
+export * from './monitors.ts';

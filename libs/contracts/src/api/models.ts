@@ -6,8 +6,10 @@ import { comparisonSchema, gatePolicySchema } from './gate.ts';
 import {
   datasetRefSchema,
   experimentIdSchema,
+  givenTimeSchema,
   nameSchema,
   sha256Schema,
+  textSchema,
   timeSchema,
   versionSchema,
 } from './names.ts';
@@ -31,11 +33,7 @@ export const rollbackRequestSchema = z.strictObject({
     .nullable()
     .optional()
     .describe('The version that the caller believes is in production; null for none.'),
-  reason: z
-    .string()
-    .max(2000)
-    .refine((text) => !text.includes('\0'), 'must not hold a NUL character')
-    .optional(),
+  reason: textSchema(2000).optional(),
 });
 export type RollbackRequest = z.output<typeof rollbackRequestSchema>;
 
@@ -101,14 +99,20 @@ export const promotionSchema = z.object({
 export type Promotion = z.output<typeof promotionSchema>;
 
 export const productionQuerySchema = z.strictObject({
-  at: z.iso
-    .datetime({ offset: true, error: 'expected a time such as 2026-03-01T14:30:00Z' })
-    .optional(),
+  at: givenTimeSchema.optional(),
 });
 
 export const predictQuerySchema = z.strictObject({
   version: z.coerce.number().pipe(versionSchema).optional().describe('By default, production.'),
   last: z.coerce.number().int().min(1).optional().describe('Keeps only the newest predictions.'),
+  system: z.string().max(255).optional().describe('For a model trained on several: which one.'),
+  newSystem: z.enum(['true']).optional().describe('The model has never seen this system.'),
+  entryService: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('Of a new system. Several are joined by commas.'),
 });
 export type PredictQuery = z.output<typeof predictQuerySchema>;
 

@@ -16,3 +16,16 @@ export const sha256Schema = z.string().regex(/^[0-9a-f]{64}$/, 'expected 64 hexa
 export const experimentIdSchema = z.uuid('expected an experiment id, which is a UUID');
 export const sweepIdSchema = z.uuid('expected a sweep id, which is a UUID');
 export const timeSchema = z.iso.datetime();
+
+/** A time that a caller gives, in any zone. */
+export const givenTimeSchema = z.iso.datetime({
+  offset: true,
+  error: 'expected a time such as 2026-03-01T14:30:00Z',
+});
+
+/** Free text that Postgres can store. */
+export const textSchema = (maxLength: number): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .refine((text) => !text.includes('\0'), 'must not hold a NUL character');

@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { figuresSchema, type Scores } from '../figures.ts';
+import { FIGURE_NAMES } from '../figures.ts';
 import { runStatusSchema } from './experiments.ts';
 import { datasetRefSchema, experimentIdSchema, sweepIdSchema, timeSchema } from './names.ts';
 import { pageQuerySchema } from './paging.ts';
 
 export const SWEEP_LIMITS = { trials: 1000, concurrent: 64, seeds: 10, keys: 20, values: 100 };
 
-export const FIGURE_NAMES = Object.keys(figuresSchema.shape.baseline.shape) as (keyof Scores)[];
+/** The parameter that holds the name of a trial's variant. */
+export const VARIANT_KEY = 'variant';
 
 const valueSchema = z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.string())]);
 const pointSchema = z.record(z.string(), valueSchema);
@@ -45,6 +46,16 @@ const halvingSchema = z.strictObject({
   minEpochs: z.int().min(1).max(10_000).default(2),
   reductionFactor: z.int().min(2).max(10).default(3),
 });
+const variantsSchema = z
+  .record(z.string().min(1).max(100), z.unknown())
+  .refine(
+    (all) => Object.keys(all).length <= SWEEP_LIMITS.values,
+    `give at most ${SWEEP_LIMITS.values} variants`,
+  );
+export const figureListSchema = z
+  .array(z.enum(FIGURE_NAMES, `name one of ${FIGURE_NAMES.join(', ')}`))
+  .min(1)
+  .refine(isDistinct, 'a figure repeats');
 const methodSchema = z.enum(['grid', 'random', 'tpe']);
 
 export const sweepRequestSchema = z.strictObject({
@@ -57,14 +68,24 @@ export const sweepRequestSchema = z.strictObject({
       name: z.preprocess((name) => String(name).replace(/^validation\./, ''), figureNameSchema),
       goal: goalSchema.optional(),
     })
-    .default({ name: 'riskAuprc' }),
+    .optional()
+    .describe(
+      'By default riskAuprc, or plantedAuprc for a model that learns from healthy telemetry.',
+    ),
   /** By dotted config key. */
   parameters: z
     .record(z.string(), parameterSchema)
     .refine(
-      (all) => Object.keys(all).length >= 1 && Object.keys(all).length <= SWEEP_LIMITS.keys,
-      `give from 1 to ${SWEEP_LIMITS.keys} config keys`,
-    ),
+      (all) => Object.keys(all).length <= SWEEP_LIMITS.keys,
+      `give at most ${SWEEP_LIMITS.keys} config keys`,
+    )
+    .default({}),
+  /** Parts of a config by name, each laid over `config`. Together they count as one parameter. */
+  variants: variantsSchema.default({}),
+  /** Measure the trials and choose none, even if they could be ranked. */
+  study: z.boolean().default(false),
+  /** What its report shows. */
+  figures: figureListSchema.optional(),
   /** Points, each run once for every seed. */
   maxTrials: z.int().min(1).max(SWEEP_LIMITS.trials).optional(),
   /** Experiments under way at a time. */
@@ -99,12 +120,14 @@ const sweepSettingsSchema = z.object({
     z.string(),
     z.union([choiceSchema, rangeSchema.extend({ integer: z.boolean() })]),
   ),
+  variants: variantsSchema,
+  figures: figureListSchema,
   maxTrials: z.int(),
   maxConcurrent: z.int(),
   earlyStopping: halvingSchema.nullable(),
   /** Null when each point has one run, with its config's seed. */
   seeds: z.array(z.int()).nullable(),
-  /** It varies the labels or the split, so its trials cannot be ranked. */
+  /** Its trials are not ranked: it asked for that, or it varies the labels or the split. */
   study: z.boolean(),
 });
 export type SweepSettings = z.output<typeof sweepSettingsSchema>;

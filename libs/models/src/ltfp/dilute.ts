@@ -1,5 +1,13 @@
-import { channelKey, FLOOR_SHARE, type FeatureSchema, type Incident } from '@forewarn/dataset';
+import { mergeConfig, resolveConfig } from '@forewarn/contracts';
+import {
+  channelKey,
+  failureFinder,
+  FLOOR_SHARE,
+  type FeatureSchema,
+  type Incident,
+} from '@forewarn/dataset';
 import type { Timeline } from '@forewarn/telemetry';
+import type { ModelSetting } from '../model.ts';
 
 /**
  * A milder copy of an incident, up to `untilSeconds`: each series moves only `strength` of the way,
@@ -33,4 +41,35 @@ export function dilute(
     return { ...original, values };
   });
   return { ...timeline, length, series };
+}
+
+/**
+ * When the milder copy would have reached users, by the same rule as the incident: Infinity for
+ * never. Undefined where a person gave the failure time, since no rule says what they would have.
+ */
+export function dilutedFailure(
+  timeline: Timeline,
+  incident: Incident,
+  strength: number,
+  { config, features }: ModelSetting,
+): number | undefined {
+  if (incident.failureSeconds === null) return Infinity;
+  const entries = timeline.series.filter(({ service }) => features.marked.includes(service));
+  if (incident.failureFrom === 'labels' || entries.length === 0) return undefined;
+  const mild = dilute({ ...timeline, series: entries }, incident, Infinity, strength, features);
+  const { startSeconds, stepSeconds, length, series } = mild;
+  const times = Float64Array.from({ length }, (_, row) => startSeconds + row * stepSeconds);
+  const perCase = resolveConfig(
+    mergeConfig(config, { labels: { rule: { thresholds: 'perCase' } } }),
+  );
+  const found = failureFinder(
+    perCase,
+    features.marked,
+    [],
+  )({
+    name: 'a milder copy of an incident',
+    recording: { times, stepSeconds, series },
+    incident: { ...incident, failureSeconds: null },
+  });
+  return found?.failureSeconds ?? Infinity;
 }

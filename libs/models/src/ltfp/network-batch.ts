@@ -3,7 +3,7 @@ import type { Batch } from '../batch.ts';
 import type { NetworkShape } from './network-weights.ts';
 
 /** The kernels follow a batch's offsets unchecked, so a malformed one must not reach them. */
-export function checkBatch({ inputWidths }: NetworkShape, batch: Batch): void {
+export function checkBatch({ inputWidths, learnsEdgeMix }: NetworkShape, batch: Batch): void {
   const { samples, windowOffsets, inputs, edgeOffsets, edgeSources, edgeWeights } = batch;
   const nodes = edgeOffsets.length - 1;
   demand(samples >= 1 && nodes >= 1, 'it is empty');
@@ -13,6 +13,10 @@ export function checkBatch({ inputWidths }: NetworkShape, batch: Batch): void {
     'edgeOffsets must rise from 0 to the number of edges',
   );
   demand(edgeWeights.length === edgeSources.length, 'each edge needs one weight');
+  demand(
+    !learnsEdgeMix || batch.edgeParts?.length === 2 * edgeSources.length,
+    'each edge needs two parts',
+  );
   demand(areWithin(edgeSources, -1, nodes), 'an edge names no node');
   demand(areWithin(edgeWeights, 0, Infinity), 'edge weights must be positive');
 

@@ -62,7 +62,9 @@ function forward(shape: NetworkShape, tensors: Variables, batch: Batch, encode: 
   const edges = {
     offsets: batch.edgeOffsets,
     sources: batch.edgeSources,
-    logPriors: logarithms(batch.edgeWeights),
+    logPriors: shape.learnsEdgeMix
+      ? mixedLogPriors(batch.edgeParts!, weight('graph.mix'))
+      : logarithms(batch.edgeWeights),
   };
   for (const name of range(shape.graphLayers).map((l) => `graph${l}`)) {
     const projected = dense(h, { kernel: weight(`${name}.projection`) }, 'linear');
@@ -79,6 +81,12 @@ function forward(shape: NetworkShape, tensors: Variables, batch: Batch, encode: 
     // Eq. 11: s_v = MLP_s([h_v; g; h_v ⊙ g]).
     responsibility: mlp('responsibility', pairWithWindow(h, g, batch.windowOffsets)),
   };
+}
+
+/** Table 10's learned graph: log(α A^G + (1 - α) A^C), with [α, 1 - α] = softmax(mix). */
+function mixedLogPriors(parts: Float32Array, mix: tf.Tensor): tf.Tensor {
+  const weighted = tf.mul(tf.tensor(parts, [parts.length / 2, 2]), tf.softmax(mix));
+  return tf.log(tf.sum(weighted, 1));
 }
 
 /** A loop, because a typed array's `map` calls back for each of tens of thousands of edges. */

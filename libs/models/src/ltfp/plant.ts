@@ -1,5 +1,6 @@
 import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/dataset';
 import type { Batch } from '../batch.ts';
+import { between } from '../random.ts';
 import type { WindowTarget } from './loss.ts';
 
 // Healthy services have short bursts of a few times their usual value, so a planted fault is
@@ -25,7 +26,6 @@ export function plantFaults(
   const { offsets, widths, inputsPerChannel } = layoutOf(features);
   const { samples, windowOffsets } = batch;
   const pick = (count: number): number => Math.floor(random() * count);
-  const between = ({ least, most }: typeof FACTOR): number => least * (most / least) ** random();
 
   return targets.map((target, b) => {
     if (target.faulty !== false || random() >= share) return target;
@@ -44,7 +44,7 @@ export function plantFaults(
     const series = candidates[pick(candidates.length)];
     if (!series) return target;
 
-    const [factor, spread] = [between(FACTOR), between(RELATIVE_SPREAD)];
+    const [factor, spread] = [between(FACTOR, random), between(RELATIVE_SPREAD, random)];
     const fullFrom = Math.floor(samples * (1 - LASTED_SHARE)) - pick(samples);
     const rampSamples = 1 + pick(samples);
     const riseAt = (t: number): number =>

@@ -1,6 +1,7 @@
-import { InputError, type Backend } from '@forewarn/contracts';
+import type { Backend } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import type { Weights } from '../batch.ts';
+import { requireFitting } from '../declarations.ts';
 import type { ModelSetting, Predictor } from '../model.ts';
 import { batchPacker } from '../packing.ts';
 import { logSumExp, sigmoid, softmax } from './loss.ts';
@@ -14,11 +15,7 @@ export async function load(
 ): Promise<Predictor> {
   await useBackend(backend);
   const shape = shapeOf(setting);
-  for (const [name, expected] of Object.entries(weightShapes(shape)))
-    if (members.some((weights) => String(weights[name]?.shape) !== String(expected)))
-      throw new InputError(
-        `The model's weights "${name}" do not fit its config. Export or train it again.`,
-      );
+  requireFitting(weightShapes(shape), members);
   const { strideSeconds, stepSeconds } = setting.features.plan;
   const networks = members.map(
     (weights) => new Network(shape, weights, strideSeconds / stepSeconds),

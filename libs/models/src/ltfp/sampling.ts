@@ -2,8 +2,9 @@ import { windowsOf, type Incident, type Window } from '@forewarn/dataset';
 import { rowsOf, type Timeline } from '@forewarn/telemetry';
 import { bisectRight, cumsum, shuffler, sum } from 'd3-array';
 import type { ModelSetting, TrainingCase } from '../model.ts';
-import { dilute } from './dilute.ts';
+import { dilute, dilutedFailure } from './dilute.ts';
 import { targetAt, type Target } from './targets.ts';
+import { healthyWeights } from './unusual.ts';
 
 /** A warning is worth most this soon after a fault begins, or up to its failure if that is later. */
 const EARLY_SECONDS = 200;
@@ -44,11 +45,16 @@ export function examplesOf(
       );
   }
   const faultyShare = sum(faulty.flat(), (example) => example.share) || 1;
-  return [...sharing(faultyShare, healthy.flat()), ...faulty.flat()];
+  const calm = healthy.flat();
+  const windows = calm.map((example) => example.window);
+  const weights =
+    random && objective === 'faults' ? healthyWeights(windows, setting.features) : undefined;
+  return [...sharing(faultyShare, calm, weights), ...faulty.flat()];
 }
 
-function sharing(total: number, examples: Example[]): Example[] {
-  for (const example of examples) example.share = total / examples.length;
+function sharing(total: number, examples: Example[], weights?: number[]): Example[] {
+  const unit = total / (weights ? sum(weights) : examples.length);
+  examples.forEach((example, i) => (example.share = unit * (weights?.[i] ?? 1)));
   return examples;
 }
 
@@ -97,25 +103,34 @@ function recordedExamples(
 
 /** Most recorded faults are blatant, and a network that saw only those would overlook mild ones. */
 function dilutedExamples(
-  { features }: ModelSetting,
+  setting: ModelSetting,
   timeline: Timeline,
   incident: Incident,
   firstRow: number,
   random: () => number,
 ): Example[] {
+  const { config, features } = setting;
   const strength = STRENGTH.most * (STRENGTH.least / STRENGTH.most) ** random();
   const untilSeconds = Math.max(
     incident.startSeconds + EARLY_SECONDS,
     incident.failureSeconds ?? 0,
   );
   const mild = dilute(timeline, incident, untilSeconds, strength, features);
-  const shownSeconds =
-    incident.startSeconds + DILUTED_DELAY_SHARE * (untilSeconds - incident.startSeconds);
-  // Whether the milder fault would have reached users is anyone's guess.
-  const target = { failing: null, faulty: true, culprit: incident.service };
+  const endSeconds = timeline.startSeconds + timeline.length * timeline.stepSeconds;
+  const lastsSeconds = Math.min(untilSeconds, endSeconds) - incident.startSeconds;
+  const shownSeconds = incident.startSeconds + DILUTED_DELAY_SHARE * lastsSeconds;
+  const failureSeconds = dilutedFailure(timeline, incident, strength, setting);
+  const targetOf = (window: Window): Target => ({
+    failing:
+      failureSeconds === undefined
+        ? null
+        : failureSeconds - window.at(-1)!.timeSeconds <= config.labels.horizonSeconds,
+    faulty: true,
+    culprit: incident.service,
+  });
   return [...windowsOf(rowsOf(mild, firstRow), features)]
     .filter((window) => window.at(-1)!.timeSeconds >= shownSeconds)
-    .map((window) => ({ window, target, share: 0 }));
+    .map((window) => ({ window, target: targetOf(window), share: 0 }));
 }
 
 /** `count` examples drawn by their shares or, given no count, every example once in random order. */

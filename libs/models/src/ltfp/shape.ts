@@ -4,5 +4,11 @@ import type { NetworkShape } from './network.ts';
 
 export function shapeOf({ config, features }: ModelSetting): NetworkShape {
   const { hidden, temporalLayers, graphLayers } = config.network;
-  return { inputWidths: layoutOf(features).widths, hidden, temporalLayers, graphLayers };
+  return {
+    inputWidths: layoutOf(features).widths,
+    hidden,
+    temporalLayers,
+    graphLayers,
+    learnsEdgeMix: config.graph.variant === 'learned',
+  };
 }

@@ -1,8 +1,10 @@
 import type { Config } from '@forewarn/contracts';
-import type { Incident } from '@forewarn/dataset';
+import { failsWithin, type Incident } from '@forewarn/dataset';
 
 /** A fault takes about this long to reach the metrics. */
 const REACTION_SECONDS = 8;
+/** One that hurts users within seconds has shown sooner: by this share of the way to its failure. */
+const REACTION_SHARE = 0.25;
 
 /** What the network should say about one window. */
 export interface Target {
@@ -20,22 +22,18 @@ export function targetAt(
   incident: Incident | null,
   config: Config,
 ): Target | undefined {
-  const learnsFaults = config.training.objective === 'faults';
-  const healthy = { failing: false, faulty: learnsFaults ? false : null, culprit: null };
-  if (!incident) return healthy;
-  const { startSeconds, healthyUntilSeconds, service } = incident;
-  const untilFailure = (incident.failureSeconds ?? Infinity) - timeSeconds;
-  const withinHorizon = untilFailure <= config.labels.horizonSeconds;
-
-  if (learnsFaults) {
-    if (timeSeconds < healthyUntilSeconds) return healthy;
-    if (timeSeconds < startSeconds + REACTION_SECONDS) return undefined;
-    // An outage stays `failing`, so that `critical` does not clear at the moment users are hit.
-    return { failing: withinHorizon, faulty: true, culprit: service };
+  const { horizonSeconds } = config.labels;
+  if (config.training.objective === 'failures') {
+    const failing = failsWithin(horizonSeconds, timeSeconds, incident);
+    if (failing === undefined) return undefined;
+    return { failing, faulty: null, culprit: failing ? incident!.service : null };
   }
-  // Section 5.1 leaves out windows after the failure, and those in the horizon but before the fault.
-  if (untilFailure <= 0) return undefined;
-  if (timeSeconds < startSeconds)
-    return withinHorizon || timeSeconds >= healthyUntilSeconds ? undefined : healthy;
-  return withinHorizon ? { failing: true, faulty: null, culprit: service } : healthy;
+  if (!incident || timeSeconds < incident.healthyUntilSeconds)
+    return { failing: false, faulty: false, culprit: null };
+  const runUpSeconds = (incident.failureSeconds ?? Infinity) - incident.startSeconds;
+  const reactionSeconds = Math.min(REACTION_SECONDS, REACTION_SHARE * runUpSeconds || Infinity);
+  if (timeSeconds < incident.startSeconds + reactionSeconds) return undefined;
+  // An outage stays `failing`, so that `critical` does not clear at the moment users are hit.
+  const failing = (incident.failureSeconds ?? Infinity) - timeSeconds <= horizonSeconds;
+  return { failing, faulty: true, culprit: incident.service };
 }

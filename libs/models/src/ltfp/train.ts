@@ -3,11 +3,12 @@ import { InputError, type Config } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import { mean, range } from 'd3-array';
 import type { Batch, Weights } from '../batch.ts';
+import { runEpochs, type Epoch } from '../epochs.ts';
 import type { ModelSetting, TrainingCase, TrainingRun } from '../model.ts';
-import { Adam, initialAdamState } from '../optimiser.ts';
 import { batchPacker } from '../packing.ts';
 import { randomFor, seedFor } from '../random.ts';
 import { dropChannels, dropModalities } from './channel-dropout.ts';
+import { dropEdges } from './edge-dropout.ts';
 import { jointLoss, type WindowTarget } from './loss.ts';
 import { initialWeights, Network } from './network.ts';
 import { plantFaults } from './plant.ts';
@@ -16,7 +17,8 @@ import { shapeOf } from './shape.ts';
 
 /** Cropping means folding every case again, so one crop serves this many epochs. */
 const EPOCHS_PER_CROP = 4;
-const WARM_UP_SHARE = 0.2;
+/** A few short incidents hold fewer windows than this, and once through them is too few steps to learn in. */
+const MIN_EPOCH_WINDOWS = 1200;
 /** Few services are ever at fault, and starting there spares the first steps learning only that. */
 const INITIAL_SUSPICION_LOGIT = -3;
 /** The same for every config, so that trials can be compared by their validation loss. */
@@ -32,20 +34,18 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
   const validation = run.onEpoch ? validationDraw(setting, run.validation) : [];
   const batchOf = (examples: Example[]): Batch => pack(examples.map((example) => example.window));
   const network = new Network(shapeOf(setting), weights);
-  const adam = new Adam(run.resumeFrom?.optimiser ?? initialAdamState(weights));
 
-  try {
-    for (let epoch = run.resumeFrom?.epochsDone ?? 0; epoch < training.epochs; epoch++) {
-      const drawn = examplesFor(epoch);
-      const lossWeights = {
-        positive: positiveWeight(drawn, training),
-        responsibility: training.responsibilityWeight,
-      };
-      let total = 0;
-      for (let from = 0; from < drawn.length; from += training.batchSize) {
-        const chosen = drawn.slice(from, from + training.batchSize);
-        const batch = batchOf(chosen);
-        const random = randomFor(seed, `augment/${epoch}`, from);
+  function epoch(index: number): Epoch<Example> {
+    const examples = examplesFor(index);
+    const lossWeights = {
+      positive: positiveWeight(examples, training),
+      responsibility: training.responsibilityWeight,
+    };
+    return {
+      examples,
+      learn(chosen, from, update) {
+        const random = randomFor(seed, `augment/${index}`, from);
+        const batch = dropEdges(batchOf(chosen), training.edgeDropout, random);
         dropChannels(batch, features, training.channelDropout, random);
         dropModalities(batch, training.channelDropout, random);
         const targets = plantFaults(
@@ -55,45 +55,31 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
           training.plantedShare,
           random,
         );
-        const seen = from + chosen.length;
-        const midway = (epoch + (from + seen) / 2 / drawn.length) / training.epochs;
-        const loss = network.learn(
+        return network.learn(
           batch,
           (logits) => jointLoss(logits, batch.windowOffsets, targets, lossWeights),
-          { rate: config.network.dropout, seed: seedFor(seed, `dropout/${epoch}`, from) },
-          (variables, gradients) => adam.step(variables, gradients, learningRate(training, midway)),
+          { rate: config.network.dropout, seed: seedFor(seed, `dropout/${index}`, from) },
+          update,
         );
-        if (!Number.isFinite(loss))
-          throw new InputError(
-            `The loss became ${loss} in epoch ${epoch + 1}. Lower training.learningRate, now ${training.learningRate}.`,
-          );
+      },
+    };
+  }
 
-        total += loss * chosen.length;
-        run.onProgress({
-          done: epoch + seen / drawn.length,
-          total: training.epochs,
-          message: `epoch ${epoch + 1} of ${training.epochs}, loss ${(total / seen).toFixed(3)}`,
-          epoch: epoch + 1,
-          loss: total / seen,
-        });
-      }
-      const validationLoss = mean(validation, (chosen) => {
-        const batch = batchOf(chosen);
-        return jointLoss(
-          network.predict(batch),
-          batch.windowOffsets,
-          chosen.map(targetOf),
-          VALIDATION.weights,
-        ).value;
-      });
-      await run.onEpoch?.(
-        { loss: total / drawn.length, validationLoss: validationLoss ?? null },
-        { epochsDone: epoch + 1, weights: network.weights(), optimiser: adam.state() },
-      );
-    }
-    return network.weights();
+  const validationLoss = (): number | undefined =>
+    mean(validation, (chosen) => {
+      const batch = batchOf(chosen);
+      const targets = chosen.map(targetOf);
+      return jointLoss(network.predict(batch), batch.windowOffsets, targets, VALIDATION.weights)
+        .value;
+    });
+
+  try {
+    return await runEpochs(training, run, {
+      epoch,
+      validationLoss,
+      weights: () => network.weights(),
+    });
   } finally {
-    adam.dispose();
     network.dispose();
   }
 }
@@ -125,7 +111,9 @@ function epochExamples(setting: ModelSetting, cases: TrainingCase[]): (epoch: nu
       throw new InputError(
         'No training case is long enough to fill a window. Record longer cases, or lower window.seconds.',
       );
-    const count = training.windowsPerEpoch && Math.min(training.windowsPerEpoch, examples.length);
+    const count =
+      training.windowsPerEpoch &&
+      Math.min(training.windowsPerEpoch, Math.max(MIN_EPOCH_WINDOWS, examples.length));
     return drawEpoch(examples, count, randomFor(seed, 'order', epoch));
   };
 }
@@ -146,10 +134,4 @@ function positiveWeight(examples: Example[], { objective }: Config['training']):
   return objective === 'failures' && positives > 0
     ? Math.max(1, (examples.length - positives) / positives)
     : 1;
-}
-
-function learningRate({ learningRate: peak, schedule }: Config['training'], share: number): number {
-  if (schedule === 'constant') return peak;
-  if (share < WARM_UP_SHARE) return (peak * share) / WARM_UP_SHARE;
-  return (peak * (1 + Math.cos((Math.PI * (share - WARM_UP_SHARE)) / (1 - WARM_UP_SHARE)))) / 2;
 }

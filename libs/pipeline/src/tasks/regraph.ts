@@ -5,19 +5,28 @@ import {
   InputError,
   metricsSchema,
   type RefreshSummary,
-  type ServiceGraph,
   type StageName,
 } from '@forewarn/contracts';
-import { isForFitting, type Case, type Dependency } from '@forewarn/dataset';
-import { countRareLines, sliceRecording } from '@forewarn/telemetry';
+import {
+  healthyPart,
+  isForFitting,
+  pooledCase,
+  type Case,
+  type Dependency,
+} from '@forewarn/dataset';
+import { countRareLines } from '@forewarn/telemetry';
 import { encode, prepareCase } from '../artifacts.ts';
 import { evaluate } from '../evaluate.ts';
 import { graphFit } from '../graph-fit.ts';
-import { parseModelFile, serialiseModel, type TrainedModel } from '../model-file.ts';
+import {
+  parseModelFile,
+  serialiseModel,
+  withFittedCases,
+  type CaseRecord,
+  type TrainedModel,
+} from '../model-file.ts';
 import type { Stage, StageOutput } from '../stage.ts';
 import { readCasesFor, type Task, type TaskInput } from './task.ts';
-
-type CaseRecord = TrainedModel['cases'][number];
 
 function runStageFor(
   model: TrainedModel,
@@ -28,7 +37,10 @@ function runStageFor(
   const { config, features, entryServices, graph, members } = model;
   const usual = new Set(features.usualTemplates);
   const prepared = cases.map((c) =>
-    prepareCase({ ...c, recording: countRareLines(c.recording, usual) }, features.plan),
+    prepareCase(
+      pooledCase({ ...c, recording: countRareLines(c.recording, usual) }, features),
+      features.plan,
+    ),
   );
   const artifacts: Partial<Record<StageName, () => Uint8Array>> = {
     preprocess: () => encode({ cases: prepared, dependencies, entryServices, features }),
@@ -61,7 +73,7 @@ async function readOwnCases(
 /** Sets the thresholds anew for `graph`. Its cases join the model's, for the gate to leave out. */
 async function withGraph(
   model: TrainedModel,
-  graph: ServiceGraph,
+  { graph, calls }: Pick<TrainedModel, 'graph' | 'calls'>,
   graphCases: CaseRecord[],
   cases: Case[],
   onProgress: TaskInput['onProgress'],
@@ -72,28 +84,26 @@ async function withGraph(
     { cases },
     onProgress,
   );
-  const known = new Set(model.cases.filter(isForFitting).map((c) => c.fingerprint));
-  const added = graphCases
-    .filter((c) => !known.has(c.fingerprint))
-    // They may be of another dataset, where a name means another case.
-    .map(({ name, fingerprint }): CaseRecord => ({
-      name: `${name} (graph)`,
-      fingerprint,
-      role: 'train',
-    }));
-  const { thresholds } = parseModelFile(artifact);
+  const { thresholds, riskModel } = parseModelFile(artifact);
   return {
-    artifact: serialiseModel({ ...model, graph, thresholds, cases: [...model.cases, ...added] }),
+    artifact: serialiseModel({
+      ...model,
+      graph,
+      calls,
+      thresholds,
+      riskModel,
+      cases: withFittedCases(model.cases, graphCases, 'graph'),
+    }),
     summary: { metrics: summary },
   };
 }
 
 /** The model `weights`, with the graph of the model `graph`. */
 export const recalibrate: Task = async (input) => {
-  const [model, { graph, cases }] = [input.models.weights!, input.models.graph!];
+  const [model, { graph, calls, cases }] = [input.models.weights!, input.models.graph!];
   const graphCases = cases.filter(isForFitting);
   const own = await readOwnCases(model, graphCases, input);
-  return withGraph(model, graph, graphCases, own, input.onProgress);
+  return withGraph(model, { graph, calls }, graphCases, own, input.onProgress);
 };
 
 /** The time before any incident, in the cases that are held out neither here nor by the model. */
@@ -101,11 +111,7 @@ function healthyStretches(model: TrainedModel, cases: Case[]): Case[] {
   const roles = new Map(model.cases.map((c) => [c.fingerprint, c.role]));
   return cases
     .filter((c) => isForFitting({ role: roles.get(c.fingerprint) ?? c.role }))
-    .map((c): Case => {
-      const untilSeconds = c.incident?.healthyUntilSeconds ?? Infinity;
-      const recording = sliceRecording(c.recording, -Infinity, untilSeconds);
-      return { ...c, recording, role: 'train', incident: null };
-    })
+    .map((c): Case => ({ ...c, recording: healthyPart(c), role: 'train', incident: null }))
     .filter((c) => c.recording.times.length > 1);
 }
 
@@ -115,10 +121,7 @@ export const refreshGraph: Task = async (input) => {
   const model = input.models.weights!;
   const telemetry = await readCasesFor(model, datasetDirs.telemetry!, onProgress);
   const healthy = healthyStretches(model, telemetry.cases);
-  const knownCalls = model.graph.edges
-    .filter((edge) => edge.source === 'dependency')
-    .map(({ from, to }) => ({ caller: from, callee: to }));
-  const dependencies = telemetry.dependencies.length ? telemetry.dependencies : knownCalls;
+  const dependencies = telemetry.dependencies.length ? telemetry.dependencies : model.calls;
   if (healthy.length === 0)
     throw new InputError(
       'The dataset has no healthy telemetry outside validation and test cases. Add cases with no incident.',
@@ -128,7 +131,13 @@ export const refreshGraph: Task = async (input) => {
 
   const cases = await readOwnCases(model, healthy, input);
   const current = await runStageFor(model, evaluate, { cases }, onProgress);
-  const refreshed = await withGraph(model, graph, healthy, cases, onProgress);
+  const refreshed = await withGraph(
+    model,
+    { graph, calls: dependencies },
+    healthy,
+    cases,
+    onProgress,
+  );
   const summary: RefreshSummary = {
     ...(refreshed.summary as Pick<RefreshSummary, 'metrics'>),
     currentMetrics: metricsSchema.parse(current.summary),

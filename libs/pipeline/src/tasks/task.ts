@@ -1,5 +1,5 @@
 import type { Progress, TaskInputs } from '@forewarn/contracts';
-import { labelDataset, readDatasetFiles, type Case, type Dependency } from '@forewarn/dataset';
+import { hasService, labelDataset, readDatasetFiles, type Dataset } from '@forewarn/dataset';
 import type { TrainedModel } from '../model-file.ts';
 import type { StageOutput } from '../stage.ts';
 
@@ -13,15 +13,18 @@ export interface TaskInput extends Pick<TaskInputs, 'sameSource'> {
 /** A pure function of finished models and datasets. */
 export type Task = (input: TaskInput) => Promise<StageOutput>;
 
-/** Reads, labels and splits a dataset as `model`'s own was. */
+/** Reads, labels and splits a dataset as `model`'s own was, but with all its cases. */
 export async function readCasesFor(
   { config, entryServices }: TrainedModel,
   dir: string,
   onProgress: TaskInput['onProgress'],
-): Promise<{ cases: Case[]; dependencies: Dependency[] }> {
+): Promise<Dataset> {
   const files = await readDatasetFiles(dir, config, onProgress);
+  // The dataset may be of another system, whose entry service is then inferred.
+  const entryService = entryServices.filter((service) => hasService(files, service));
   return labelDataset(files, {
     ...config,
-    labels: { ...config.labels, entryService: entryServices },
+    labels: { ...config.labels, entryService },
+    split: { ...config.split, maxCases: null },
   });
 }

@@ -1,16 +1,37 @@
 import { LOG_KINDS } from '../kinds.ts';
 import type { TemplateCount } from '../recording.ts';
-import type { LogLine } from '../records.ts';
+import type { Level, LogLine } from '../records.ts';
 import { Cells, type Aggregator } from './bins.ts';
 import { classify } from './log-message.ts';
 
+export interface CountedLines {
+  service: string;
+  timeSeconds: number;
+  level: Level;
+  template: number;
+  lines: number;
+}
+
 /** Counts each service's lines by level and by template. */
-export function logCounter(stepSeconds: number, note: (text: string) => void): Aggregator<LogLine> {
+export function logCounter(
+  stepSeconds: number,
+  note: (text: string) => void,
+): Aggregator<LogLine> & { addCounted(counted: CountedLines): void } {
   const cells = new Cells(stepSeconds, () => ({
     levels: { info: 0, warning: 0, error: 0 },
     templates: new Map<number, number>(),
   }));
+
+  function addCounted({ service, timeSeconds, level, template, lines }: CountedLines): void {
+    const { levels, templates } = cells.at(service, timeSeconds);
+    levels[level] += lines;
+    if (!templates.has(template)) cells.grow();
+    templates.set(template, (templates.get(template) ?? 0) + lines);
+  }
+
   return {
+    addCounted,
+
     add(line) {
       const tally = cells.tally(line.service);
       tally.records++;
@@ -19,10 +40,13 @@ export function logCounter(stepSeconds: number, note: (text: string) => void): A
         return note('log lines with no time skipped');
       }
       const { level, template } = classify(line);
-      const { levels, templates } = cells.at(line.service, line.timeSeconds);
-      levels[level]++;
-      if (!templates.has(template)) cells.grow();
-      templates.set(template, (templates.get(template) ?? 0) + 1);
+      addCounted({
+        service: line.service,
+        timeSeconds: line.timeSeconds,
+        level,
+        template,
+        lines: 1,
+      });
     },
 
     finish() {

@@ -4,7 +4,7 @@ import { hasValues, requireRoom, type Recording, type Series } from '../recordin
 import type { Binned } from './bins.ts';
 
 /** A source still covers this long after its last record, so that ending in a lull changes nothing. */
-const LULL_SECONDS = 30;
+export const LULL_SECONDS = 30;
 
 export interface EventSource extends Binned {
   /** From the first record to the last, for each of its files. */

@@ -30,6 +30,16 @@ const hasFailedStatus = (labels: Labels): boolean =>
     ([name, value]) => /^5(\d\d|xx)$|error$/i.test(value) && STATUS_LABEL.test(fieldKey(name)),
   );
 
+/** Labels that give a series the same meaning as `labels` do, and say nothing else. */
+export function tellingLabels(labels: Labels): Labels {
+  const { le, quantile } = labels;
+  return {
+    ...(le && { le }),
+    ...(quantile && { quantile }),
+    ...(hasFailedStatus(labels) && { status: 'error' }),
+  };
+}
+
 /** Istio reports each request from both proxies, and cAdvisor reports a pod's sandbox as a container. */
 export const isDoubleReport = ({ labels }: MetricSource): boolean =>
   labels.reporter === 'source' || labels.container?.toLowerCase() === 'pod';

@@ -9,10 +9,13 @@ import { isDoubleReport, meaningReader, type Meaning } from './metric-meaning.ts
 
 const PERCENTILES = [50, 90, 99];
 
-type Member = Meaning & RawSeries;
+type Samples = Pick<RawSeries, 'times' | 'values'>;
+
+/** A raw series on the common times, as a rate if it is a counter. */
+export type Member = Meaning & Pick<RawSeries, 'labels' | 'values'>;
 
 /** A counter's first sample gives no rate, as its past is unknown. After a reset, it counts from zero. */
-function ratesOf({ times, values }: RawSeries): Float64Array {
+export function ratesOf({ times, values }: Samples): Float64Array {
   let last = -1;
   return values.map((value, i) => {
     if (Number.isNaN(value)) return NaN;
@@ -25,12 +28,12 @@ function ratesOf({ times, values }: RawSeries): Float64Array {
   });
 }
 
-const usualGap = (times: Float64Array): number | undefined =>
+export const usualGap = (times: Float64Array): number | undefined =>
   median(times.subarray(1), (time, i) => time - times[i]!);
 
 /** The mean of a series in each step up to a time of `grid`; failing that, a sample still current. */
-function resample({ times, values }: RawSeries, grid: Float64Array): Float64Array {
-  const currentSeconds = LATE * (usualGap(times) ?? 0);
+export function resample({ times, values }: Samples, grid: Float64Array): Float64Array {
+  let currentSeconds: number | undefined;
   let next = 0;
   return grid.map((time) => {
     const from = next;
@@ -41,7 +44,9 @@ function resample({ times, values }: RawSeries, grid: Float64Array): Float64Arra
       count++;
     }
     if (next > from) return sum / count;
-    return next > 0 && time - times[next - 1]! < currentSeconds ? values[next - 1]! : NaN;
+    if (next === 0) return NaN;
+    currentSeconds ??= LATE * (usualGap(times) ?? 0);
+    return time - times[next - 1]! < currentSeconds ? values[next - 1]! : NaN;
   });
 }
 
@@ -73,7 +78,7 @@ function combine(members: Member[], mean: boolean): Float32Array {
   });
 }
 
-function seriesOfService(service: string, members: Member[]): Series[] {
+export function seriesOfService(service: string, members: Member[]): Series[] {
   const byKind = new Map<string, Float32Array>();
   const metrics = groups(members, ({ name, rollUp }) => `${rollUp}/${name}`).map(([, own]) => own);
   // Where a service has both `load` and `workload`, they are different metrics.

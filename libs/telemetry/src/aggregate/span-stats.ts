@@ -3,7 +3,7 @@ import type { Call } from '../recording.ts';
 import { isTimed, type Span } from '../records.ts';
 import { Cells, type Aggregator } from './bins.ts';
 import { durationQuantiles, withDuration, type Durations } from './durations.ts';
-import { spanWindow } from './span-window.ts';
+import { outlineOf, spanWindow, type SettledSpan, type SpanOutline } from './span-window.ts';
 
 /**
  * Sums up each service's spans in the bin where they end. No value depends on a span that ends
@@ -12,7 +12,8 @@ import { spanWindow } from './span-window.ts';
 export function spanSummariser(
   stepSeconds: number,
   note: (text: string) => void,
-): Aggregator<Span> {
+  onSettled?: (span: SettledSpan) => void,
+): Aggregator<Span> & { addOutline(span: SpanOutline): void } {
   const cells = new Cells(stepSeconds, () => ({
     spans: 0,
     errors: 0,
@@ -27,6 +28,7 @@ export function spanSummariser(
   }
 
   const window = spanWindow((span) => {
+    onSettled?.(span);
     const { service, caller } = span;
     if (span.repeated) return skip(service, 'spans that came twice are counted once');
     const cell = cells.at(service, span.endMicroseconds / 1e6);
@@ -40,10 +42,12 @@ export function spanSummariser(
   return {
     add(span) {
       cells.tally(span.service).records++;
-      if (isTimed(span)) window.add(span);
+      if (isTimed(span)) window.add(outlineOf(span));
       else
         skip(span.service, 'spans with no time, or a duration below zero or over 30 days, skipped');
     },
+
+    addOutline: window.add,
 
     finish() {
       window.flush();

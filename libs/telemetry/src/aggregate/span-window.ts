@@ -1,12 +1,24 @@
 // Joins spans to their parents, in fixed memory. Spans wait in columns, laid out as
 //   [ settled, kept as context | to settle now | the newest, kept for next time ]
 // so that each is settled with at least REACH_SPANS of its neighbours on either side.
+import { hashOf } from '../hash.ts';
 import type { Span } from '../records.ts';
 
 const REACH_SPANS = 100_000;
 const CAPACITY = 6 * REACH_SPANS;
 const [FAILED, SERVED] = [1, 2];
 const NONE = -1;
+
+/** All of a span that joining and summing need. Ids are hashes, and zero where there is none. */
+export interface SpanOutline {
+  service: string;
+  id: number;
+  parentId: number;
+  endMicroseconds: number;
+  durationMicroseconds: number;
+  /** Two bits. */
+  flags: number;
+}
 
 export interface SettledSpan {
   service: string;
@@ -24,23 +36,21 @@ export interface SettledSpan {
 }
 
 export interface SpanWindow {
-  add(span: Span): void;
+  add(span: SpanOutline): void;
   /** Settles the spans that still wait. */
   flush(): void;
 }
 
-/** 53 bits of two multiplicative hashes, which a double holds exactly. Zero for no text. */
-function hashOf(text: string, seed: number): number {
-  if (!text) return 0;
-  let low = seed | 0;
-  let high = (seed / 2 ** 32) ^ 0x811c9dc5;
-  for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    low = Math.imul(low ^ code, 0x9e3779b1);
-    low ^= low >>> 15;
-    high = Math.imul(high ^ code, 0x01000193);
-  }
-  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+export function outlineOf(span: Span): SpanOutline {
+  const trace = hashOf(span.traceId, 0);
+  return {
+    service: span.service,
+    id: hashOf(span.spanId, trace),
+    parentId: hashOf(span.parentId, trace),
+    endMicroseconds: Math.round(span.endSeconds * 1e6),
+    durationMicroseconds: Math.round(span.durationSeconds * 1e6),
+    flags: (span.failed ? FAILED : 0) | (span.inner && span.parentId ? 0 : SERVED),
+  };
 }
 
 function grown(column: Float64Array): Float64Array<ArrayBuffer> {
@@ -49,6 +59,7 @@ function grown(column: Float64Array): Float64Array<ArrayBuffer> {
   return larger;
 }
 
+/** Spans are settled in the order in which they were added. */
 export function spanWindow(onSettled: (span: SettledSpan) => void): SpanWindow {
   let [ids, parentIds] = [new Float64Array(), new Float64Array()];
   // Whole microseconds, so that sums do not depend on their order.
@@ -138,12 +149,11 @@ export function spanWindow(onSettled: (span: SettledSpan) => void): SpanWindow {
       }
       if (count === ids.length)
         [ids, parentIds, starts, ends] = [grown(ids), grown(parentIds), grown(starts), grown(ends)];
-      const trace = hashOf(span.traceId, 0);
-      ids[count] = hashOf(span.spanId, trace);
-      parentIds[count] = hashOf(span.parentId, trace);
-      ends[count] = Math.round(span.endSeconds * 1e6);
-      starts[count] = ends[count]! - Math.round(span.durationSeconds * 1e6);
-      flags[count] = (span.failed ? FAILED : 0) | (span.inner && span.parentId ? 0 : SERVED);
+      ids[count] = span.id;
+      parentIds[count] = span.parentId;
+      ends[count] = span.endMicroseconds;
+      starts[count] = span.endMicroseconds - span.durationMicroseconds;
+      flags[count] = span.flags;
       services[count++] = span.service;
     },
     flush: () => settleUpTo(count),

@@ -1,6 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MODALITIES, type Modality } from '@forewarn/contracts';
+import { RECORDED_FILE } from '../stream/recorded.ts';
 import { modalityOfFile } from './read-file.ts';
 import { GRAFANA_EXPORT } from './wide-metrics.ts';
 
@@ -10,7 +11,7 @@ const EXTENSIONS = ['csv', 'tsv', 'parquet', 'jsonl', 'ndjson', 'json'].flatMap(
 ]);
 /** Best first: RCAEval's `simple_` files are per-service summaries of the raw file beside them. */
 const STEMS: Record<Modality, string[]> = {
-  metrics: ['simple_metrics', 'simple_data', 'metrics', 'data'],
+  metrics: [RECORDED_FILE.split('.')[0]!, 'simple_metrics', 'simple_data', 'metrics', 'data'],
   logs: ['logs'],
   traces: ['traces', 'spans'],
 };

@@ -77,7 +77,12 @@ export function decodeMetric(
     const service = serviceOfLabels(labels);
     const intervalSeconds = point.timeUnixNano - point.startTimeUnixNano || NaN;
     const add = (suffix: string, type: MetricSource['type'], value: number, more?: Labels): void =>
-      sink.series!({ service, metric: name + suffix, labels: { ...labels, ...more }, type })(
+      sink.series!({
+        service,
+        metric: name + suffix,
+        labels: more ? { ...labels, ...more } : labels,
+        type,
+      })(
         point.timeUnixNano,
         point.flags & NO_RECORDED_VALUE ? NaN : type === 'rate' ? value / intervalSeconds : value,
       );

@@ -10,7 +10,11 @@ import { anyValue, attributes, enumerated, listOf, time } from './otlp-values.ts
 /** Severity numbers run in fours: warnings from 13, errors from 17. */
 const [WARN, ERROR] = [13, 17];
 
-const id = z.string().toLowerCase().default('');
+/** Hexadecimal in JSON, and bytes in protobuf. */
+const id = z.preprocess(
+  (value) => (Buffer.isBuffer(value) ? value.toString('hex') : value),
+  z.string().toLowerCase().default(''),
+);
 const spanSchema = z.object({
   traceId: id,
   spanId: id,

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { predictionSchema } from '../prediction.ts';
+import { HEALTH_KINDS } from './monitors.ts';
+import { nameSchema, textSchema, timeSchema } from './names.ts';
+import { pageQuerySchema } from './paging.ts';
+
+const severity = z.enum(['warning', 'critical']);
+export const TARGET_KINDS = ['alertmanager', 'webhook', 'slack'] as const;
+
+export const alertTargetRequestSchema = z
+  .strictObject({
+    kind: z.enum(TARGET_KINDS),
+    url: textSchema(2000)
+      .pipe(z.url({ protocol: /^https?$/, error: 'expected http://HOST/... or https://HOST/...' }))
+      .describe('May hold a user and password.'),
+    token: z
+      .string()
+      .regex(/^[!-~]{1,8000}$/, 'use only printable ASCII, with no spaces')
+      .optional()
+      .describe('Sent as a bearer token.'),
+    secret: textSchema(1000).min(16).optional().describe('Signs each request.'),
+    severity: severity.default('warning').describe('The least that it is sent.'),
+  })
+  .refine(({ kind, secret }) => kind !== 'webhook' || secret, {
+    path: ['secret'],
+    error: 'a webhook needs a secret to be signed with',
+  });
+export type AlertTargetRequest = z.input<typeof alertTargetRequestSchema>;
+
+export const alertTargetSchema = z.object({
+  name: nameSchema,
+  kind: z.enum(TARGET_KINDS),
+  origin: z.string().describe('The rest of its URL may be a secret.'),
+  severity,
+  pending: z.int().describe('Notifications in the outbox.'),
+  deliveredAt: timeSchema.nullable(),
+  error: z.string().nullable().describe('Why the latest attempt failed, if it did.'),
+});
+export type AlertTarget = z.output<typeof alertTargetSchema>;
+
+/** Also the body of a webhook's request. */
+export const alertSchema = z.object({
+  id: z.uuid(),
+  monitor: nameSchema,
+  kind: z.enum([...severity.options, ...HEALTH_KINDS]),
+  severity,
+  status: z.enum(['firing', 'resolved']),
+  summary: z.string(),
+  labels: z.record(z.string(), z.string()),
+  incident: z.uuid().nullable(),
+  prediction: predictionSchema.nullable().describe('With the suspects and the evidence.'),
+  link: z.string(),
+  startedAt: timeSchema,
+  resolvedAt: timeSchema.nullable(),
+});
+export type Alert = z.output<typeof alertSchema>;
+
+export const alertQuerySchema = pageQuerySchema.extend({
+  monitor: nameSchema.optional(),
+  status: alertSchema.shape.status.optional(),
+});
+export type AlertQuery = Omit<z.output<typeof alertQuerySchema>, 'limit' | 'cursor'>;

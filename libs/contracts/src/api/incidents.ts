@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { predictionSchema } from '../prediction.ts';
+import {
+  datasetRefSchema,
+  experimentIdSchema,
+  givenTimeSchema,
+  nameSchema,
+  textSchema,
+  timeSchema,
+  versionSchema,
+} from './names.ts';
+import { pageQuerySchema } from './paging.ts';
+
+export const incidentIdSchema = z.uuid('expected an incident id, which is a UUID');
+const verdict = z.enum(['unreviewed', 'confirmed', 'dismissed']);
+const word = textSchema(253).trim().toLowerCase().min(1).nullable();
+
+/** What is left out stays as it is. */
+export const incidentLabelSchema = z
+  .strictObject({
+    start: givenTimeSchema.nullable().describe('When the fault began.'),
+    failure: givenTimeSchema.nullable().describe('When users were hit.'),
+    end: givenTimeSchema.nullable().describe('The recovery.'),
+    service: word.describe('The root cause. On confirming, by default the first suspect.'),
+    fault: word,
+    note: textSchema(2000).nullable(),
+  })
+  .partial();
+export type IncidentLabelRequest = z.output<typeof incidentLabelSchema>;
+
+export const incidentRequestSchema = incidentLabelSchema.extend({ monitor: nameSchema });
+export type IncidentRequest = z.output<typeof incidentRequestSchema>;
+
+export const dismissalSchema = incidentLabelSchema.pick({ note: true });
+
+export const incidentSchema = z.object({
+  id: incidentIdSchema,
+  monitor: nameSchema,
+  verdict,
+  alarm: z
+    .object({
+      raisedAt: timeSchema,
+      criticalAt: timeSchema.nullable(),
+      resolvedAt: timeSchema.nullable(),
+      model: nameSchema,
+      version: versionSchema,
+      prediction: predictionSchema.describe('The one that raised it.'),
+    })
+    .nullable()
+    .describe("In the telemetry's time. Null for a missed incident."),
+  start: timeSchema.nullable(),
+  failure: timeSchema.nullable(),
+  end: timeSchema.nullable(),
+  service: z.string().nullable(),
+  fault: z.string().nullable(),
+  note: z.string().nullable(),
+  reviewedBy: z.string().nullable(),
+  createdAt: timeSchema,
+});
+export type Incident = z.output<typeof incidentSchema>;
+
+export const incidentQuerySchema = pageQuerySchema.extend({
+  monitor: nameSchema.optional(),
+  verdict: verdict.optional(),
+});
+export type IncidentQuery = Omit<z.output<typeof incidentQuerySchema>, 'limit' | 'cursor'>;
+
+const stretch = z.strictObject({
+  from: givenTimeSchema.optional(),
+  to: givenTimeSchema.optional(),
+  healthyHours: z.number().min(0).max(8760).default(24).describe('The latest are taken.'),
+  settleSeconds: z.number().min(0).max(86_400).default(60).describe('Left out after a recovery.'),
+});
+export type Stretch = z.output<typeof stretch>;
+
+export const recordedDatasetRequestSchema = stretch.extend({
+  name: nameSchema,
+  include: datasetRefSchema.optional().describe('A dataset whose cases are added.'),
+});
+export type RecordedDatasetRequest = z.input<typeof recordedDatasetRequestSchema>;
+
+const candidateKind = z.enum(['retrain', 'graph-refresh']);
+
+export const candidateRequestSchema = stretch.extend({
+  kind: candidateKind,
+  model: nameSchema.optional().describe("Whose next version it is. By default the monitor's."),
+  config: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("For retraining: laid over the production version's config."),
+});
+export type CandidateRequest = z.input<typeof candidateRequestSchema>;
+
+/** The making of a model version from what a monitor has recorded. It is never promoted by itself. */
+export const candidateSchema = z.object({
+  id: z.uuid(),
+  monitor: nameSchema,
+  kind: candidateKind,
+  model: nameSchema,
+  status: z.enum(['queued', 'running', 'succeeded', 'failed']),
+  dataset: datasetRefSchema.nullable(),
+  experiment: experimentIdSchema.nullable(),
+  refresh: z.uuid().nullable(),
+  version: versionSchema.nullable(),
+  error: z.string().nullable(),
+  createdBy: z.string(),
+  createdAt: timeSchema,
+});
+export type Candidate = z.output<typeof candidateSchema>;

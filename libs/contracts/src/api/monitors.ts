@@ -1,0 +1,185 @@
+import { z } from 'zod';
+import { predictionSchema } from '../prediction.ts';
+import { givenTimeSchema, nameSchema, textSchema, timeSchema, versionSchema } from './names.ts';
+import { pageQuerySchema } from './paging.ts';
+
+/** The monitor that every install has, and that `/v1/metrics`, `/v1/logs` and `/v1/traces` feed. */
+export const DEFAULT_MONITOR = 'default';
+
+const otlpSource = z.strictObject({ kind: z.literal('otlp') });
+
+const prometheusQuerying = {
+  kind: z.literal('prometheus'),
+  url: textSchema(2000),
+  presets: z.array(textSchema(64)).max(8).default([]),
+  queries: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("Your own, in the form of the importer's queries file."),
+  namespaces: z.array(textSchema(253)).max(100).default([]),
+  labels: z.record(textSchema(253), textSchema(1000)).default({}),
+  rateWindowSeconds: z.int().min(1).max(3600).default(120),
+  backfillSeconds: z.int().min(0).max(604_800).default(3600),
+};
+
+const prometheusSource = z.strictObject({
+  ...prometheusQuerying,
+  token: textSchema(8000).optional(),
+  user: textSchema(1000).optional(),
+  password: textSchema(1000).optional(),
+  ca: textSchema(100_000).optional().describe('PEM certificates.'),
+});
+export type PrometheusSource = z.output<typeof prometheusSource>;
+
+const labelName = z
+  .string()
+  .regex(/^[a-z]\w{0,63}$/i, 'use letters, digits and underscores')
+  .refine(
+    (name) => !['alertname', 'severity', 'monitor', 'incident'].includes(name),
+    'Forewarn sets this label itself',
+  );
+const everyHours = z.number().min(0.01).max(8760).nullable();
+
+const settings = z.strictObject({
+  description: textSchema(500),
+  labels: z
+    .record(labelName, textSchema(200).min(1))
+    .refine((labels) => Object.keys(labels).length <= 20, 'give at most 20')
+    .describe('Added to its alerts.'),
+  model: nameSchema
+    .nullable()
+    .describe('Its production version scores. With none, it only records.'),
+  system: textSchema(253)
+    .nullable()
+    .describe('Which one it watches, for a model of several systems.'),
+  source: z.discriminatedUnion('kind', [otlpSource, prometheusSource]),
+  targets: z.array(nameSchema).max(20).describe('The alert targets that it notifies.'),
+  stepSeconds: z
+    .int()
+    .min(1)
+    .max(3600)
+    .describe("Until a model is in production; then the model's."),
+  latenessSeconds: z.number().min(0).max(600).describe('How long a step stays open after its end.'),
+  silenceSeconds: z
+    .number()
+    .min(1)
+    .max(86_400)
+    .describe('A source or service this quiet is reported.'),
+  retentionHours: z.number().min(1).max(87_600),
+  retrainEveryHours: everyHours,
+  refreshEveryHours: everyHours,
+});
+export type MonitorSettings = z.output<typeof settings>;
+
+export const MONITOR_DEFAULTS: MonitorSettings = {
+  description: '',
+  labels: {},
+  model: null,
+  system: null,
+  source: { kind: 'otlp' },
+  targets: [],
+  stepSeconds: 5,
+  latenessSeconds: 10,
+  silenceSeconds: 90,
+  retentionHours: 168,
+  retrainEveryHours: null,
+  refreshEveryHours: null,
+};
+
+export const monitorChangeSchema = settings.partial();
+export type MonitorChange = z.input<typeof monitorChangeSchema>;
+
+export const monitorRequestSchema = monitorChangeSchema.extend({ name: nameSchema });
+export type MonitorRequest = z.input<typeof monitorRequestSchema>;
+
+export const scoreSchema = predictionSchema.extend({
+  model: nameSchema,
+  version: versionSchema,
+  closedAt: timeSchema.describe("When its step closed, by the server's clock."),
+  scoredAt: timeSchema,
+});
+export type Score = z.output<typeof scoreSchema>;
+
+export const scoreQuerySchema = pageQuerySchema.extend({
+  from: givenTimeSchema.optional(),
+  to: givenTimeSchema.optional(),
+  role: z.enum(['production', 'shadow']).default('production'),
+  everySeconds: z.coerce
+    .number()
+    .pipe(z.int32().min(1))
+    .optional()
+    .describe('Keeps only the most alarming score of each period this long.'),
+});
+export type ScoreQuery = Partial<Omit<z.output<typeof scoreQuerySchema>, 'limit' | 'cursor'>>;
+
+export const HEALTH_KINDS = [
+  'silent',
+  'missing',
+  'drift',
+  'dropping',
+  'scoring',
+  'shadow',
+] as const;
+export const healthProblemSchema = z.object({ kind: z.enum(HEALTH_KINDS), message: z.string() });
+export type HealthProblem = z.output<typeof healthProblemSchema>;
+
+/** Metric points, log lines and spans, since the monitor was made. */
+export const recordCountsSchema = z.object({
+  recorded: z.int().describe('In steps that have closed.'),
+  late: z.int().describe('Their step had closed.'),
+  future: z.int(),
+  invalid: z.int().describe('With no service or no time.'),
+  overLimit: z.int(),
+});
+export type RecordCounts = z.output<typeof recordCountsSchema>;
+
+export const monitorSchema = z.object({
+  name: nameSchema,
+  ...settings.shape,
+  source: z
+    .discriminatedUnion('kind', [otlpSource, z.object(prometheusQuerying)])
+    .describe('Without credentials.'),
+  productionVersion: versionSchema.nullable(),
+  shadowVersion: versionSchema.nullable(),
+  state: z.enum([...predictionSchema.shape.state.options, 'recording']),
+  reason: z.string().nullable(),
+  health: z.array(healthProblemSchema),
+  latest: scoreSchema.nullable(),
+  closedUntil: timeSchema.nullable().describe('Telemetry up to this time is recorded and scored.'),
+  heardAt: timeSchema.nullable(),
+  counts: recordCountsSchema,
+  worker: z.string().nullable().describe('The holder of its lease.'),
+  createdAt: timeSchema,
+});
+export type Monitor = z.output<typeof monitorSchema>;
+
+export const shadowRequestSchema = z.strictObject({ version: versionSchema.nullable() });
+
+const shadowSide = z.object({
+  alarms: z.int().describe('Times that it went from no alarm to a warning or a critical.'),
+  alarmingShare: z.number().nullable(),
+});
+const firstAlarm = z.object({ at: timeSchema, suspect: z.string().nullable() }).nullable();
+
+/** Over the times that both versions decided on. */
+export const shadowComparisonSchema = z.object({
+  version: versionSchema,
+  from: timeSchema.nullable(),
+  to: timeSchema.nullable(),
+  decisions: z.int(),
+  sameState: z.number().nullable(),
+  sameSuspect: z.number().nullable().describe('Of the times at which both alarmed.'),
+  production: shadowSide,
+  shadow: shadowSide,
+  incidents: z
+    .array(
+      z.object({
+        id: z.uuid(),
+        service: z.string().nullable(),
+        production: firstAlarm,
+        shadow: firstAlarm,
+      }),
+    )
+    .describe('The confirmed ones, with the first alarm of each version.'),
+});
+export type ShadowComparison = z.output<typeof shadowComparisonSchema>;

@@ -1,0 +1,60 @@
+// A window seen series by series, for telling which of them a model went by.
+import type { SeriesKey } from '@forewarn/telemetry';
+import { layoutOf } from './feature-layout.ts';
+import type { FeatureSchema } from './feature-schema.ts';
+import type { Window } from './features.ts';
+
+export interface WindowSeries {
+  /** Every series of the window's services, with the mean size of its level. */
+  deviations(window: Window): (SeriesKey & { deviation: number })[];
+  /** A series' latest value and what was usual then, from frames that keep their readings. */
+  reading(window: Window, series: SeriesKey): { current: number; usual: number } | undefined;
+  /** A copy of the window in which these series stay at their usual values. */
+  calmed(window: Window, series: SeriesKey[]): Window;
+}
+
+export function windowSeries(schema: FeatureSchema): WindowSeries {
+  const { channels } = schema;
+  const { offsets, widths, movingInputs } = layoutOf(schema);
+  const channelOf = ({ modality, kind }: SeriesKey): number =>
+    channels.findIndex((channel) => channel.modality === modality && channel.kind === kind);
+  const levelAt = (node: number, c: number): number =>
+    node * widths[channels[c]!.modality]! + offsets[c]!;
+
+  return {
+    deviations: (window) =>
+      window.at(-1)!.services.flatMap((service) => {
+        const nodes = window.map((frame) => frame.services.indexOf(service));
+        return channels.map(({ modality, kind }, c) => {
+          let total = 0;
+          nodes.forEach((node, t) => {
+            if (node >= 0)
+              total += Math.abs(window[t]!.inputs[modality]!.values[levelAt(node, c)]!);
+          });
+          return { service, modality, kind, deviation: total / window.length };
+        });
+      }),
+    reading(window, series) {
+      for (const { services, readings } of window.toReversed()) {
+        const at = 2 * (services.indexOf(series.service) * channels.length + channelOf(series));
+        const [current = NaN, usual = NaN] = [readings?.[at], readings?.[at + 1]];
+        if (!Number.isNaN(current)) return { current, usual };
+      }
+      return undefined;
+    },
+    calmed: (window, series) =>
+      window.map((frame) => {
+        const inputs = { ...frame.inputs };
+        for (const one of series) {
+          const node = frame.services.indexOf(one.service);
+          if (node < 0) continue;
+          const own = frame.inputs[one.modality]!;
+          if (inputs[one.modality] === own)
+            inputs[one.modality] = { ...own, values: own.values.slice() };
+          const at = levelAt(node, channelOf(one));
+          inputs[one.modality]!.values.fill(0, at, at + movingInputs);
+        }
+        return { ...frame, inputs };
+      }),
+  };
+}

@@ -1,0 +1,101 @@
+// Why a model suspects a service, found by asking it again with some series put back to usual.
+import type { Evidence } from '@forewarn/contracts';
+import { windowSeries, type Dependency, type Window } from '@forewarn/dataset';
+import type { SeriesKey } from '@forewarn/telemetry';
+import { group } from 'd3-array';
+import { rounded } from './alarm-policy.ts';
+import type { Observer } from './observe.ts';
+
+/** The series that are tried, of the suspect and of other services: those furthest from usual. */
+const TRIED = { own: 5, others: 2 };
+const SHOWN_SIGNALS = 3;
+/** Of the largest effect. */
+const NEGLIGIBLE_SHARE = 0.05;
+/** Trying costs 16 windows, so it waits as long again as the suspect has been named, within these. */
+const RETRY_SECONDS = { least: 15, most: 120 };
+
+/** Plain data, which can be saved after any decision and resumed. */
+export interface Attribution {
+  suspect: string;
+  sinceSeconds: number;
+  retrySeconds: number;
+  signals: (SeriesKey & { effect: number })[];
+}
+
+export interface Explainer {
+  /** Returns `last` while it is of the same suspect and still fresh. */
+  attribute(window: Window, suspect: string, last: Attribution | null): Attribution;
+  evidence(window: Window, attribution: Attribution): Evidence;
+}
+
+export function explainer(
+  { features, predictor, entryServices }: Observer,
+  calls: Dependency[],
+): Explainer {
+  const { deviations, reading, calmed } = windowSeries(features);
+  const pathFrom = pathFinder(calls, entryServices);
+
+  /**
+   * A series' effect is the mean of two changes in the suspect's score: the fall when it alone is
+   * calmed, and the rise when it alone is not. The fall by itself would miss two series that say
+   * the same, such as two percentiles of one latency.
+   */
+  function strongestSignals(window: Window, suspect: string): Attribution['signals'] {
+    const moved = deviations(window)
+      .filter((series) => series.deviation > 0)
+      .toSorted((a, b) => b.deviation - a.deviation);
+    const tried = [
+      ...moved.filter((series) => series.service === suspect).slice(0, TRIED.own),
+      ...moved.filter((series) => series.service !== suspect).slice(0, TRIED.others),
+    ];
+    const trials = [[], tried, ...tried.flatMap((one, i) => [[one], tried.toSpliced(i, 1)])];
+    const [all, none, ...scores] = predictor
+      .predict(trials.map((series) => calmed(window, series)))
+      .map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);
+    const signals = tried
+      .map(({ service, modality, kind }, i) => {
+        const [without, alone] = [scores[2 * i]!, scores[2 * i + 1]!];
+        return { service, modality, kind, effect: (all! - without + alone - none!) / 2 };
+      })
+      .toSorted((a, b) => b.effect - a.effect);
+    return signals
+      .filter(({ effect }) => effect > 0 && effect >= NEGLIGIBLE_SHARE * signals[0]!.effect)
+      .slice(0, SHOWN_SIGNALS);
+  }
+
+  return {
+    attribute(window, suspect, last) {
+      const { timeSeconds } = window.at(-1)!;
+      const same = last?.suspect === suspect;
+      if (same && timeSeconds < last.retrySeconds) return last;
+      const sinceSeconds = same ? last.sinceSeconds : timeSeconds;
+      const { least, most } = RETRY_SECONDS;
+      const retrySeconds =
+        timeSeconds + Math.min(most, Math.max(least, timeSeconds - sinceSeconds));
+      return { suspect, sinceSeconds, retrySeconds, signals: strongestSignals(window, suspect) };
+    },
+    evidence: (window, { suspect, signals }) => ({
+      signals: signals.flatMap(({ effect, ...series }) => {
+        const values = reading(window, series);
+        if (!values) return [];
+        const [usual, current] = [rounded(values.usual), rounded(values.current)];
+        return { ...series, usual, current, effect: rounded(effect) };
+      }),
+      path: pathFrom(suspect),
+    }),
+  };
+}
+
+/** Returns a function from a service to its shortest chain of callers up to an entry service. */
+function pathFinder(
+  calls: Dependency[],
+  entryServices: string[],
+): (service: string) => string[] | null {
+  const callsBy = group(calls, (call) => call.caller);
+  const paths = new Map(entryServices.map((service) => [service, [service]]));
+  // A map's iterator also visits what is added meanwhile, which makes this a breadth-first search.
+  for (const [caller, path] of paths)
+    for (const { callee } of callsBy.get(caller) ?? [])
+      if (!paths.has(callee)) paths.set(callee, [callee, ...path]);
+  return (service) => paths.get(service) ?? null;
+}

@@ -1,0 +1,45 @@
+// The one path from rows to predictions: replaying a file and scoring live telemetry both take it.
+import type { Prediction } from '@forewarn/contracts';
+import type { Dependency } from '@forewarn/dataset';
+import type { Row } from '@forewarn/telemetry';
+import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
+import { explainer, type Attribution } from './evidence.ts';
+import { initialObserverState, observe, type Observer, type ObserverState } from './observe.ts';
+
+/** Plain data, which `v8.serialize` can save between calls. */
+export interface StreamState extends ObserverState {
+  policy: PolicyState;
+  attribution: Attribution | null;
+}
+
+export const initialStreamState = (): StreamState => ({
+  ...initialObserverState(),
+  policy: initialPolicyState(),
+  attribution: null,
+});
+
+/**
+ * Folds grid rows into `state`, in place, and yields a prediction at each decision time. How the
+ * rows are divided among calls changes nothing. Read a call to its end before saving the state.
+ */
+export type StreamStep = (state: StreamState, rows: Iterable<Row>) => Generator<Prediction>;
+
+/** Alarms carry evidence if the observer keeps its windows. */
+export function streamStep(
+  observer: Observer,
+  policy: PolicyStep,
+  calls: Dependency[],
+): StreamStep {
+  const { attribute, evidence } = explainer(observer, calls);
+  return function* (state, rows) {
+    for (const observation of observe(observer, rows, state)) {
+      const prediction = policy(state.policy, observation);
+      const { window } = observation;
+      if (window && (prediction.state === 'warning' || prediction.state === 'critical')) {
+        state.attribution = attribute(window, prediction.ranking[0]!.service, state.attribution);
+        prediction.evidence = evidence(window, state.attribution);
+      } else state.attribution = null;
+      yield prediction;
+    }
+  };
+}

@@ -1,0 +1,140 @@
+// No weight belongs to a service, so one model serves any system once it is told that system's
+// entry services, calls and units.
+import { InputError } from '@forewarn/contracts';
+import {
+  distinctCalls,
+  findEntry,
+  marking,
+  namesWithin,
+  refitTypical,
+  warmUpSeconds,
+  type Dependency,
+  type FeatureSchema,
+} from '@forewarn/dataset';
+import { hybridGraph } from '@forewarn/graph';
+import {
+  countRareLines,
+  servicesOf,
+  sliceRecording,
+  SPARSE_KINDS,
+  type Recording,
+} from '@forewarn/telemetry';
+import { max } from 'd3-array';
+import type { TrainedModel } from './model-file.ts';
+
+/** Telemetry is of a known system if they share this much of the smaller one's services. */
+const SHARED_SERVICES = 0.5;
+
+export const systemNames = ({ features }: TrainedModel): string =>
+  features.systems.map(({ name }) => name).join(', ');
+
+export function systemNamed(model: TrainedModel, name: string): FeatureSchema['systems'][number] {
+  const system = model.features.systems.find((s) => s.name === name.toLowerCase());
+  if (system) return system;
+  const known = systemNames(model);
+  throw new InputError(
+    `The model has no system "${name}". ${known ? `Its systems are ${known}.` : 'It was trained on one, which needs no name.'}`,
+  );
+}
+
+/** A model that was trained on several systems, narrowed to one of them. */
+export function forSystem(model: TrainedModel, wanted: string): TrainedModel {
+  const { features } = model;
+  const { name, typical, expected, mapping } = systemNamed(model, wanted);
+  const entryServices = namesWithin(name, model.entryServices);
+  const edges = model.graph.edges.flatMap((edge) => {
+    const [from, to] = namesWithin(name, [edge.from, edge.to]);
+    return from && to ? { ...edge, from, to } : [];
+  });
+  const calls = model.calls.flatMap((call) => {
+    const [caller, callee] = namesWithin(name, [call.caller, call.callee]);
+    return caller && callee ? { caller, callee } : [];
+  });
+  return {
+    ...model,
+    entryServices,
+    calls,
+    graph: { edges },
+    features: {
+      ...features,
+      channels: features.channels.map((channel, c) => ({ ...channel, typical: typical[c]! })),
+      marked: marking(features, entryServices),
+      expected,
+      mapping,
+      systems: [],
+    },
+  };
+}
+
+/** What was recorded before the first decision, so that what is learned from it shows no future. */
+function openingOf({ config, features }: TrainedModel, recording: Recording): Recording {
+  const { stepSeconds } = features.plan;
+  const untilSeconds = recording.times[0]! + warmUpSeconds(config, stepSeconds) - stepSeconds;
+  const opening = sliceRecording(recording, -Infinity, untilSeconds);
+  const series = opening.series.filter(({ values }) => values.some(Boolean));
+  return countRareLines({ ...opening, series }, new Set(features.usualTemplates));
+}
+
+/** The model for the known system whose services the recording has, if there is one. */
+export function recognise(model: TrainedModel, recording: Recording): TrainedModel | undefined {
+  const { systems, expected, global } = model.features;
+  const present = servicesOf(openingOf(model, recording).series);
+  const shared = (services: string[]): number => services.filter((s) => present.includes(s)).length;
+  const fits = (services: string[]): boolean =>
+    shared(services) >= SHARED_SERVICES * Math.min(services.length, present.length);
+  // Z-scores are of named services, so there is no other system to turn them to.
+  if (systems.length === 0) return global || fits(expected.services) ? model : undefined;
+
+  const fitting = systems
+    .map(({ name, expected: { services } }) => ({ name, services, both: shared(services) }))
+    .filter(({ services, both }) => both > 0 && fits(services))
+    .map(({ name, services, both }) => ({
+      name,
+      likeness: both / (services.length + present.length),
+    }));
+  const best = fitting.filter(({ likeness }) => likeness === max(fitting, (s) => s.likeness));
+  if (best.length > 1)
+    throw new InputError(
+      `The telemetry's services fit ${best.map(({ name }) => name).join(' and ')} equally well. Name its system.`,
+    );
+  return best[0] && forSystem(model, best[0].name);
+}
+
+/**
+ * The model for a system that it has never seen. Units, traced calls and, if none is given, the
+ * entry service are taken from the recording's opening.
+ */
+export function forNewSystem(
+  model: TrainedModel,
+  recording: Recording,
+  given: { entryServices: string[]; calls: Dependency[] },
+): TrainedModel {
+  const { features } = model;
+  if (features.global)
+    throw new InputError(
+      'The model was trained with features.normalisation=global, which ties it to its own services.',
+    );
+  const opening = openingOf(model, recording);
+  const calls = distinctCalls([...given.calls, ...(opening.calls ?? [])]);
+  const { services: entryServices } = findEntry(
+    given.entryServices,
+    [given.entryServices.length ? recording : opening],
+    calls,
+  );
+  const services = servicesOf(opening.series);
+  // The few errors of a healthy opening say nothing of how large errors get.
+  const steady = opening.series.filter(({ kind }) => !SPARSE_KINDS.has(kind));
+  return {
+    ...model,
+    entryServices,
+    calls,
+    graph: hybridGraph(model.config.graph.variant === 'correlation' ? [] : calls, []),
+    features: {
+      ...features,
+      channels: refitTypical(features.channels, [{ ...opening, series: steady }]),
+      marked: marking(features, entryServices),
+      expected: { ...features.expected, services },
+      systems: [],
+    },
+  };
+}

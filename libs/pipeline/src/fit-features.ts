@@ -1,0 +1,67 @@
+import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import {
+  fitExpected,
+  fitFeatureSchema,
+  healthyPart,
+  isForFitting,
+  isStated,
+  marking,
+  refitTypical,
+  type Case,
+  type Dataset,
+  type FeatureSchema,
+} from '@forewarn/dataset';
+import { countRareLines, fitUsualTemplates, NO_MAPPING, type Recording } from '@forewarn/telemetry';
+
+/**
+ * Fits the features on the training cases, and returns all cases with their rare log lines counted.
+ * With a parent's features, only what leaves the network's inputs in their places is fitted again.
+ */
+export function fitFeatures(
+  { entry, plan, systems, ...dataset }: Dataset,
+  config: Config,
+  parent?: FeatureSchema,
+): { cases: Case[]; features: FeatureSchema } {
+  const several = systems.length > 1;
+  if (several && config.features.normalisation === 'global')
+    throw new InputError(
+      'features.normalisation=global ties a model to the services of one system, and this dataset has several. Use baseline.',
+    );
+  // A fault's own messages must stay unusual, however many training incidents show them.
+  const usual = new Set([
+    ...(parent?.usualTemplates ?? []),
+    ...systems.flatMap(({ name }) =>
+      fitUsualTemplates(
+        dataset.cases.filter((c) => isForFitting(c) && c.system === name).map(healthyPart),
+      ),
+    ),
+  ]);
+  const cases = dataset.cases.map((c) => ({ ...c, recording: countRareLines(c.recording, usual) }));
+  const fittingOf = (some: Case[]): Recording[] =>
+    some.filter(isForFitting).map((c) => (isLabelFree(config) ? healthyPart(c) : c.recording));
+  const fitting = fittingOf(cases);
+  const schema = parent
+    ? {
+        ...parent,
+        channels: refitTypical(parent.channels, fitting),
+        marked: marking(parent, entry.services),
+      }
+    : fitFeatureSchema(fitting, plan, entry.services, config.features);
+  const expected = fitExpected(fitting, schema.channels);
+  const features: FeatureSchema = {
+    ...schema,
+    expected: several ? { ...expected, services: [] } : expected,
+    mapping: several ? NO_MAPPING : systems[0]!.mapping,
+    usualTemplates: [...usual],
+    systems: (several ? systems : []).map(({ name, mapping }) => {
+      const own = fittingOf(cases.filter((c) => c.system === name));
+      // One stated SLO means one set of units, and it is checked against the pooled series.
+      const channels = isStated(config.labels.slo)
+        ? schema.channels
+        : refitTypical(schema.channels, own);
+      const typical = channels.map((channel) => channel.typical);
+      return { name, mapping, typical, expected: fitExpected(own, schema.channels) };
+    }),
+  };
+  return { cases, features };
+}

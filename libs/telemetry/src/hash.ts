@@ -1,0 +1,13 @@
+/** 53 bits of two multiplicative hashes, which a double holds exactly. Zero for no text. */
+export function hashOf(text: string, seed: number): number {
+  if (!text) return 0;
+  let low = seed | 0;
+  let high = (seed / 2 ** 32) ^ 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    low = Math.imul(low ^ code, 0x9e3779b1);
+    low ^= low >>> 15;
+    high = Math.imul(high ^ code, 0x01000193);
+  }
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+}

@@ -1,0 +1,214 @@
+// Turns batches, which come in any order, into steps, which are closed in order. A step holds what
+// reading the same records from files would give for it.
+import { max, min } from 'd3-array';
+import type { Binned } from '../aggregate/bins.ts';
+import { logCounter } from '../aggregate/log-counts.ts';
+import { LULL_SECONDS } from '../aggregate/merge.ts';
+import { spanSummariser } from '../aggregate/span-stats.ts';
+import type { SpanOutline } from '../aggregate/span-window.ts';
+import { serviceNamer, type Naming } from '../service-names.ts';
+import { linesAt, recordsAt, spanAt, WIDTH, type Batch } from './batch.ts';
+import { OpenMetrics } from './open-metrics.ts';
+import type { RecordedStep } from './recorded.ts';
+
+const MAX_SERIES = 500_000;
+const MAX_OPEN_ENTRIES = 5_000_000;
+/** A span waits this long for its parent to end, so that the parent's own time can be told. */
+const ORPHANS = { seconds: 30, most: 100_000 };
+/** A series is remembered this long, or for two steps and a half. */
+const SERIES_SECONDS = 150;
+/** A service that sends nothing has counts of zero for this long, and is then forgotten. */
+const SIGHTING_SECONDS = 900;
+/** After this long with no record, steps are skipped until the next one. */
+const EMPTY_SECONDS = 600;
+
+/** Small and plain. With the batches that `neededSeconds` asks for, it restores an assembler. */
+export interface AssemblerState {
+  closedSeconds: number | null;
+  /** The end of the latest step in which each service, and each modality, had a record. */
+  services: { name: string; heardSeconds: number; hasMetrics: boolean }[];
+  heardSeconds: Partial<Record<Batch['modality'], number>>;
+}
+
+interface OpenBatch {
+  batch: Batch;
+  fromSeconds: number;
+  toSeconds: number;
+}
+
+type NameOf = (name: string) => string | undefined;
+const ignore = (): void => {};
+
+export class Assembler {
+  readonly #metrics: OpenMetrics;
+  #open: OpenBatch[] = [];
+  #orphans: SpanOutline[] = [];
+
+  constructor(
+    readonly naming: Naming,
+    readonly state: AssemblerState = { closedSeconds: null, services: [], heardSeconds: {} },
+  ) {
+    this.#metrics = new OpenMetrics(naming.mapping, MAX_SERIES);
+  }
+
+  /** For how long after its latest entry a batch bears on later steps. */
+  static neededSeconds(modality: Batch['modality'], stepSeconds: number): number {
+    if (modality === 'metrics') return Math.max(SERIES_SECONDS, 2.5 * stepSeconds);
+    return modality === 'traces' ? ORPHANS.seconds : 0;
+  }
+
+  /** Returns how many of its records will be in no step. Late ones still serve as the past. */
+  add(batch: Batch): { late: number; overLimit: number } {
+    const { modality, services, entries } = batch;
+    const closedSeconds = this.state.closedSeconds ?? -Infinity;
+    const open = { batch, fromSeconds: Infinity, toSeconds: -Infinity };
+    let [late, timely] = [0, 0];
+    for (let at = 0; at < entries.length; at += WIDTH) {
+      const time = entries[at + 1]!;
+      if (time > closedSeconds) {
+        timely += recordsAt(batch, at);
+        open.fromSeconds = Math.min(open.fromSeconds, time);
+        open.toSeconds = Math.max(open.toSeconds, time);
+        continue;
+      }
+      late += recordsAt(batch, at);
+      if (modality === 'traces' && entries[at + 3] && time > closedSeconds - ORPHANS.seconds)
+        this.#orphans.push(spanAt(batch, at, services[entries[at]!]!));
+    }
+    let held = entries.length;
+    for (const other of this.#open) held += other.batch.entries.length;
+    if (held > MAX_OPEN_ENTRIES * WIDTH) return { late, overLimit: timely };
+    if (open.toSeconds > closedSeconds) this.#open.push(open);
+    return { late, overLimit: modality === 'metrics' ? this.#metrics.add(batch) : 0 };
+  }
+
+  /** The end of the step to close next, if there is one. */
+  nextEnd(stepSeconds: number): number | undefined {
+    const { closedSeconds, heardSeconds } = this.state;
+    if (closedSeconds !== null && closedSeconds - max(Object.values(heardSeconds))! < EMPTY_SECONDS)
+      return closedSeconds + stepSeconds;
+    const earliest = min(this.#open, (open) => open.fromSeconds);
+    return earliest === undefined ? undefined : Math.ceil(earliest / stepSeconds) * stepSeconds;
+  }
+
+  /** Logs and traces are matched to the metrics' names, or with no metrics to `knownServices`. */
+  close(
+    timeSeconds: number,
+    seconds: number,
+    knownServices: string[],
+  ): { step: RecordedStep; records: number } {
+    const { state, naming } = this;
+    const sighted = new Map(state.services.map((service) => [service.name, service]));
+    function sight(name: string, modality: Batch['modality']): void {
+      const hasMetrics = modality === 'metrics' || Boolean(sighted.get(name)?.hasMetrics);
+      sighted.set(name, { name, heardSeconds: timeSeconds, hasMetrics });
+    }
+    const metrics = this.#metrics.close(
+      [timeSeconds - seconds, timeSeconds],
+      timeSeconds - seconds - Assembler.neededSeconds('metrics', seconds),
+      serviceNamer(naming, [], ignore),
+    );
+    const { sampleSeconds } = metrics;
+    const step: RecordedStep = {
+      timeSeconds,
+      seconds,
+      sampleSeconds,
+      values: [],
+      templates: [],
+      calls: [],
+    };
+    function put(service: string, modality: Batch['modality'], kind: string, value: number): void {
+      // Nine digits tell every 32-bit float apart.
+      const single = Math.fround(value);
+      if (Number.isFinite(single))
+        step.values.push([service, modality, kind, Number(single.toPrecision(9))]);
+    }
+    for (const { service, kind, values } of metrics.series) {
+      if (!Number.isNaN(values[0])) sight(service, 'metrics');
+      put(service, 'metrics', kind, values[0]!);
+    }
+    if (metrics.points > 0) state.heardSeconds.metrics = timeSeconds;
+
+    const measured = [...sighted.values()].filter((s) => s.hasMetrics).map((s) => s.name);
+    const known = measured.length > 0 ? measured : [...knownServices];
+    let records = metrics.points;
+    const events = (['logs', 'traces'] as const).map((modality) => {
+      const nameOf = serviceNamer(naming, known, ignore);
+      const { binned, count } = this.#sumUp(modality, timeSeconds, seconds, nameOf);
+      for (const [service, bins] of binned.values)
+        if (bins.has(timeSeconds / seconds)) sight(service, modality);
+      known.push(...binned.values.keys());
+      if (count > 0) state.heardSeconds[modality] = timeSeconds;
+      records += count;
+      return binned;
+    });
+
+    this.#open = this.#open.filter((open) => open.toSeconds > timeSeconds);
+    state.services = [...sighted.values()].filter(
+      ({ heardSeconds }) => timeSeconds - heardSeconds <= Math.max(SIGHTING_SECONDS, 3 * seconds),
+    );
+    state.closedSeconds = timeSeconds;
+    for (const { modality, kinds, values, templates = [], calls = [] } of events) {
+      if (!this.#isCovered(modality, records > 0)) continue;
+      for (const { name } of state.services) {
+        const own = values.get(name)?.get(timeSeconds / seconds);
+        kinds.forEach(([kind, whenEmpty], k) => put(name, modality, kind, own?.[k] ?? whenEmpty));
+      }
+      for (const t of templates) step.templates.push([t.service, t.template, t.perSecond]);
+      for (const { caller, callee } of calls) step.calls.push([caller, callee]);
+    }
+    return { step, records };
+  }
+
+  /** Whether no record in the step just closed means none happened, rather than that none was sent. */
+  #isCovered(modality: Binned['modality'], hadRecords: boolean): boolean {
+    const heardSeconds = this.state.heardSeconds[modality];
+    if (heardSeconds === undefined) return false;
+    if (this.#open.some(({ batch }) => batch.modality === modality)) return true;
+    const isAlive = hadRecords || this.#open.length > 0;
+    return isAlive && this.state.closedSeconds! - heardSeconds < LULL_SECONDS;
+  }
+
+  #sumUp(
+    modality: Binned['modality'],
+    toSeconds: number,
+    seconds: number,
+    nameOf: NameOf,
+  ): { binned: Binned; count: number } {
+    let count = 0;
+    const forEachDue = (visit: (batch: Batch, at: number, service: string) => void): void => {
+      for (const { batch, fromSeconds } of this.#open) {
+        if (batch.modality !== modality || fromSeconds > toSeconds) continue;
+        const { entries } = batch;
+        const names = batch.services.map(nameOf);
+        for (let at = 0; at < entries.length; at += WIDTH) {
+          const time = entries[at + 1]!;
+          if (time <= toSeconds - seconds || time > toSeconds) continue;
+          count += recordsAt(batch, at);
+          const service = names[entries[at]!];
+          if (service) visit(batch, at, service);
+        }
+      }
+    };
+    if (modality === 'logs') {
+      const counter = logCounter(seconds, ignore);
+      forEachDue((...entry) => counter.addCounted(linesAt(...entry)));
+      return { binned: counter.finish(), count };
+    }
+
+    const sinceMicroseconds = (toSeconds - seconds - ORPHANS.seconds) * 1e6;
+    const spans = this.#orphans.slice(-ORPHANS.most).filter((span) => {
+      span.service = nameOf(span.service) ?? '';
+      return span.service && span.endMicroseconds > sinceMicroseconds;
+    });
+    forEachDue((batch, at, service) => spans.push(spanAt(batch, at, service)));
+    this.#orphans = [];
+    let settled = 0;
+    const summariser = spanSummariser(seconds, ignore, ({ caller }) => {
+      const span = spans[settled++]!;
+      if (span.parentId && caller === undefined) this.#orphans.push(span);
+    });
+    for (const span of spans) summariser.addOutline(span);
+    return { binned: summariser.finish(), count };
+  }
+}

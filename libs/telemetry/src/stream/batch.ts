@@ -1,0 +1,175 @@
+// One request's telemetry, reduced as far as it can be without knowing any other request. No text of
+// a log line, and no name or attribute of a span or a series, is left in it.
+import type { Modality, RecordCounts } from '@forewarn/contracts';
+import type { CountedLines } from '../aggregate/log-counts.ts';
+import { classify } from '../aggregate/log-message.ts';
+import { isDoubleReport, tellingLabels } from '../aggregate/metric-meaning.ts';
+import { outlineOf, type SpanOutline } from '../aggregate/span-window.ts';
+import { hashOf } from '../hash.ts';
+import { isTimed, type Labels, type MetricSource, type Sink } from '../records.ts';
+
+const LEVELS = ['info', 'warning', 'error'] as const;
+const MAX_NAME_CHARACTERS = 253;
+
+/** A metric, or one bucket or quantile of it. */
+export type MetricPart = Omit<MetricSource, 'service'>;
+
+/** Numbers in an entry. */
+export const WIDTH = 5;
+
+export interface Batch {
+  modality: Modality;
+  /** As their senders spell them. */
+  services: string[];
+  /** For each service, the time of its latest entry. */
+  latestSeconds: number[];
+  parts: MetricPart[];
+  /**
+   * Entries end to end:
+   *   metrics  service, time, part, hash of the other labels, value  (a rate needs the series' past)
+   *   logs     service, whole second, level, template, lines
+   *   traces   service, end, id, parent's id, 4 * microseconds + flags  (children come separately)
+   */
+  entries: Float64Array;
+}
+
+export type Refusal = Exclude<keyof RecordCounts, 'recorded'>;
+
+export interface Admission {
+  /** Records must be later than this. */
+  afterSeconds: number;
+  untilSeconds: number;
+  /** Whether there is room for a name, or for a series' hash. */
+  admits(kind: 'services' | 'metrics' | 'series', name: string | number): boolean;
+}
+
+export interface BatchWriter {
+  sink: Sink;
+  finish(): { batch: Batch; refused: Record<Refusal, number> };
+}
+
+/** A point's buckets and quantiles are not counted beside it. */
+export const isPoint = ({ labels }: MetricPart): boolean => !labels.le && !labels.quantile;
+
+/** The same in whatever order the labels come. */
+function hashOfLabels(service: string, labels: Labels): number {
+  let sum = hashOf(service, 0) % 2 ** 52;
+  for (const name in labels)
+    if (name !== 'le') sum = (sum + (hashOf(labels[name]!, hashOf(name, 0)) % 2 ** 52)) % 2 ** 52;
+  return sum;
+}
+
+export const partKey = ({ metric, type, labels }: MetricPart): string =>
+  `${metric}\0${type}\0${labels.le}\0${labels.quantile}\0${labels.status}`;
+
+export function batchWriter(modality: Modality, admission: Admission): BatchWriter {
+  const refused = { late: 0, future: 0, invalid: 0, overLimit: 0 };
+  const services = new Map<string, number>();
+  const latestSeconds: number[] = [];
+  const parts: MetricPart[] = [];
+  const partIndices = new Map<string, number>();
+  const logEntries = new Map<string, number>();
+  const entries: number[] = [];
+
+  function refusalOf(service: string, timeSeconds: number): Refusal | undefined {
+    if (!service || Number.isNaN(timeSeconds)) return 'invalid';
+    if (timeSeconds <= admission.afterSeconds) return 'late';
+    if (timeSeconds > admission.untilSeconds) return 'future';
+    if (services.has(service)) return undefined;
+    if (service.length > MAX_NAME_CHARACTERS) return 'overLimit';
+    return admission.admits('services', service) ? undefined : 'overLimit';
+  }
+
+  function indexOf(service: string, timeSeconds: number): number {
+    let index = services.get(service);
+    if (index === undefined) services.set(service, (index = services.size));
+    latestSeconds[index] = Math.max(timeSeconds, latestSeconds[index] ?? 0);
+    return index;
+  }
+
+  const sinks: Record<Modality, Omit<Sink, 'note'>> = {
+    metrics: {
+      series: (source) => (timeSeconds, value) => {
+        if (isDoubleReport(source)) return;
+        const { service, metric, type } = source;
+        const part = { metric, type, labels: tellingLabels(source.labels) };
+        const key = partKey(part);
+        const owner = hashOfLabels(service, source.labels);
+        const fits = (): boolean =>
+          metric.length <= MAX_NAME_CHARACTERS &&
+          admission.admits('metrics', metric) &&
+          admission.admits('series', hashOf(key, owner));
+        const refusal = refusalOf(service, timeSeconds) ?? (fits() ? undefined : 'overLimit');
+        if (refusal) return void (refused[refusal] += Number(isPoint(part)));
+        if (!partIndices.has(key)) partIndices.set(key, parts.push(part) - 1);
+        const finite = Number.isFinite(value) ? value : NaN;
+        entries.push(
+          indexOf(service, timeSeconds),
+          timeSeconds,
+          partIndices.get(key)!,
+          owner,
+          finite,
+        );
+      },
+    },
+    logs: {
+      log(line) {
+        const refusal = refusalOf(line.service, line.timeSeconds);
+        if (refusal) return void refused[refusal]++;
+        const { level, template } = classify(line);
+        const service = indexOf(line.service, line.timeSeconds);
+        const entry = [service, Math.ceil(line.timeSeconds), LEVELS.indexOf(level), template];
+        const key = entry.join();
+        if (!logEntries.has(key)) logEntries.set(key, entries.push(...entry, 0) - 1);
+        entries[logEntries.get(key)!]!++;
+      },
+    },
+    traces: {
+      span(span) {
+        const refusal = isTimed(span) ? refusalOf(span.service, span.endSeconds) : 'invalid';
+        if (refusal) return void refused[refusal]++;
+        const { id, parentId, endMicroseconds, durationMicroseconds, flags } = outlineOf(span);
+        const endSeconds = endMicroseconds / 1e6;
+        const service = indexOf(span.service, endSeconds);
+        entries.push(service, endSeconds, id, parentId, 4 * durationMicroseconds + flags);
+      },
+    },
+  };
+
+  return {
+    sink: { ...sinks[modality], note() {} },
+    finish: () => ({
+      refused,
+      batch: {
+        modality,
+        services: [...services.keys()],
+        latestSeconds,
+        parts,
+        entries: Float64Array.from(entries),
+      },
+    }),
+  };
+}
+
+export const linesAt = ({ entries }: Batch, at: number, service: string): CountedLines => ({
+  service,
+  timeSeconds: entries[at + 1]!,
+  level: LEVELS[entries[at + 2]!]!,
+  template: entries[at + 3]!,
+  lines: entries[at + 4]!,
+});
+
+export const spanAt = ({ entries }: Batch, at: number, service: string): SpanOutline => ({
+  service,
+  endMicroseconds: Math.round(entries[at + 1]! * 1e6),
+  id: entries[at + 2]!,
+  parentId: entries[at + 3]!,
+  durationMicroseconds: Math.floor(entries[at + 4]! / 4),
+  flags: entries[at + 4]! % 4,
+});
+
+/** How many points, lines or spans an entry stands for. */
+export function recordsAt({ modality, parts, entries }: Batch, at: number): number {
+  if (modality === 'metrics') return Number(isPoint(parts[entries[at + 2]!]!));
+  return modality === 'logs' ? entries[at + 4]! : 1;
+}
