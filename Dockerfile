@@ -18,6 +18,7 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/prisma/migrations prisma/migrations
+COPY --from=build /app/studies studies
 COPY --from=build /app/dist dist
 # A new volume takes its owner from the folder that it is mounted on.
 RUN chmod +x dist/cli.js && ln -s /app/dist/cli.js /usr/local/bin/forewarn \

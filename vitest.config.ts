@@ -1,9 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const paths: Record<string, [string]> = JSON.parse(readFileSync('tsconfig.base.json', 'utf8'))
   .compilerOptions.paths;
+
+/** The CLI's tests are the longest, and one that began last would leave the other cores idle. */
+class CliFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isCli = (file: TestSpecification): number => Number(file.moduleId.includes('/apps/cli/'));
+    return (await super.sort(files)).toSorted((a, b) => isCli(b) - isCli(a));
+  }
+}
 
 export default defineConfig({
   resolve: {
@@ -18,7 +27,12 @@ export default defineConfig({
     include: ['{apps,libs,tools}/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // The tests of a real server spend much of their time waiting for it.
+    maxWorkers: 3,
+    // Loading TensorFlow.js, Prisma and BullMQ anew for each file would cost more than most files do.
+    isolate: false,
+    setupFiles: ['tools/test/setup.ts'],
+    sequence: { sequencer: CliFirst },
     // Nx forces colour, and Node warns on a child's stderr when NO_COLOR is set as well.
     env: { NO_COLOR: '' },
   },

@@ -1,8 +1,28 @@
 // Bundles Forewarn's own code into dist/. Dependencies stay in node_modules.
-import { cpSync, readFileSync } from 'node:fs';
-import { build } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { build, type Plugin } from 'esbuild';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+/**
+ * Before Node imports a CommonJS package it scans it for exports, which for TensorFlow.js takes longer
+ * than loading it. Every thread that runs a model would pay that, so the bundle requires it instead.
+ */
+const requireTensorFlow: Plugin = {
+  name: 'require-tensorflow',
+  setup({ onResolve, onLoad }) {
+    const namespace = 'required';
+    onResolve({ filter: /^@tensorflow\// }, ({ path }) => ({ path, namespace }));
+    onResolve({ filter: /^loader$/, namespace }, ({ path }) => ({ path, namespace }));
+    onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents:
+        path === 'loader'
+          ? "import { createRequire } from 'node:module'; export const load = createRequire(import.meta.url);"
+          : `module.exports = require('loader').load('${path}');`,
+    }));
+  },
+};
 
 await build({
   entryPoints: {
@@ -14,7 +34,9 @@ await build({
     'predict-thread': 'apps/api/src/predict-thread.ts',
     'read-thread': 'libs/dataset/src/read-thread.ts',
     'upload-thread': 'apps/api/src/upload-thread.ts',
-    'database-create-thread': 'libs/store/src/embedded/create-thread.ts',
+    'reduce-thread': 'libs/live/src/ingest/reduce-thread.ts',
+    'monitor-thread': 'libs/live/src/scoring/monitor-thread.ts',
+    'label-thread': 'libs/live/src/loop/label-thread.ts',
     'database-serve-thread': 'libs/store/src/embedded/serve-thread.ts',
   },
   outdir: 'dist',
@@ -24,9 +46,20 @@ await build({
   platform: 'node',
   target: 'node20',
   external: Object.keys(dependencies),
+  plugins: [requireTensorFlow],
   logLevel: 'warning',
 });
 
 // Only these files of Swagger UI ship, so that users do not install the rest.
 for (const file of ['swagger-ui-bundle.js', 'swagger-ui.css', 'LICENSE', 'NOTICE'])
   cpSync(`node_modules/swagger-ui-dist/${file}`, `dist/swagger-ui/${file}`);
+
+// initdb runs once, so V8's optimising of its WebAssembly would only double its time.
+const emptyDatabase = `dist/empty-database-${dependencies['@electric-sql/pglite']}.tar.gz`;
+if (!existsSync(emptyDatabase))
+  execFileSync(process.execPath, [
+    '--liftoff-only',
+    '--import=tsx',
+    'tools/empty-database.ts',
+    emptyDatabase,
+  ]);

@@ -16,6 +16,8 @@ node_prefix=$(node -p 'path.resolve(process.execPath, "../..")')
   [ -e libtensorflow/lib/libtensorflow.so ] ||
     micromamba create --yes --quiet --prefix "$prefix/libtensorflow" --override-channels \
       --channel conda-forge 'libtensorflow=2.15.0=cpu*'
+  # npm would follow an earlier run's links, and write into that clone.
+  rm -rf node_modules/@tensorflow/{tfjs,tfjs-core}
   npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "@tensorflow/tfjs-node@$version"
 
   # The addon must register with Forewarn's own copy of TensorFlow.js.

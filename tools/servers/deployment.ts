@@ -2,11 +2,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { createClient, type Client } from '@forewarn/client';
 import { writeDataset } from '@forewarn/simulator';
 import { create } from 'tar';
+import { CLI, runCli, type CliResult } from './cli.ts';
 import { freePort, startProcess, type RunningProcess } from './process.ts';
 
 const WAIT_MS = 600_000;
@@ -57,10 +58,25 @@ export class Deployment {
     };
   }
 
-  #forewarn(args: string[], ready: RegExp): Promise<RunningProcess> {
-    return startProcess(process.execPath, [resolve('dist/cli.js'), ...args], ready, {
+  #startCommand(args: string[], ready: RegExp): Promise<RunningProcess> {
+    return startProcess(process.execPath, [CLI, ...args], ready, {
       env: this.env,
     });
+  }
+
+  /** Runs a command against the server, in `dir`. */
+  forewarn(command: string | string[]): Promise<CliResult> {
+    return runCli(command, {
+      cwd: this.dir,
+      env: { ...this.env, FOREWARN_URL: this.url || undefined },
+    });
+  }
+
+  /** Returns the command's stdout, and throws its stderr if it fails. */
+  async succeed(command: string | string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.forewarn(command);
+    if (code !== 0) throw new Error(stderr);
+    return stdout;
   }
 
   /** On the same port each time. `workers` are its children. */
@@ -68,14 +84,14 @@ export class Deployment {
     this.url ||= `http://127.0.0.1:${await freePort()}`;
     this.client = createClient(this);
     const options = ['--port', new URL(this.url).port, '--data-dir', this.dataDir];
-    this.server = await this.#forewarn(
+    this.server = await this.#startCommand(
       ['serve', ...options, '--workers', `${workers}`],
       /listening/,
     );
   }
 
   async startWorker(): Promise<void> {
-    this.workers.add(await this.#forewarn(['worker'], /taking jobs/));
+    this.workers.add(await this.#startCommand(['worker'], /taking jobs/));
   }
 
   async start(workers: number): Promise<void> {

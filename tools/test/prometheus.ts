@@ -19,11 +19,17 @@ export interface TestPrometheus {
   stop(): Promise<void>;
 }
 
-/** A real Prometheus on loopback, behind TLS and basic auth, holding these OpenMetrics samples. */
-export async function startPrometheus(samples: string[]): Promise<TestPrometheus> {
+/**
+ * A real Prometheus on loopback, behind TLS and basic auth, holding these OpenMetrics samples.
+ * It scrapes `target`, a host and port, each second.
+ */
+export async function startPrometheus(samples: string[], target?: string): Promise<TestPrometheus> {
   const cwd = folderWith({
     'samples.txt': `${samples.join('\n')}\n# EOF\n`,
-    'prometheus.yml': '',
+    'prometheus.yml': JSON.stringify({
+      global: { scrape_interval: '1s' },
+      scrape_configs: [{ job_name: 'test', static_configs: [{ targets: target ? [target] : [] }] }],
+    }),
     'web.yml': JSON.stringify({
       tls_server_config: { cert_file: 'cert.pem', key_file: 'key.pem' },
       basic_auth_users: { [USER]: PASSWORD_BCRYPT },

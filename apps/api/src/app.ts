@@ -6,15 +6,20 @@ import { z } from 'zod';
 import { StillWaiting } from './after-task.ts';
 import { authorise } from './auth.ts';
 import { monitoring } from './monitoring.ts';
+import { otlpRouter } from './otlp.ts';
 import { HttpError, replyWithProblem } from './problems.ts';
 import { limitRate } from './rate-limit.ts';
 import { referenceRouter } from './reference.ts';
 import type { Call, Route, Services } from './route.ts';
+import { alertRoutes } from './routes/alerts.ts';
 import { artifactRoutes } from './routes/artifacts.ts';
+import { candidateRoutes } from './routes/candidates.ts';
 import { datasetRoutes } from './routes/datasets.ts';
 import { experimentRoutes } from './routes/experiments.ts';
 import { graphRoutes } from './routes/graphs.ts';
+import { incidentRoutes } from './routes/incidents.ts';
 import { modelRoutes } from './routes/models.ts';
+import { monitorRoutes } from './routes/monitors.ts';
 import { operationRoutes } from './routes/operations.ts';
 import { predictionRoutes } from './routes/predictions.ts';
 import { progressRoutes } from './routes/progress.ts';
@@ -31,7 +36,7 @@ function readJsonBody(request: Request, response: Response): Promise<void> {
   });
 }
 
-function admit({ db }: Services, { scope }: Route): RequestHandler {
+function admit({ db }: Services, { scope }: Pick<Route, 'scope'>): RequestHandler {
   return async (request, response, next) => {
     response.locals.actor = await authorise(db, request, scope);
     next();
@@ -73,6 +78,10 @@ const ROUTES = [
   modelRoutes,
   graphRoutes,
   predictionRoutes,
+  monitorRoutes,
+  alertRoutes,
+  incidentRoutes,
+  candidateRoutes,
   artifactRoutes,
   operationRoutes,
 ];
@@ -93,6 +102,7 @@ export function createApi(services: Services): Express {
       limit,
       serveRoute(services, route),
     );
+  app.use(otlpRouter(services, [admit(services, { scope: 'ingest' }), limit]));
   app.use('/api/v1', referenceRouter(routes));
   app.get('/', (_request, response) =>
     response.json({ name: 'Forewarn', api: '/api/v1', docs: '/api/v1/docs', health: '/healthz' }),

@@ -10,7 +10,10 @@ export async function authorise(db: Queries, request: Request, scope: Scope): Pr
     throw new HttpError(
       401,
       `${token ? 'this server does not know the token' : 'no token was sent'}. Set FOREWARN_TOKEN, ` +
-        'or send "Authorization: Bearer TOKEN", with the file "token" in the server\'s data folder.',
+        'or send "Authorization: Bearer TOKEN", with ' +
+        (scope === 'ingest'
+          ? 'a token from "forewarn token create NAME --scope ingest".'
+          : 'the file "token" in the server\'s data folder.'),
     );
   if (caller.revokedAt)
     throw new HttpError(

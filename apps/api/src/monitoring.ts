@@ -1,8 +1,10 @@
 // What an operator sees of the server: a log line and a timing for each request, and /metrics.
 import { jobSchema, runStatusSchema, sweepSchema } from '@forewarn/contracts';
+import { listMonitors, listTargets } from '@forewarn/live';
 import { takeCensus, type Census } from '@forewarn/orchestration';
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { monitorGauges } from './monitor-gauges.ts';
 import type { Services } from './route.ts';
 
 /** /metrics needs no token, so asking often must cost the database nothing more. */
@@ -37,12 +39,22 @@ export function monitoring({ db, log }: Services): Router {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   const showCensus = censusGauges(registry);
+  const showMonitors = monitorGauges(registry);
   const durations = new Histogram({
     name: 'forewarn_http_request_duration_seconds',
     help: 'The time to answer a request.',
     labelNames: ['method', 'route', 'status'],
     registers: [registry],
   });
+  async function show(): Promise<void> {
+    const onError = (error: Error): void => log.error(error);
+    const all = { limit: 500 };
+    const live = Promise.all([listMonitors(db, all), listTargets(db, all)])
+      .then(([monitors, targets]) => ({ monitors: monitors.items, targets: targets.items }))
+      .catch(onError);
+    showCensus(await takeCensus(db).catch(onError));
+    showMonitors(await live);
+  }
   let latest = { at: -Infinity, shown: Promise.resolve() };
 
   return Router()
@@ -58,8 +70,7 @@ export function monitoring({ db, log }: Services): Router {
     })
     .get('/metrics', async (_request, response) => {
       if (performance.now() - latest.at > CENSUS_LIFETIME_MS) {
-        const census = takeCensus(db).catch((error: Error) => log.error(error));
-        latest = { at: performance.now(), shown: census.then(showCensus) };
+        latest = { at: performance.now(), shown: show() };
       }
       await latest.shown;
       response.set('Content-Type', registry.contentType).end(await registry.metrics());

@@ -1,5 +1,5 @@
 // Holds loaded models, and answers one order at a time.
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { readFile, rename } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -9,10 +9,17 @@ import {
   UnprocessableError,
   type Config,
   type Prediction,
+  type PredictQuery,
   type ServiceGraph,
 } from '@forewarn/contracts';
 import { warmUpSeconds } from '@forewarn/dataset';
-import { loadScorer, parseModelFile, type Scorer, type TrainedModel } from '@forewarn/pipeline';
+import {
+  forSystem,
+  loadScorer,
+  openCase,
+  parseModelFile,
+  type TrainedModel,
+} from '@forewarn/pipeline';
 import { unpackArchive } from '@forewarn/sources';
 import { isModalityFolder } from '@forewarn/telemetry';
 
@@ -23,7 +30,7 @@ export type Order =
   | { kind: 'load'; artifact: string; bytes: Uint8Array }
   | { kind: 'unload'; artifact: string }
   /** `file` is alone in a scratch folder. */
-  | { kind: 'score'; artifact: string; file: string; last: number | undefined };
+  | { kind: 'score'; artifact: string; file: string; query: PredictQuery };
 
 export interface Results {
   inspect: { config: Config; graph: ServiceGraph };
@@ -35,23 +42,16 @@ export interface Results {
 /** An error that crosses from a thread loses its class, so a refusal is sent as data. */
 export type Answer = { result: unknown } | { name: string; refusal: string; facts?: object };
 
-interface Loaded {
-  model: TrainedModel;
-  scorer: Scorer;
-}
-
-const loaded = new Map<string, Loaded>();
-
-async function load(bytes: Uint8Array): Promise<Loaded> {
-  const model = parseModelFile(bytes);
-  const scorer = await loadScorer(model).catch((error: Error) => {
-    throw new InputError(`The model file does not load (${error.message}). Export it again.`);
-  });
-  return { model, scorer };
-}
+const loaded = new Map<string, TrainedModel>();
 
 async function inspect(file: string): Promise<Results['inspect']> {
-  const { model, scorer } = await load(await readFile(file));
+  const model = parseModelFile(await readFile(file));
+  const [system] = model.features.systems;
+  const scorer = await loadScorer(system ? forSystem(model, system.name) : model).catch(
+    (error: Error) => {
+      throw new InputError(`The model file does not load (${error.message}). Export it again.`);
+    },
+  );
   scorer.dispose();
   return { config: model.config, graph: model.graph };
 }
@@ -75,10 +75,26 @@ async function toCase(file: string): Promise<string> {
 const withoutScratchDir = (text: string, file: string): string =>
   text.replaceAll(dirname(file) + sep, '');
 
-async function score(artifact: string, file: string, last?: number): Promise<Results['score']> {
-  const { model, scorer } = loaded.get(artifact)!;
-  const { recording, notes } = await scorer.read(await toCase(file));
-  const predictions = [...scorer.score('the telemetry', recording)];
+async function score(
+  artifact: string,
+  file: string,
+  { last, system, newSystem, entryService }: PredictQuery,
+): Promise<Results['score']> {
+  const path = await toCase(file);
+  const dependencies = join(path, 'dependencies.csv');
+  const { model, recording, notes } = await openCase(loaded.get(artifact)!, path, {
+    system,
+    newSystem: Boolean(newSystem),
+    entryServices: entryService?.split(','),
+    nearbyDependenciesFile: existsSync(dependencies) ? dependencies : undefined,
+  });
+  const scorer = await loadScorer(model);
+  let predictions: Prediction[];
+  try {
+    predictions = [...scorer.score('the telemetry', recording)];
+  } finally {
+    scorer.dispose();
+  }
   const { stepSeconds, strideSeconds } = model.features.plan;
   // The first decision can fall up to a stride after the window has filled.
   const neededSeconds = warmUpSeconds(model.config, stepSeconds) + strideSeconds;
@@ -97,9 +113,8 @@ async function score(artifact: string, file: string, last?: number): Promise<Res
 
 async function obey(order: Order): Promise<unknown> {
   if (order.kind === 'inspect') return inspect(order.file);
-  if (order.kind === 'load') return void loaded.set(order.artifact, await load(order.bytes));
-  if (order.kind === 'score') return score(order.artifact, order.file, order.last);
-  loaded.get(order.artifact)!.scorer.dispose();
+  if (order.kind === 'load') return void loaded.set(order.artifact, parseModelFile(order.bytes));
+  if (order.kind === 'score') return score(order.artifact, order.file, order.query);
   loaded.delete(order.artifact);
 }
 

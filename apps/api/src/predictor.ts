@@ -1,6 +1,11 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { InputError, TooLargeError, UnprocessableError } from '@forewarn/contracts';
+import {
+  InputError,
+  TooLargeError,
+  UnprocessableError,
+  type PredictQuery,
+} from '@forewarn/contracts';
 import { packageFile, readArtifact, type ArtifactStore } from '@forewarn/store';
 import type { Answer, Order, Results } from './predict-thread.ts';
 
@@ -30,13 +35,13 @@ export class Predictor {
   score(
     artifact: string,
     file: string,
-    last: number | undefined,
+    query: PredictQuery,
     signal: AbortSignal,
   ): Promise<Results['score']> {
     return this.#inTurn(async () => {
       signal.throwIfAborted();
       await this.#load(artifact);
-      return this.#order({ kind: 'score', artifact, file, last });
+      return this.#order({ kind: 'score', artifact, file, query });
     });
   }
 

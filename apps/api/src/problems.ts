@@ -22,7 +22,7 @@ export class HttpError extends Error {
 }
 
 /** The status of an error whose message is meant for the caller. */
-function knownStatus(error: Error & { status?: number }): number | undefined {
+export function knownStatus(error: Error & { status?: number }): number | undefined {
   if (error instanceof NotFoundError) return 404;
   if (error instanceof ConflictError) return 409;
   if (error instanceof TooLargeError) return 413;

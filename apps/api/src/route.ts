@@ -55,7 +55,7 @@ type Parsed<S extends Schemas> = { [Part in keyof Schemas & keyof S]: z.output<S
 type Reply<S extends Spec> = S['reply'] extends z.ZodType<infer T extends object> ? T : void;
 
 export interface Route extends Spec {
-  method: 'get' | 'post' | 'put' | 'delete';
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
   path: string;
   /** Returns the JSON reply, or nothing if it has replied by itself. */
   handle(call: Call): Promise<object | void>;
@@ -87,4 +87,5 @@ function define(method: Route['method']) {
 export const get = define('get');
 export const post = define('post');
 export const put = define('put');
+export const patch = define('patch');
 export const del = define('delete');

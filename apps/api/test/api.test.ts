@@ -4,13 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { openQueue } from '@forewarn/orchestration';
 import { STAGES } from '@forewarn/pipeline';
-import {
-  connectDatabase,
-  folderArtifacts,
-  migrate,
-  saveToken,
-  startScratchDatabase,
-} from '@forewarn/store';
+import { folderArtifacts, saveToken } from '@forewarn/store';
+import { testDatabase } from '@forewarn/test/database.ts';
 import { pino } from 'pino';
 import { create } from 'tar';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -19,17 +14,11 @@ import { createApi } from '../src/index.ts';
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const [artifactsDir, scratchDir] = [join(dir, 'artifacts'), join(dir, 'scratch')];
 const metrics = `time,carts_cpu,carts_latency\n${Array.from({ length: 200 }, (_, i) => `${1.7e9 + i},${i % 7},0.1\n`).join('')}`;
-let scratch, db, queue, services, server, url;
+const { db, url: databaseUrl } = await testDatabase();
+let queue, services, server, url;
 
 beforeAll(async () => {
-  scratch = await startScratchDatabase(process.env.DATABASE_URL);
-  await migrate(scratch.url);
-  db = connectDatabase(scratch.url);
-  queue = await openQueue(
-    db,
-    { databaseUrl: scratch.url, redisUrl: process.env.REDIS_URL },
-    console.error,
-  );
+  queue = await openQueue(db, { databaseUrl, redisUrl: process.env.REDIS_URL }, console.error);
   await saveToken(db, { name: 'admin', scopes: ['admin'] }, 'admin-secret');
   await saveToken(db, { name: 'reader', scopes: ['read'] }, 'reader-secret');
   for (const folder of [artifactsDir, scratchDir]) mkdirSync(folder);
@@ -50,8 +39,6 @@ beforeAll(async () => {
 afterAll(async () => {
   server.close();
   await queue.close();
-  await db.$disconnect();
-  await scratch.close();
   rmSync(dir, { recursive: true });
 });
 
@@ -193,7 +180,8 @@ test('every call in the OpenAPI document needs the scope that it states', async 
       const inPath = parameters.filter((p) => p.in === 'path').map((p) => `{${p.name}}`);
       expect(inPath).toEqual(path.match(/\{\w+\}/g) ?? []);
       const [scope] = security[0].token;
-      const send = (headers) => fetch(`${url}/api/v1${path}`, { method, headers });
+      const send = (headers) =>
+        fetch(`${url}/api/v1${path}`, { method: method.toUpperCase(), headers });
       expect((await send({})).status).toBe(401);
       const Authorization = `Bearer ${scope === 'ingest' ? 'reader' : 'feeder'}-secret`;
       expect((await (await send({ Authorization })).json()).detail).toContain(`scope "${scope}"`);

@@ -6,6 +6,7 @@ import type { ModelVersion } from '@forewarn/contracts';
 import { loadScorer, parseModelFile } from '@forewarn/pipeline';
 import { writeCase, writeDataset } from '@forewarn/simulator';
 import { formatTime } from '@forewarn/telemetry';
+import { feedSimulation } from './demo-feed.ts';
 import { formatMetrics } from './figures-table.ts';
 import { followExperiment, requireSuccess } from './server/follow.ts';
 import { startPlatform } from './server/platform.ts';
@@ -31,10 +32,19 @@ export async function demo(options: ServeOptions & { exit?: boolean }): Promise<
     if ((await Promise.race([tour, stopped.then(() => 'stopped')])) === 'stopped')
       process.exitCode = 130;
     else if (!options.exit) {
+      const stop = new AbortController();
+      feedSimulation(platform, client, NAME, stop.signal).catch((error: Error) => {
+        if (!stop.signal.aborted) console.error(`The simulated shop has stopped: ${error.message}`);
+      });
+      console.log(
+        `\nThe monitor ${NAME} is now watching the simulated shop, which has a fault every 12 minutes.`,
+      );
+      console.log(`See "forewarn monitor show ${NAME}" and "forewarn incident list".`);
       console.log(`\nForewarn is listening on ${platform.url}`);
       console.log(`Its token is in ${resolve(options.dataDir, 'token')}. Stop it with Ctrl-C.`);
       console.log('"forewarn serve" starts it again with the same data, and no demo.');
       await stopped;
+      stop.abort();
     }
   } finally {
     await rm(scratch, { recursive: true, force: true });

@@ -1,8 +1,21 @@
-import type { Figures, Metrics, Scores } from '@forewarn/contracts';
+import {
+  readFigure,
+  type Figures,
+  type Interval,
+  type Metrics,
+  type Scores,
+} from '@forewarn/contracts';
 import { formatTable } from './table.ts';
 
 export const formatFigure = (value: number | null): string =>
-  value === null ? '-' : String(Number(value.toFixed(2)));
+  value === null ? '-' : String(Number(value.toFixed(Math.abs(value) < 0.1 ? 3 : 2)));
+
+export const formatEstimate = (value: number | null, interval: Interval): string =>
+  formatFigure(value) + (interval ? ` (${interval.map(formatFigure).join(' to ')})` : '');
+
+/** The baseline is an alarm that is always on, so half its rate is half of the time. */
+const isMostlyCritical = ({ falseCriticalsPerHour, baseline }: Figures): boolean =>
+  (falseCriticalsPerHour ?? 0) > (baseline.falseCriticalsPerHour ?? Infinity) / 2;
 
 export function formatMetrics({ validation, test }: Metrics): string {
   const sets: [string, Figures][] = test
@@ -11,26 +24,55 @@ export function formatMetrics({ validation, test }: Metrics): string {
         ['test', test],
       ]
     : [['validation', validation]];
+  const rule = validation.references?.rule.name ?? 'rule';
+  /** `cells` are the model's, the rule's, the baseline's and the prior's, as far as there are any. */
+  const row = (name: string, cells: (figures: Figures) => string[]): string[] => [
+    name,
+    ...sets.flatMap(([, figures]) => [...cells(figures), '', '', ''].slice(0, 4)),
+  ];
   const counts = (
     ['cases', 'failing', 'healthyHours', 'coverage', 'falseAlarmsPerHourUpper95'] as const
-  ).map((name) => [name, ...sets.flatMap(([, figures]) => [formatFigure(figures[name]), ''])]);
-  const scores = (Object.keys(validation.baseline) as (keyof Scores)[]).map((name) => [
-    name,
-    ...sets.flatMap(([, figures]) => [
-      formatFigure(figures[name]),
-      formatFigure(figures.baseline[name]),
-    ]),
-  ]);
+  ).map((name) => row(name, (figures) => [formatFigure(figures[name])]));
+  const scores = (Object.keys(validation.baseline) as (keyof Scores)[]).map((name) =>
+    row(name, ({ intervals, baseline, references, ...figures }) => {
+      const prior: Partial<Scores> = references?.prior ?? {};
+      return [
+        formatEstimate(figures[name], intervals[name]),
+        formatFigure(references?.rule[name] ?? null),
+        formatFigure(baseline[name]),
+        name in prior ? formatFigure(prior[name] ?? null) : '',
+      ];
+    }),
+  );
+  // The first two are the paper's, and the only ones that labels by a fault's start leave a meaning.
+  const own = (['prediction.f1', 'prediction.auprc', 'plantedAuprc'] as const)
+    .filter((name) => readFigure(validation, name).value !== null)
+    .map((name) =>
+      row(name, (figures) => {
+        const { value, baseline } = readFigure(figures, name);
+        return [formatFigure(value), '', formatFigure(baseline)];
+      }),
+    );
   return [
-    formatTable(['', ...sets.flatMap(([name]) => [name, 'baseline'])], [...scores, ...counts]),
+    formatTable(
+      ['', ...sets.flatMap(([name]) => [name, rule, 'baseline', 'prior'])],
+      [...scores, ...own, ...counts],
+    ),
     '',
     ...(validation.warned === 0
       ? ['This model warned of no validation failure. Train it for longer, or on more incidents.']
       : []),
+    ...(isMostlyCritical(validation)
+      ? [
+          'This model is critical for much of the healthy time. If labels.slo is stated, check that healthy telemetry meets it, in the unit of the latency column.',
+        ]
+      : []),
     ...(validation.hit1 === null
       ? ['No validation incident names a service, so the ranking is not measured.']
       : []),
-    'The baseline is an alarm that is always on, with services ranked by chance.',
+    'In brackets is the 95% interval, from resampling the cases.',
+    `"${rule}" is the better of two rules that need no training. The prior ranks services by their past incidents.`,
+    'The baseline is an alarm that is always on, services ranked by chance, and a constant risk.',
     `Thresholds were set on the validation cases${test ? ', so judge false alarms by the test column' : '; there are no test cases, so expect more false alarms than shown'}.`,
   ].join('\n');
 }

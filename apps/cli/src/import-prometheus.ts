@@ -1,20 +1,19 @@
-import { InputError } from '@forewarn/contracts';
 import {
   createPrometheusClient,
   importPrometheus,
   parseQueries,
   presetQueries,
-  type PrometheusAccess,
   type QuerySet,
 } from '@forewarn/sources';
 import { parseTimes } from '@forewarn/telemetry';
 import { parseYaml } from './config-options.ts';
+import { duration, labelPairs, listed } from './option-values.ts';
 import { ProgressDisplay } from './progress.ts';
+import { readAccess, type PrometheusOptions } from './prometheus-options.ts';
 import { printResult, type JsonOption } from './server/result.ts';
 import { printable } from './table.ts';
 import { readUserFile } from './user-file.ts';
 
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const MAX_STEP_SECONDS = 300;
 const MAX_LEAD_IN_STEPS = 200_000;
 /** Holds two scrapes at Prometheus's default of one a minute. */
@@ -25,68 +24,23 @@ const LEAD_IN_STEPS = 60;
 /** An incident's own case may run this long. */
 const MIN_AFTERMATH_SECONDS = 1800;
 
-interface Options extends JsonOption {
+interface Options extends JsonOption, PrometheusOptions {
   incidents: string;
   out: string;
-  preset?: string[];
-  queries?: string;
-  namespace?: string[];
-  label?: string[];
   step: string;
-  rateWindow?: string;
   leadIn?: string;
   aftermath: string;
   healthy: string;
   healthyFrom?: string;
   healthyTo?: string;
-  tokenFile?: string;
-  user?: string;
-  passwordFile?: string;
-  caFile?: string;
-}
-
-function duration(flag: string, text: string, least: number, most: number = Infinity): number {
-  const [, count, unit] = /^(\d{1,9})([smhd])$/.exec(text) ?? [];
-  if (!unit) throw new InputError(`${flag} ${text}: write a duration such as 30s, 5m, 2h or 3d.`);
-  const seconds = Number(count) * UNIT_SECONDS[unit]!;
-  if (seconds < least) throw new InputError(`${flag} ${text}: give at least ${least}s.`);
-  if (seconds > most) throw new InputError(`${flag} ${text}: give at most ${most}s.`);
-  return seconds;
 }
 
 const time = (flag: string, text: string | undefined): number | undefined =>
   text?.trim() ? parseTimes([text], () => flag)[0] : undefined;
 
-const listed = (values: string[] = []): string[] => [
-  ...new Set(values.flatMap((value) => value.split(',')).map((value) => value.trim())),
-];
-
-async function readSecret(file: string | undefined, variable: string): Promise<string | undefined> {
-  if (!file) return process.env[variable] || undefined;
-  const secret = String(await readUserFile(file)).replace(/[\r\n]+$/, '');
-  if (!secret) throw new InputError(`${file} is empty. Write the secret in it.`);
-  return secret;
-}
-
-async function readAccess(url: string, options: Options): Promise<PrometheusAccess> {
-  return {
-    url,
-    token: await readSecret(options.tokenFile, 'FOREWARN_PROMETHEUS_TOKEN'),
-    user: options.user,
-    password: await readSecret(options.passwordFile, 'FOREWARN_PROMETHEUS_PASSWORD'),
-    ca: options.caFile && String(await readUserFile(options.caFile)),
-  };
-}
-
 /** The user's own queries come first, so that they replace a preset's. */
 async function readQuerySets(options: Options, windowSeconds: number): Promise<QuerySet[]> {
-  const labels = Object.fromEntries(
-    (options.label ?? []).map((pair) => {
-      const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-      if (!name) throw new InputError(`--label ${pair}: write it as name=value.`);
-      return [name, value!];
-    }),
-  );
+  const labels = labelPairs('--label', options.label);
   const scope = { windowSeconds, namespaces: listed(options.namespace), labels };
   const presets = listed(options.preset).map((name) => presetQueries(name, scope));
   const file = options.queries;

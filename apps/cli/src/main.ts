@@ -5,6 +5,7 @@ import { BACKENDS } from '@forewarn/contracts';
 import { Command, Option } from 'commander';
 import { withConfigOptions } from './config-options.ts';
 import { addServerCommands } from './server/commands.ts';
+import { resultCommand } from './server/result.ts';
 import { withServeOptions } from './server/serve-options.ts';
 import { addSourceCommands } from './source-commands.ts';
 import { printable } from './table.ts';
@@ -18,6 +19,7 @@ const program = new Command('forewarn')
 withConfigOptions(program.command('train <dataset-dir>'))
   .description('train a model on a folder of cases, with no server')
   .requiredOption('--out <model-file>', 'where to write the model')
+  .option('--from <model-file>', 'fine-tune this model instead of starting from nothing')
   .option('--json', 'print the figures as JSON')
   .action(async (dir, options) => (await import('./train.ts')).train(dir, options));
 
@@ -30,12 +32,28 @@ program
       .default('table'),
   )
   .option('--json', 'the same as --format jsonl')
+  .option('--no-evidence', 'leave out the reasons for each alarm, which is faster')
+  .option('--system <name>', 'for a model trained on several: which one the cases are of')
+  .option('--new-system', 'the model has never seen this system, whatever its services are called')
+  .option('--entry-service <names>', "a new system's, joined by commas", (names) =>
+    names.split(','),
+  )
+  .option('--dependencies <file>', "a new system's dependencies.csv")
   .addOption(
     new Option('--backend <backend>', 'what the network runs on, whatever it was trained on')
       .choices(BACKENDS)
       .default('wasm'),
   )
   .action(async (file, cases, options) => (await import('./score.ts')).score(file, cases, options));
+
+resultCommand(program, 'replay <case>', "send a recorded case to a server's monitor as OTLP")
+  .option('--to <url>', 'the server, or SERVER/monitors/NAME (default: the usual server)')
+  .option('--speed <factor>', 'times faster than it was recorded, or max', 'max')
+  .option('--now', 'move its times to the present')
+  .option('--batch-seconds <n>', "sent at a time; at most the monitor's lateness", '5')
+  .option('--mapping <file>', 'the dataset.yaml that names its columns')
+  .option('--no-flush', 'leave the last steps open, for more to follow')
+  .action(async (path, options) => (await import('./replay.ts')).replay(path, options));
 
 withServeOptions(program.command('demo'))
   .description('start the platform, train on simulated incidents, and show a warning')

@@ -1,41 +1,67 @@
+import { createHash } from 'node:crypto';
 import { access, constants, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { InputError, preprocessSummarySchema, resolveConfig } from '@forewarn/contracts';
-import { runPipeline } from '@forewarn/pipeline';
+import {
+  fineTuningConfig,
+  InputError,
+  preprocessSummarySchema,
+  resolveConfig,
+} from '@forewarn/contracts';
+import { parseModelFile, readEvaluation, runPipeline } from '@forewarn/pipeline';
 import writeFileAtomic from 'write-file-atomic';
 import { readConfigOptions, type ConfigOptions } from './config-options.ts';
+import { formatEvaluation } from './details-table.ts';
 import { formatMetrics } from './figures-table.ts';
 import { ProgressDisplay } from './progress.ts';
 import { printable } from './table.ts';
+import { readUserFile } from './user-file.ts';
 
 export interface TrainOptions extends ConfigOptions {
   out: string;
+  from?: string;
   json?: boolean;
 }
 
 export async function train(datasetDir: string, options: TrainOptions): Promise<void> {
-  const config = resolveConfig(await readConfigOptions(options));
+  const given = await readConfigOptions(options);
+  const parentFile = options.from === undefined ? undefined : await readUserFile(options.from);
+  const config = parentFile
+    ? fineTuningConfig(
+        parseModelFile(parentFile, options.from).config,
+        createHash('sha256').update(parentFile).digest('hex'),
+        given,
+      )
+    : resolveConfig(given);
   await requireWritable(options.out);
   const display = new ProgressDisplay();
   const { modelFile, metrics, summaries } = await runPipeline(
     datasetDir,
     config,
     (stage, progress) => display.update(stage, progress),
+    parentFile,
   ).finally(() => display.stop());
   await writeFileAtomic(options.out, Buffer.from(modelFile));
 
   const read = preprocessSummarySchema.parse(summaries.preprocess);
   for (const skipped of read.skipped)
     console.error(printable(`Skipped ${skipped.case}: ${skipped.reason}.`));
+  const evaluation = readEvaluation(modelFile);
   if (options.json)
-    return console.log(JSON.stringify({ modelFile: options.out, dataset: read, metrics }));
+    return console.log(
+      JSON.stringify({ modelFile: options.out, dataset: read, metrics, evaluation }),
+    );
   const entry = read.entryServices.join(', ') || 'none';
   console.log(
     printable(
       `${read.incidents} incidents, of which ${read.failures} reached users. Entry service: ${entry}.`,
     ),
   );
-  console.log(`\n${formatMetrics(metrics)}\n\nWrote ${printable(options.out)}`);
+  const parts = [
+    formatEvaluation(evaluation),
+    formatMetrics(metrics),
+    `Wrote ${printable(options.out)}`,
+  ];
+  console.log(`\n${parts.filter(Boolean).join('\n\n')}`);
 }
 
 /** Found out now, and not after the training. */

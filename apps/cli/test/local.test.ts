@@ -27,7 +27,9 @@ beforeAll(async () => {
 
 test('train writes the model, with figures on stdout and progress on stderr', () => {
   expect(training.status).toBe(0);
-  expect(training.stdout).toMatch(/validation +baseline +test +baseline\nwarned /);
+  expect(training.stdout).toMatch(
+    /validation +(deviation|ratio) +baseline +prior +test +\1 +baseline +prior\nwarned /,
+  );
   expect(training.stderr).toMatch(/^train: \d+% epoch 1 of 2/m);
   const { config } = JSON.parse(readFileSync(join(cwd, 'model.json'), 'utf8')).model;
   expect([config.network.hidden, config.training.epochs]).toEqual([8, 2]);

@@ -1,8 +1,8 @@
 // Drives the registry and the operations of a real `forewarn serve`. The tests are one story, in order.
-import { execFile, spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { createClient } from '@forewarn/client';
@@ -13,6 +13,7 @@ import { readCase } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { create } from 'tar';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { runCli, startCli } from '../../../tools/servers/cli.ts';
 
 const run = promisify(execFile);
 const cwd = folderWith();
@@ -31,14 +32,8 @@ async function newInstall() {
   return { DATABASE_URL: database.url };
 }
 
-const start = (command, env) =>
-  spawn(process.execPath, [resolve('dist/cli.js'), ...command.split(' ')], {
-    cwd,
-    env: { ...baseEnv, ...env },
-  });
-
 async function serve(options, env) {
-  const server = start(`serve --port 0 ${options}`, env);
+  const server = startCli(`serve --port 0 ${options}`, { cwd, env: { ...baseEnv, ...env } });
   const exited = once(server, 'exit');
   closers.push(() => (server.kill(), exited));
   const [output] = await Promise.race([
@@ -49,15 +44,8 @@ async function serve(options, env) {
   return /http\S+/.exec(output)![0];
 }
 
-async function forewarn(command, env = {}) {
-  const child = start(command, { FOREWARN_URL: url, ...env });
-  const [stdout, stderr, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'exit'),
-  ]);
-  return { stdout, stderr, code };
-}
+const forewarn = (command, env = {}) =>
+  runCli(command, { cwd, env: { ...baseEnv, FOREWARN_URL: url, ...env } });
 
 async function succeed(command, env = {}) {
   const { stdout, stderr, code } = await forewarn(command, env);
@@ -73,7 +61,7 @@ const modelOf = async (version, name = 'checkout') =>
   parseModelFile(await client.downloadArtifact((await client.getVersion(name, version)).artifact));
 
 beforeAll(async () => {
-  const serving = serve('--data-dir data --workers 2', await newInstall());
+  const serving = serve('--data-dir data', await newInstall());
   await writeDataset(join(cwd, 'incidents'), { ...simulation, seed: 1, incidents: 36, healthy: 2 });
   await writeDataset(join(cwd, 'calm'), { ...simulation, seed: 2, incidents: 0, healthy: 2 });
   const files = readdirSync(join(cwd, 'incidents'), { recursive: true, encoding: 'utf8' });
@@ -303,6 +291,27 @@ test("nothing that a rollback or a version's lineage needs can be deleted", asyn
   await client.deleteDataset('calm@1');
   expect(await client.cleanUp()).toMatchObject({ artifacts: 0, jobs: 0 });
   expect((await client.cleanUp()).spared).toBeGreaterThan(1);
+});
+
+test('a registered version is fine-tuned on an upload of two systems, and scores either', async () => {
+  for (const [seed, system] of ['north', 'south'].entries())
+    await writeDataset(join(cwd, 'two', system), { ...simulation, seed, incidents: 2, healthy: 0 });
+  await succeed('dataset add two two');
+  const tuning =
+    'run two --from checkout@2 --set training.epochs=1 --set training.windowsPerEpoch=32';
+  const { id, config } = JSON.parse(await succeed(`${tuning} --json`));
+  expect(config.parent).toBe((await client.getVersion('checkout', 2)).artifact);
+  const { byService } = (await client.getEvaluation(id)).validation;
+  expect(new Set(byService.map(({ name }) => name.split('/')[0]))).toEqual(
+    new Set(['north', 'south']),
+  );
+
+  await succeed(`model register tuned ${id}`);
+  const predict = (query) =>
+    client.predict('tuned', readFileSync(metricsFile), { version: 1, last: 1, ...query });
+  await expect(predict({})).rejects.toMatchObject(refused(400, /north and south equally/));
+  expect((await predict({ system: 'south' })).predictions[0].ranking).toHaveLength(5);
+  expect((await predict({ entryService: 'gateway' })).notes.at(-1)).toMatch(/has not seen/);
 });
 
 test('a backup restores whole, also from an embedded install to Postgres', async () => {

@@ -1,5 +1,4 @@
 // Drives the built CLI against a real `forewarn serve`. The tests are one story, in order.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   linkSync,
@@ -13,12 +12,13 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parseModelFile } from '@forewarn/pipeline';
 import { writeDataset } from '@forewarn/simulator';
 import { startScratchDatabase } from '@forewarn/store';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { runCli, startCli } from '../../../tools/servers/cli.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const dataDir = join(dir, 'data');
@@ -36,21 +36,8 @@ const env: NodeJS.ProcessEnv = {
 };
 let postgres, server, url, first;
 
-const start = (args, extraEnv = {}) =>
-  spawn(process.execPath, [resolve('dist/cli.js'), ...args], {
-    cwd: dir,
-    env: { ...env, ...extraEnv },
-  });
-
-async function forewarn(command, extraEnv = {}) {
-  const child = start(command.split(' '), extraEnv);
-  const [stdout, stderr, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'exit'),
-  ]);
-  return { stdout, stderr, code };
-}
+const forewarn = (command, extraEnv = {}) =>
+  runCli(command, { cwd: dir, env: { ...env, ...extraEnv } });
 
 async function json(command) {
   const { stdout, stderr, code } = await forewarn(`${command} --json`);
@@ -61,7 +48,7 @@ async function json(command) {
 const refusal = (message) => ({ code: 1, stderr: expect.stringMatching(message) });
 
 async function serve() {
-  server = start(['serve', '--port', '0', '--data-dir', dataDir]);
+  server = startCli(['serve', '--port', '0', '--data-dir', dataDir], { cwd: dir, env });
   const failed = text(server.stderr).then((stderr) => [`exited: ${stderr}`]);
   const [output] = await Promise.race([once(server.stdout, 'data'), failed]);
   expect(String(output)).toMatch(/listening on http:\/\/127\.0\.0\.1:/);

@@ -1,39 +1,18 @@
 // Drives sweeps through the built CLI and the API. With DATABASE_URL, the worker stands alone.
-import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { startScratchDatabase } from '@forewarn/store';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Deployment, until } from '../../../tools/servers/deployment.ts';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { testDeployment, until } from '@forewarn/test/deployment.ts';
+import { expect, test } from 'vitest';
+import { runCli } from '../../../tools/servers/cli.ts';
 
 const config = (epochs) => ({
   training: { epochs, windowsPerEpoch: 64 },
   network: { hidden: 4 },
   split: { folds: 2 },
 });
-let postgres, site: Deployment, sweep;
-
-beforeAll(async () => {
-  const { DATABASE_URL, REDIS_URL } = process.env;
-  postgres = DATABASE_URL && (await startScratchDatabase(DATABASE_URL));
-  site = new Deployment(postgres ? { DATABASE_URL: postgres.url, REDIS_URL } : undefined);
-  await site.start(1);
-  await site.addShop();
-});
-afterAll(async () => {
-  await site.close();
-  if (postgres) await postgres.close();
-});
-
-const forewarn = (command, env: object = { ...site.env, FOREWARN_URL: site.url }) =>
-  new Promise<any>((done) =>
-    execFile(
-      process.execPath,
-      [resolve('dist/cli.js'), ...command.split(' ')],
-      { cwd: site.dir, env } as object,
-      (error, stdout, stderr) => done({ code: error?.code ?? 0, stdout, stderr }),
-    ),
-  );
+const site = await testDeployment();
+await site.addShop();
+let sweep;
 
 const openEvents = (path, headers = {}) =>
   fetch(`${site.url}/api/v1${path}/events`, {
@@ -52,17 +31,24 @@ test('a sweep runs from a file to a leaderboard', async () => {
     `{dataset: shop, method: grid, earlyStopping: {minEpochs: 1}, config: ${JSON.stringify(config(2))},
       parameters: {training.learningRate: {values: [0.02, 1.0e-7]}}}`,
   );
-  const { code, stdout, stderr } = await forewarn('sweep sweep.yaml');
+  const { code, stdout, stderr } = await site.forewarn('sweep sweep.yaml');
   expect(code, stderr).toBe(0);
   [sweep] = await site.client.listSweeps();
   expect(stdout).toMatch(/1 succeeded, 1 pruned/);
   expect(stdout).toContain(`model register NAME ${sweep.best.experiment}`);
   const { metrics } = await site.client.getExperiment(sweep.best.experiment);
   expect(sweep.best.mean).toBe(metrics!.validation.riskAuprc);
-  expect((await forewarn(`leaderboard ${sweep.id} --csv`)).stdout).toMatch(
+  expect((await site.forewarn(`leaderboard ${sweep.id} --csv`)).stdout).toMatch(
     /^rank,trial,status,training.learningRate,mean,.*\r\n1,1,succeeded,0.02,.*\r\n,2,pruned,/,
   );
-  expect(await forewarn(`retry ${sweep.id}`)).toMatchObject({
+  const report = await site.forewarn(`report ${sweep.id} --figures detection.auprc --out report`);
+  const { auprc } = metrics!.validation.byWindow!.detection!;
+  expect(report.stdout).toContain(`${auprc!.toFixed(3)} (`);
+  expect(readdirSync(join(site.dir, 'report'))).toEqual([
+    'detection.auprc-by-training.learningRate.svg',
+    'report.md',
+  ]);
+  expect(await site.forewarn(`retry ${sweep.id}`)).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/nothing to retry/),
   });
@@ -95,7 +81,7 @@ test('training shows its progress, goes on from a checkpoint after a cancel, and
   expect(metrics).toContain('forewarn_jobs{status="running"} 1\n');
   expect(metrics).toContain('route="/api/v1/jobs/:id",status="200"');
 
-  expect(await forewarn(`cancel ${id}`)).toMatchObject({ code: 0 });
+  expect(await site.forewarn(`cancel ${id}`)).toMatchObject({ code: 0 });
   const events = await stream;
   expect(events.map(({ type }) => type)).toEqual(
     expect.arrayContaining(['job', 'epoch', 'progress', 'end']),
@@ -112,7 +98,7 @@ test('training shows its progress, goes on from a checkpoint after a cancel, and
 });
 
 test('a stand-alone worker says what it needs', async () => {
-  expect(await forewarn('worker', {})).toMatchObject({
+  expect(await runCli('worker', { env: {} })).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/needs the DATABASE_URL and FOREWARN_ARTIFACTS/),
   });

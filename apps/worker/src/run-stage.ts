@@ -29,8 +29,7 @@ export interface StageContext {
   onCrash(error: Error): void;
 }
 
-/** A damaged checkpoint costs only time: training from the start gives the same model. */
-function readCheckpoint(context: StageContext, sha256: string): Promise<Uint8Array | undefined> {
+function readIfIntact(context: StageContext, sha256: string): Promise<Uint8Array | undefined> {
   return readArtifact(context.artifacts, sha256).catch((error: Error) => {
     if (!(error instanceof DamagedArtifactError)) throw error;
     return undefined;
@@ -78,7 +77,10 @@ async function produce(
   const task: StageTask = { stage, config, codeVersion, datasetDir, inputs: {} };
   for (const input of attempt.inputs)
     task.inputs[input.stage] = new Uint8Array(await readArtifact(artifacts, input.artifact));
-  if (attempt.checkpoint) task.resumeFrom = await readCheckpoint(context, attempt.checkpoint);
+  if (stage === 'preprocess' && config.parent)
+    task.parentFile = await readIfIntact(context, config.parent);
+  // A damaged checkpoint costs only time: training from the start gives the same model.
+  if (attempt.checkpoint) task.resumeFrom = await readIfIntact(context, attempt.checkpoint);
   const output = await runSavingEpochs(task, context);
   const artifact = await artifacts.put([output.artifact], output.artifact.length);
   return { kind: 'succeeded', artifact, summary: output.summary };

@@ -7,6 +7,8 @@ export interface WorkerSettings extends QueueSettings {
   artifactsLocation: string;
   scratchDir: string;
   logLevel: string;
+  /** Where people reach the server, for the links in alerts. */
+  publicUrl: string;
 }
 
 export function workerName(pid: number): string {

@@ -11,6 +11,7 @@ export interface StageTask {
   codeVersion: string;
   datasetDir: string;
   inputs: Partial<Record<StageName, Uint8Array>>;
+  parentFile?: Uint8Array;
   resumeFrom?: Uint8Array;
 }
 
@@ -34,6 +35,7 @@ function run(task: StageTask): Promise<StageOutput> {
   return STAGES[task.stage].run({
     config: task.config,
     datasetDir: async () => task.datasetDir,
+    parentFile: task.parentFile,
     artifact: async (stage) => task.inputs[stage]!,
     onProgress: (progress) => post({ progress }),
     resumeFrom: task.resumeFrom,

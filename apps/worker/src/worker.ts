@@ -1,4 +1,5 @@
 import { mkdir } from 'node:fs/promises';
+import { startOutbox, startScoring } from '@forewarn/live';
 import {
   advanceSweeps,
   announceWorker,
@@ -21,7 +22,10 @@ export interface RunningWorker {
   close(): Promise<void>;
 }
 
-/** Takes jobs from the queue, one at a time. One that is `standAlone` needs no server to be up. */
+/**
+ * Takes jobs from the queue, one at a time, and beside them scores monitors and sends their alerts.
+ * One that is `standAlone` needs no server to be up.
+ */
 export async function startWorker(
   settings: WorkerSettings,
   { standAlone = false } = {},
@@ -43,6 +47,9 @@ export async function startWorker(
   const announce = (): Promise<void> => announceWorker(db, self).catch(onError);
   await announce();
   const announcing = setInterval(announce, ANNOUNCE_INTERVAL_MS);
+
+  const scoring = startScoring(db, name, { ...settings, scratchDir }, onError);
+  const outbox = startOutbox(db, onError);
 
   let stopping = false;
   let interrupt = new AbortController();
@@ -67,7 +74,7 @@ export async function startWorker(
       stopping = true;
       interrupt.abort();
       clearInterval(announcing);
-      await Promise.allSettled([handling, reconciler?.close()]);
+      await Promise.allSettled([handling, reconciler?.close(), scoring.close(), outbox.close()]);
       await forgetWorkers(db, name).catch(onError);
       await queue.close();
       await db.$disconnect();

@@ -1,9 +1,11 @@
 import {
+  evaluationSchema,
   experimentSchema,
   jobDetailSchema,
   logEntrySchema,
   pageSchema,
   workerSchema,
+  type Evaluation,
   type Experiment,
   type JobDetail,
   type LogEntry,
@@ -16,6 +18,7 @@ import type { Transport } from './transport.ts';
 export interface ExperimentCalls {
   submitExperiment(request: SubmitRequest): Promise<Experiment>;
   getExperiment(id: string): Promise<Experiment>;
+  getEvaluation(id: string): Promise<Evaluation>;
   listExperiments(filter?: { status?: RunStatus; sweep?: string }): Promise<Experiment[]>;
   cancelExperiment(id: string): Promise<Experiment>;
   retryExperiment(id: string): Promise<Experiment>;
@@ -30,6 +33,7 @@ export function experimentCalls({ call, list, post }: Transport): ExperimentCall
   return {
     submitExperiment: (request) => post(experimentSchema, '/experiments', request),
     getExperiment: (id) => call(experimentSchema, at(id)),
+    getEvaluation: (id) => call(evaluationSchema, `${at(id)}/evaluation`),
     listExperiments: (filter) => list(experimentSchema, '/experiments', filter),
     cancelExperiment: (id) => post(experimentSchema, `${at(id)}/cancel`, {}),
     retryExperiment: (id) => post(experimentSchema, `${at(id)}/retry`, {}),

@@ -1,6 +1,8 @@
 // What the package exports as "forewarn/client".
 import { datasetCalls, type DatasetCalls } from './datasets.ts';
 import { experimentCalls, type ExperimentCalls } from './experiments.ts';
+import { incidentCalls, type IncidentCalls } from './incidents.ts';
+import { monitorCalls, type MonitorCalls } from './monitors.ts';
 import { modelCalls, type ModelCalls } from './models.ts';
 import { sweepCalls, type SweepCalls } from './sweeps.ts';
 import { operationCalls, type OperationCalls } from './operations.ts';
@@ -10,7 +12,13 @@ export type * from '@forewarn/contracts';
 export { RefusedError, UnreachableError, type Connection } from './transport.ts';
 
 /** The API's calls. Lists are fetched whole, newest first. */
-export type Client = DatasetCalls & ExperimentCalls & SweepCalls & ModelCalls & OperationCalls;
+export type Client = DatasetCalls &
+  ExperimentCalls &
+  SweepCalls &
+  ModelCalls &
+  MonitorCalls &
+  IncidentCalls &
+  OperationCalls;
 
 export function createClient(connection: Connection): Client {
   const transport = createTransport(connection);
@@ -19,6 +27,8 @@ export function createClient(connection: Connection): Client {
     ...experimentCalls(transport),
     ...sweepCalls(transport),
     ...modelCalls(transport),
+    ...monitorCalls(transport),
+    ...incidentCalls(transport),
     ...operationCalls(transport),
   };
 }

@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { STAGES } from '@forewarn/pipeline';
-import { addDatasetVersion, connectDatabase, migrate, startScratchDatabase } from '@forewarn/store';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   beginAttempt,
   endAttempt,
@@ -13,23 +12,7 @@ import {
   submitExperiment,
 } from '../src/index.ts';
 
-let scratch, db;
-
-beforeAll(async () => {
-  scratch = await startScratchDatabase(process.env.DATABASE_URL);
-  await migrate(scratch.url);
-  db = connectDatabase(scratch.url);
-});
-afterAll(async () => {
-  await db.$disconnect();
-  await scratch.close();
-});
-
-async function newDataset(name = randomUUID()) {
-  const report: any = { cases: [], incidents: 0, services: [] };
-  await addDatasetVersion(db, name, { artifact: randomUUID(), bytes: 0, report }, 'test');
-  return name;
-}
+const { db, url: databaseUrl } = await testDatabase();
 
 const submit = (dataset, config = {}, codeVersion = 'one') =>
   db.$transaction((tx) =>
@@ -44,7 +27,7 @@ const reused = ({ stages }) => stages.filter((job) => job.reused).map((job) => j
 
 async function connectQueue() {
   const errors: Error[] = [];
-  const settings = { databaseUrl: scratch.url, redisUrl: process.env.REDIS_URL };
+  const settings = { databaseUrl, redisUrl: process.env.REDIS_URL };
   const queue = await openQueue(db, settings, (error) => errors.push(error));
   onTestFinished(async () => {
     expect(errors).toEqual([]);
@@ -54,7 +37,7 @@ async function connectQueue() {
 }
 
 test('experiments submitted at the same moment share their jobs, which one worker wins', async () => {
-  const dataset = await newDataset();
+  const dataset = await addEmptyDataset(db);
   const experiments = await Promise.all(Array.from({ length: 6 }, () => submit(dataset)));
   expect(experiments.filter((experiment) => reused(experiment).length === 0)).toHaveLength(1);
   expect(await statuses(experiments[0])).toEqual(['queued', 'waiting', 'waiting', 'waiting']);
@@ -73,7 +56,7 @@ test('experiments submitted at the same moment share their jobs, which one worke
 });
 
 test('a stage is reused until its data, the config it reads or the code changes', async () => {
-  const dataset = await newDataset();
+  const dataset = await addEmptyDataset(db);
   await submit(dataset);
   expect(reused(await submit(dataset, { alarm: { persistSeconds: 0 } }))).toEqual([
     'preprocess',
@@ -82,19 +65,19 @@ test('a stage is reused until its data, the config it reads or the code changes'
   ]);
   expect(reused(await submit(dataset, { seed: 1 }))).toEqual(['preprocess', 'graph-fit']);
   expect(reused(await submit(dataset, {}, 'two'))).toEqual([]);
-  await newDataset(dataset);
+  await addEmptyDataset(db, dataset);
   expect(reused(await submit(dataset))).toEqual([]);
   expect(reused(await submit(`${dataset}@1`))).toHaveLength(4);
 });
 
 test('a config is stored to the last digit', async () => {
   const learningRate = 0.1 + 0.2;
-  const { config } = await submit(await newDataset(), { training: { learningRate } });
+  const { config } = await submit(await addEmptyDataset(db), { training: { learningRate } });
   expect(config.training.learningRate).toBe(learningRate);
 });
 
 test('a silent worker loses its job, and changes nothing when it wakes', async () => {
-  const [job] = (await submit(await newDataset())).stages;
+  const [job] = (await submit(await addEmptyDataset(db))).stages;
   const paused = (await beginAttempt(db, job.id, 'paused'))!;
   const queue = await connectQueue();
   await reconcile(db, queue, { stages: STAGES, codeVersion: 'one' });
@@ -117,7 +100,7 @@ test('a silent worker loses its job, and changes nothing when it wakes', async (
 });
 
 test('a job that keeps dying fails with the cause, and runs again when asked for again', async () => {
-  const dataset = await newDataset();
+  const dataset = await addEmptyDataset(db);
   const experiment = await submit(dataset);
   for (const kind of ['died', 'interrupted', 'interrupted', 'died', 'died', 'died', 'died'])
     await attempt(experiment.stages[0], { kind, cause: 'out of memory' });
@@ -136,7 +119,7 @@ test('a job that keeps dying fails with the cause, and runs again when asked for
 });
 
 test("one experiment's failure leaves another's jobs alone", async () => {
-  const dataset = await newDataset();
+  const dataset = await addEmptyDataset(db);
   const [doomed, other] = [await submit(dataset), await submit(dataset, { seed: 1 })];
   for (const job of doomed.stages.slice(0, 2)) await attempt(job, succeeded);
   await attempt(doomed.stages[2], { kind: 'refused', cause: 'bad\0 input' });
@@ -148,7 +131,7 @@ test('the reconciler delivers a job that was committed but never enqueued', asyn
   const queue = await connectQueue();
   const delivered: string[] = [];
   queue.consume(async (id) => void delivered.push(id));
-  const [job] = (await submit(await newDataset())).stages;
+  const [job] = (await submit(await addEmptyDataset(db))).stages;
   await reconcile(db, queue, { stages: STAGES, codeVersion: 'one' });
   await vi.waitFor(() => expect(delivered).toContain(job.id), 30_000);
 });

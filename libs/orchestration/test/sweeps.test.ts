@@ -1,42 +1,25 @@
 // Plays the workers' part by hand, on a real database.
-import { randomUUID } from 'node:crypto';
 import { parseInput, sweepRequestSchema } from '@forewarn/contracts';
 import { STAGES } from '@forewarn/pipeline';
-import { addDatasetVersion, connectDatabase, migrate, startScratchDatabase } from '@forewarn/store';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
+import { afterEach, expect, test } from 'vitest';
 import * as o from '../src/index.ts';
 import { jobsOnOffer } from '../src/schedule.ts';
 
 const pipeline = { stages: STAGES, codeVersion: 'one' };
-let scratch, db;
+const { db } = await testDatabase();
 
-beforeAll(async () => {
-  scratch = await startScratchDatabase(process.env.DATABASE_URL);
-  await migrate(scratch.url);
-  db = connectDatabase(scratch.url);
-});
 afterEach(async () => {
   await db.sweep.deleteMany();
   await db.experiment.deleteMany();
   await db.job.deleteMany();
 });
-afterAll(async () => {
-  await db.$disconnect();
-  await scratch.close();
-});
 
 const inTransaction = (change, ...args) => db.$transaction((tx) => change(tx, ...args));
 const hidden = (...values) => ({ 'network.hidden': { values } });
 
-async function newDataset() {
-  const name = randomUUID();
-  const report: any = { cases: [], incidents: 0, services: [] };
-  await addDatasetVersion(db, name, { artifact: randomUUID(), bytes: 0, report }, 'test');
-  return name;
-}
-
 async function submit(request) {
-  const body = { dataset: await newDataset(), method: 'grid', ...request };
+  const body = { dataset: await addEmptyDataset(db), method: 'grid', ...request };
   return inTransaction(
     o.submitSweep,
     pipeline,
@@ -114,6 +97,17 @@ test('points are ranked by their mean over seeds, and share their early stages',
     [3, 1],
   ]);
   expect(JSON.stringify(first.items.map((row) => row.validation))).not.toContain('777');
+});
+
+test('a variant sets several keys, over the config and under the parameters', async () => {
+  const variants = { plain: null, lean: { network: { hidden: 99, graphLayers: 0 }, seed: 1 } };
+  const sweep = await submit({ config: quick, variants, parameters: hidden(4) });
+  expect(sweep).toMatchObject({ maxTrials: 2, study: false });
+  const { items } = await o.listExperiments(db, { sweep: sweep.id, limit: 9 });
+  expect(items.map(({ config }) => config).reverse()).toMatchObject([
+    { ...quick, seed: 7, network: { hidden: 4, graphLayers: 2 } },
+    { ...quick, seed: 1, network: { hidden: 4, graphLayers: 0 } },
+  ]);
 });
 
 test('a study names no best trial', async () => {
@@ -292,7 +286,7 @@ test('each sweep offers one job at a time, so a large one does not fill the queu
   });
   await work({ limit: 2 });
   const small = await submit({ config: quick, parameters: hidden(2) });
-  await inTransaction(o.submitExperiment, pipeline, { dataset: await newDataset() }, 'test');
+  await inTransaction(o.submitExperiment, pipeline, { dataset: await addEmptyDataset(db) }, 'test');
   expect((await jobsOnOffer(db)).map((offer) => offer.sweepId)).toEqual([large.id, small.id, null]);
 });
 
@@ -301,7 +295,10 @@ test.each([
   [{ parameters: { 'network.hiden': { values: [1] } } }, /network.hiden .*no such key/],
   [{ parameters: hidden(8, 'big') }, /network.hidden cannot be "big"/],
   [{ parameters: hidden(8, 8) }, /a value repeats/],
-  [{ parameters: {} }, /from 1 to 20/],
+  [{ parameters: {} }, /must vary something/],
+  [{ variants: { wide: { network: { hiden: 9 } } } }, /"wide" .*network.hiden/],
+  [{ variants: { a: {} }, parameters: { variant: { values: ['b'] } } }, /no such key/],
+  [{ variants: { a: {}, b: { preset: 'paper' } }, method: 'tpe' }, /cannot be compared/],
   [{ parameters: { seed: { min: 3, max: 1 } } }, /min must be less/],
   [{ parameters: { seed: { min: 0, max: 1, scale: 'log' } } }, /log scale/],
   [{ parameters: { 'network.dropout': { min: 0, max: 0.5 } } }, /a grid cannot cover/],

@@ -13,6 +13,7 @@ import { requireTask } from './jobs.ts';
 const LOWER_IS_BETTER: (keyof Scores)[] = [
   'falseAlarmsPerHour',
   'falseCriticalsPerHour',
+  'riskBrier',
   'criticalOnHarmless',
 ];
 /** So that a loss of exactly the tolerance passes, however the shares were rounded. */

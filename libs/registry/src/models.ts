@@ -7,7 +7,7 @@ import {
   type PageQuery,
   type RegisteredModel,
 } from '@forewarn/contracts';
-import { findPage, getDataset, type Queries, type Row } from '@forewarn/store';
+import { findPage, getDataset, refuseIfReferredTo, type Queries, type Row } from '@forewarn/store';
 
 export interface Requester {
   /** The name of the caller's token. */
@@ -68,5 +68,7 @@ export async function deleteModel(tx: Queries, name: string): Promise<void> {
   await tx.graphRefresh.deleteMany({ where });
   await tx.modelVersion.deleteMany({ where });
   await tx.graphVersion.deleteMany({ where });
-  await tx.model.delete({ where: { name } });
+  await tx.model
+    .delete({ where: { name } })
+    .catch(refuseIfReferredTo(`a monitor uses model "${name}". Give that another first.`));
 }

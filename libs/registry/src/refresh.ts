@@ -6,7 +6,7 @@ import {
   type RefreshRequest,
   type RefreshSummary,
 } from '@forewarn/contracts';
-import { requestTask, toJob } from '@forewarn/orchestration';
+import { repeat, requestTask, toJob } from '@forewarn/orchestration';
 import { parseModelFile } from '@forewarn/pipeline';
 import {
   findPage,
@@ -112,13 +112,7 @@ export function startRegistrar(
   artifacts: ArtifactStore,
   onError: (error: Error) => void,
 ): { close(): Promise<void> } {
-  let round: Promise<void> | undefined;
-  const timer = setInterval(() => {
-    round ??= registerRefreshed(db, artifacts)
-      .catch(onError)
-      .finally(() => (round = undefined));
-  }, REGISTRAR_INTERVAL_MS);
-  return { close: async () => clearInterval(timer) };
+  return repeat(REGISTRAR_INTERVAL_MS, onError, () => registerRefreshed(db, artifacts));
 }
 
 export async function getRefresh(

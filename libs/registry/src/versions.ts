@@ -121,6 +121,10 @@ export async function deleteVersion(
     throw new ConflictError(
       `version ${version} of "${modelName}" is in production, or a rollback can put it there, so it is kept.`,
     );
+  await tx.monitor.updateMany({
+    where: { modelName, shadowVersion: version },
+    data: { shadowVersion: null },
+  });
   await tx.graphRefresh.deleteMany({
     where: { modelName, OR: [{ version }, { fromVersion: version, version: null }] },
   });

@@ -1,14 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { ConflictError, NotFoundError } from '@forewarn/contracts';
 import { beginAttempt, endAttempt, requestTask } from '@forewarn/orchestration';
-import {
-  addDatasetVersion,
-  changeOnce,
-  connectDatabase,
-  migrate,
-  startScratchDatabase,
-} from '@forewarn/store';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { changeOnce } from '@forewarn/store';
+import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
+import { expect, test } from 'vitest';
 import {
   deleteVersion,
   getModel,
@@ -20,19 +15,8 @@ import {
   TaskNeeded,
 } from '../src/index.ts';
 
-let scratch, db;
-
-beforeAll(async () => {
-  scratch = await startScratchDatabase(process.env.DATABASE_URL);
-  await migrate(scratch.url);
-  db = connectDatabase(scratch.url);
-  const report: any = { cases: [], incidents: 0, services: [] };
-  await addDatasetVersion(db, 'shop', { artifact: 'd', bytes: 0, report }, 'test');
-});
-afterAll(async () => {
-  await db.$disconnect();
-  await scratch.close();
-});
+const { db } = await testDatabase();
+await addEmptyDataset(db, 'shop');
 
 async function experimentWith(graph, status = 'succeeded') {
   const claim = (stage, artifact) => ({

@@ -6,12 +6,13 @@ import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startGateway } from '../src/embedded/gateway.ts';
 import { openPglite } from '../src/embedded/pglite.ts';
-import { migrate } from '../src/index.ts';
+import { createDatabase, migrate } from '../src/index.ts';
 
 const dir = fs.mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 let pglite, gateway;
 
 beforeAll(async () => {
+  await createDatabase(dir);
   pglite = await openPglite(dir);
   gateway = await startGateway(pglite);
   await gateway.run('CREATE TABLE counter AS SELECT 0 AS n');

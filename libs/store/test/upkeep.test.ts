@@ -1,38 +1,30 @@
 import { randomUUID } from 'node:crypto';
+import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import {
   addDatasetVersion,
-  connectDatabase,
   deleteDataset,
   dumpDatabase,
   locateSharedArtifacts,
-  migrate,
   openArtifacts,
   parseDump,
   readArtifact,
   removeUnusedArtifacts,
   restoreDatabase,
-  startScratchDatabase,
   storeDatasetFiles,
 } from '../src/index.ts';
 
 const report: any = { cases: [], incidents: 0, services: [] };
 const inAMinute = () => new Date(Date.now() + 60_000);
-let scratch, db, artifacts;
+const { db } = await testDatabase();
+let artifacts;
 
 beforeAll(async () => {
-  scratch = await startScratchDatabase(process.env.DATABASE_URL);
-  await migrate(scratch.url);
-  db = connectDatabase(scratch.url);
   const location = await locateSharedArtifacts(db, process.env.FOREWARN_ARTIFACTS ?? folderWith());
   artifacts = await openArtifacts(location, folderWith());
   // A table that neither clean-up nor backup has heard of, whose rows refer to each other.
   await db.$executeRaw`CREATE TABLE "Later" (id serial PRIMARY KEY, next int REFERENCES "Later", blob text, n bigint, doc json)`;
-});
-afterAll(async () => {
-  await db.$disconnect();
-  await scratch.close();
 });
 
 const put = (content) => artifacts.put([Buffer.from(content)], content.length);

@@ -1,13 +1,17 @@
 import {
+  evaluationSchema,
   experimentIdSchema,
   experimentQuerySchema,
   experimentSchema,
+  fineTuningConfig,
   jobDetailSchema,
   jobQuerySchema,
   jobSchema,
+  NotFoundError,
   pageSchema,
   sha256Schema,
   submitRequestSchema,
+  type SubmitRequest,
 } from '@forewarn/contracts';
 import {
   cancelExperiment,
@@ -18,6 +22,9 @@ import {
   retryExperiment,
   submitExperiment,
 } from '@forewarn/orchestration';
+import { readEvaluation } from '@forewarn/pipeline';
+import { getChosenOrProduction } from '@forewarn/registry';
+import { readArtifact, type Queries } from '@forewarn/store';
 import { z } from 'zod';
 import { commitAndDispatch } from '../dispatch.ts';
 import { get, post, type Route, type Services } from '../route.ts';
@@ -25,8 +32,19 @@ import { get, post, type Route, type Services } from '../route.ts';
 const experiment = z.object({ id: experimentIdSchema });
 const job = z.object({ id: sha256Schema });
 
+/** Pins the model that `from` names, by its file's hash. */
+async function withParent(
+  db: Queries,
+  { from, ...request }: SubmitRequest,
+): Promise<SubmitRequest> {
+  if (!from) return request;
+  const [name, version] = from.split('@');
+  const parent = await getChosenOrProduction(db, name!, version ? Number(version) : undefined);
+  return { ...request, config: fineTuningConfig(parent.config, parent.artifact, request.config) };
+}
+
 export function experimentRoutes(services: Services): Route[] {
-  const { db, pipeline } = services;
+  const { db, pipeline, artifacts } = services;
   return [
     get(
       '/experiments',
@@ -42,6 +60,22 @@ export function experimentRoutes(services: Services): Route[] {
       '/experiments/:id',
       { summary: 'Get an experiment', scope: 'read', params: experiment, reply: experimentSchema },
       ({ params }) => getExperiment(db, params.id),
+    ),
+    get(
+      '/experiments/:id/evaluation',
+      {
+        summary: "Get an experiment's breakdowns, curves and outcome of each case",
+        scope: 'read',
+        params: experiment,
+        reply: evaluationSchema,
+      },
+      async ({ params: { id } }) => {
+        const { status, stages } = await getExperiment(db, id);
+        const artifact = stages.find(({ stage }) => stage === 'evaluate')?.artifact;
+        if (!artifact)
+          throw new NotFoundError(`experiment ${id} has no evaluation: its status is ${status}.`);
+        return readEvaluation(await readArtifact(artifacts, artifact));
+      },
     ),
     get(
       '/jobs',
@@ -68,8 +102,8 @@ export function experimentRoutes(services: Services): Route[] {
         reply: experimentSchema,
       },
       (call) =>
-        commitAndDispatch(services, call, (tx) =>
-          submitExperiment(tx, pipeline, call.body, call.actor),
+        commitAndDispatch(services, call, async (tx) =>
+          submitExperiment(tx, pipeline, await withParent(tx, call.body), call.actor),
         ),
     ),
     post(

@@ -43,7 +43,7 @@ export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route
           request,
           scratchDir,
           TELEMETRY_LIMIT,
-          (file) => predictor.score(artifact, file, query.last, callerLeft(response)),
+          (file) => predictor.score(artifact, file, query, callerLeft(response)),
         );
         return {
           model: name,

@@ -2,10 +2,13 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { addDatasetCommands } from './dataset-commands.ts';
 import { addExperimentCommands } from './experiment-commands.ts';
+import { addIncidentCommands } from './incident-commands.ts';
 import { addModelCommands } from './model-commands.ts';
+import { addMonitorCommands } from './monitor-commands.ts';
 import { addOperationCommands } from './operation-commands.ts';
 import { withServeOptions, type ServeOptions } from './serve-options.ts';
 import { stopSignal } from './stop-signal.ts';
+import { addTargetCommands } from './target-commands.ts';
 import { addWorkerCommands } from './worker-commands.ts';
 
 async function serve(options: ServeOptions): Promise<void> {
@@ -28,6 +31,11 @@ export function addServerCommands(program: Command, dataset: Command): void {
   addExperimentCommands(program);
   addModelCommands(
     program.command('model').description('register, promote and roll back model versions'),
+  );
+  addMonitorCommands(program.command('monitor').description('watch running systems'));
+  addTargetCommands(program.command('target').description('say where alerts go'));
+  addIncidentCommands(
+    program.command('incident').description('confirm, dismiss and add incidents'),
   );
   addOperationCommands(program);
 }

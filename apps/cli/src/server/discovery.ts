@@ -62,10 +62,10 @@ function notesOfUser(): Note[] {
 
 const tokenOf = (note: Note): string => readFileSync(tokenFile(note.dataDir), 'utf8').trim();
 
-/** The server that the environment names, or else the local one. */
-export function findServer(): Connection {
+/** The server at `givenUrl`, or that the environment names, or else the local one. */
+export function findServer(givenUrl?: string): Connection {
   const { FOREWARN_URL, FOREWARN_TOKEN: token, FOREWARN_DATA_DIR: dataDir } = clientEnvironment();
-  const url = FOREWARN_URL?.replace(/\/+$/, '');
+  const url = (givenUrl ?? FOREWARN_URL)?.replace(/\/+$/, '');
   if (url && token) return { url, token };
 
   const here = liveNote(noteFile(dataDir ?? DEFAULT_DATA_DIR));
@@ -75,7 +75,7 @@ export function findServer(): Connection {
     const note = [...here, ...elsewhere].find((candidate) => candidate.url === url);
     if (note) return { url, token: tokenOf(note) };
     throw new InputError(
-      `FOREWARN_URL is ${url}, but FOREWARN_TOKEN is not set. Set it to that server's token.`,
+      `the server is ${url}, but FOREWARN_TOKEN is not set. Set it to that server's token.`,
     );
   }
 

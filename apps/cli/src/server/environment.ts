@@ -27,6 +27,11 @@ const serverSchema = z.object({
         'expected a folder, or s3://BUCKET/PREFIX',
       ),
   ),
+  FOREWARN_PUBLIC_URL: variable(
+    z
+      .url({ protocol: /^https?$/, error: 'expected https://HOST' })
+      .transform((url) => new URL(url).href.replace(/\/+$/, '')),
+  ),
   FOREWARN_RATE_LIMIT: variable(z.coerce.number().int().min(1)),
   FOREWARN_TOKEN: variable(
     token.min(16, 'use at least 16 characters, or unset it to have one made'),

@@ -1,16 +1,11 @@
 import type { Client } from '@forewarn/client';
-import type { SweepRequest } from '@forewarn/contracts';
 import { Option, type Command } from 'commander';
-import {
-  parseYaml,
-  readConfigOptions,
-  withConfigOptions,
-  type ConfigOptions,
-} from '../config-options.ts';
+import { readConfigOptions, withConfigOptions, type ConfigOptions } from '../config-options.ts';
+import { formatEvaluation } from '../details-table.ts';
 import { formatTable } from '../table.ts';
+import { readSweepFile, type SweepOptions } from './sweep-file.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { formatLeaderboard, kindOf, watch, type Kind } from './watch.ts';
-import { readUserFile } from '../user-file.ts';
 
 type StartOptions = JsonOption & { detach?: boolean };
 
@@ -27,14 +22,22 @@ async function started(
   await watch(client, kind, work.id, options);
 }
 
-async function run(dataset: string, options: StartOptions & ConfigOptions): Promise<void> {
+async function run(
+  dataset: string,
+  options: StartOptions & ConfigOptions & { from?: string },
+): Promise<void> {
   const config = await readConfigOptions(options);
   const client = await connect();
-  await started(client, 'experiment', await client.submitExperiment({ dataset, config }), options);
+  await started(
+    client,
+    'experiment',
+    await client.submitExperiment({ dataset, config, from: options.from }),
+    options,
+  );
 }
 
-async function sweep(file: string, options: StartOptions): Promise<void> {
-  const request = (parseYaml(String(await readUserFile(file)), file) ?? {}) as SweepRequest;
+async function sweep(file: string, options: StartOptions & SweepOptions): Promise<void> {
+  const request = await readSweepFile(file, options);
   const client = await connect();
   await started(client, 'sweep', await client.submitSweep(request), options);
 }
@@ -65,6 +68,11 @@ const logs = onEither(async (client, kind, id, options) => {
   printResult(options, entries, formatTable(['time', 'message'], rows));
 });
 
+async function evaluation(id: string, options: JsonOption): Promise<void> {
+  const details = await (await connect()).getEvaluation(id);
+  printResult(options, details, formatEvaluation(details));
+}
+
 async function leaderboard(id: string, options: JsonOption & { csv?: boolean }): Promise<void> {
   const client = await connect();
   if (options.csv) return void process.stdout.write(await client.getLeaderboardCsv(id));
@@ -77,15 +85,30 @@ export function addExperimentCommands(program: Command): void {
     resultCommand(program, usage, description).option('--detach', 'print the id and do not wait');
   withConfigOptions(
     starter('run <dataset>', 'run an experiment on a stored dataset (name or name@version)'),
-  ).action(run);
-  starter('sweep <file>', 'run the sweep that a YAML or JSON file describes').action(sweep);
+  )
+    .option('--from <model>', 'fine-tune a registered model (name or name@version)')
+    .action(run);
+  withConfigOptions(
+    starter('sweep <file>', 'run the sweep in a YAML or JSON file, or a study by its name'),
+  )
+    .option('--dataset <name>', "run it on this dataset, in place of the file's")
+    .action(sweep);
   resultCommand(program, 'watch <id>', 'follow an experiment or a sweep until it ends').action(
     onEither(watch),
   );
   resultCommand(program, 'logs <id>', 'print the log of an experiment or a sweep').action(logs);
+  resultCommand(
+    program,
+    'evaluation <experiment>',
+    'break down its figures by fault, service and risk',
+  ).action(evaluation);
   resultCommand(program, 'cancel <id>', 'stop an experiment or a sweep').action(cancel);
   starter('retry <id>', 'run again what failed or was cancelled').action(retry);
   resultCommand(program, 'leaderboard <sweep>', "list a sweep's trials, best first")
     .addOption(new Option('--csv', 'print CSV, with every validation figure').conflicts('json'))
     .action(leaderboard);
+  resultCommand(program, 'report <sweep>', "show a sweep's figures beside their baselines")
+    .option('--figures <names>', "which to show, with commas between, in place of the sweep's")
+    .option('--out <dir>', 'also write report.md and SVG plots there')
+    .action(async (id, options) => (await import('../report/command.ts')).report(id, options));
 }

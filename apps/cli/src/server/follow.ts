@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { RefusedError, UnreachableError, type Client } from '@forewarn/client';
-import { InputError, type Experiment, type Sweep } from '@forewarn/contracts';
+import { InputError, type Candidate, type Experiment, type Sweep } from '@forewarn/contracts';
 import { ProgressDisplay } from '../progress.ts';
 
 const POLL_MS = 400;
@@ -68,6 +68,17 @@ export const followExperiment = (client: Client, id: string): Promise<Experiment
 
 export const followSweep = (client: Client, id: string): Promise<Sweep> =>
   follow(() => client.getSweep(id), showSweep);
+
+/** Returns the candidate once it has succeeded or failed. */
+export async function followCandidate(client: Client, candidate: Candidate): Promise<Candidate> {
+  const { monitor, id } = candidate;
+  console.error('Making a dataset of the recording.');
+  while (candidate.status === 'queued' || candidate.status === 'running') {
+    if (candidate.experiment) await followExperiment(client, candidate.experiment);
+    candidate = await poll(() => client.getCandidate(monitor, id));
+  }
+  return candidate;
+}
 
 export function requireSuccess({ id, status, error }: Experiment): void {
   if (status === 'succeeded') return;

@@ -1,5 +1,6 @@
 import { createApi } from '@forewarn/api';
 import type { Connection } from '@forewarn/client';
+import { ensureDefaultMonitor, releaseLeases, startMonitorUpkeep } from '@forewarn/live';
 import {
   endDeadAttempts,
   forgetWorkers,
@@ -53,10 +54,12 @@ async function startParts(
   own({ close: () => db.$disconnect() });
   const token = await keepAdminToken(folder.dir, environment.FOREWARN_TOKEN);
   await saveToken(db, SERVER_TOKEN, token);
+  await ensureDefaultMonitor(db);
   // No worker outlives the embedded database, so whatever it shows as running is not.
   if (!DATABASE_URL) {
     await endDeadAttempts(db, 'the server was killed while the job ran');
     await forgetWorkers(db);
+    await releaseLeases(db);
   }
 
   const shared = environment.FOREWARN_ARTIFACTS;
@@ -66,11 +69,14 @@ async function startParts(
   const pipeline = { stages: STAGES, codeVersion: SCIENCE_HASH };
   own(startReconciler(db, queue, pipeline, onError));
   own(startRegistrar(db, artifacts, onError));
-  const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel };
+  own(startMonitorUpkeep({ db, artifacts, scratchDir }, pipeline, queue, onError));
+  const publicUrl = environment.FOREWARN_PUBLIC_URL ?? listener.url;
+  const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel, publicUrl };
   own(
     superviseWorkers(options.workers, settings, async (worker, cause) => {
       log.warn(`${cause}; starting another`);
       await forgetWorkers(db, worker).catch(onError);
+      await releaseLeases(db, worker).catch(onError);
       await endDeadAttempts(db, cause, worker).catch(onError);
     }),
   );

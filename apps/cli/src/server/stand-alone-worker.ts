@@ -12,6 +12,7 @@ export async function workUntil(stopped: Promise<void>): Promise<void> {
     DATABASE_URL: databaseUrl,
     REDIS_URL: redisUrl,
     FOREWARN_ARTIFACTS: shared,
+    FOREWARN_PUBLIC_URL: publicUrl = 'http://127.0.0.1:7470',
     FOREWARN_LOG_LEVEL: logLevel = 'warn',
   } = serverEnvironment();
   if (!databaseUrl || !shared)
@@ -24,7 +25,7 @@ export async function workUntil(stopped: Promise<void>): Promise<void> {
   const artifactsLocation = await locateSharedArtifacts(db, shared).finally(() => db.$disconnect());
   const scratchDir = await mkdtemp(join(tmpdir(), 'forewarn-worker-'));
   try {
-    const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel };
+    const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel, publicUrl };
     const worker = await startWorker(settings, { standAlone: true });
     console.log(`Worker ${worker.name} is taking jobs. Stop it with Ctrl-C.`);
     await stopped;

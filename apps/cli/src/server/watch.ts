@@ -2,7 +2,9 @@
 import { RefusedError, type Client } from '@forewarn/client';
 import { InputError, type Experiment, type LeaderboardRow, type Sweep } from '@forewarn/contracts';
 import { formatMetrics } from '../figures-table.ts';
-import { formatTable, printable } from '../table.ts';
+import { formatReport } from '../report/tables.ts';
+import { reportOn } from '../report/report.ts';
+import { formatCell, formatTable, printable } from '../table.ts';
 import { describeCounts, followExperiment, followSweep, requireSuccess } from './follow.ts';
 import { printResult, type JsonOption } from './result.ts';
 
@@ -26,11 +28,6 @@ export async function kindOf(client: Client, id: string): Promise<Kind> {
   );
 }
 
-const cell = (value: unknown): string =>
-  typeof value === 'number' && !Number.isInteger(value)
-    ? String(Number(value.toPrecision(4)))
-    : String(value ?? '-');
-
 export function formatLeaderboard(sweep: Sweep, rows: LeaderboardRow[]): string {
   const keys = Object.keys(sweep.parameters);
   const figures = ALARM_FIGURES.filter((name) => name !== sweep.metric.name);
@@ -47,7 +44,7 @@ export function formatLeaderboard(sweep: Sweep, rows: LeaderboardRow[]): string 
           ...figures.map((name) => validation?.[name]),
           ...keys.map((key) => parameters[key]),
           experiment ?? experiments[0]?.id,
-        ].map(cell),
+        ].map(formatCell),
     ),
   );
 }
@@ -61,19 +58,23 @@ function describeExperiment({ id, dataset, stages, metrics }: Experiment): strin
   ].join('\n\n');
 }
 
-function verdict({ study, best, metric }: Sweep): string {
-  if (study) return 'This is a study: its trials differ in labels or split, so none is named best.';
+function verdict({ id, study, best, metric }: Sweep): string {
+  if (study)
+    return `This is a study, so no trial is named best. For plots: forewarn report ${id} --out DIR`;
   if (best) return `To keep the best model: forewarn model register NAME ${best.experiment}`;
   return `No trial has a validation figure for ${metric.name}, so none is named best.`;
 }
 
-function describeSweep(sweep: Sweep, rows: LeaderboardRow[]): string {
-  const { id, dataset, counts } = sweep;
+async function describeSweep(client: Client, sweep: Sweep): Promise<string> {
+  const { id, dataset, counts, study } = sweep;
+  const rows = await client.getLeaderboard(id);
   const failure = rows.flatMap((row) => row.experiments).find((run) => run.error)?.error;
   return [
     `Sweep ${id} on ${dataset}: ${describeCounts(sweep)}.`,
-    formatLeaderboard(sweep, rows.slice(0, TRIALS_SHOWN)),
-    rows.length > TRIALS_SHOWN && `For every trial: forewarn leaderboard ${id}`,
+    study
+      ? formatReport(reportOn(sweep, rows, await client.listExperiments({ sweep: id })))
+      : formatLeaderboard(sweep, rows.slice(0, TRIALS_SHOWN)),
+    !study && rows.length > TRIALS_SHOWN && `For every trial: forewarn leaderboard ${id}`,
     counts.failed &&
       `A trial failed in ${printable(failure ?? '')}\nTo run the failed ones again: forewarn retry ${id}`,
     sweep.best &&
@@ -100,7 +101,7 @@ export async function watch(
     return;
   }
   const sweep = await followSweep(client, id);
-  printResult(options, sweep, describeSweep(sweep, await client.getLeaderboard(id)));
+  printResult(options, sweep, await describeSweep(client, sweep));
   if (sweep.status === 'failed') throw new InputError(`sweep ${id} failed: no trial succeeded.`);
   if (sweep.status === 'cancelled') throw new InputError(`sweep ${id} was cancelled.`);
 }

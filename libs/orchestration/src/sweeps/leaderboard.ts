@@ -1,5 +1,6 @@
 import {
   FIGURE_NAMES,
+  readFigure,
   type LeaderboardRow,
   type Metrics,
   type Page,
@@ -15,7 +16,10 @@ import { metricOf } from './trials.ts';
 function meanFigures(runs: { metrics: unknown }[]): LeaderboardRow['validation'] {
   const figures = runs.map((run) => (run.metrics as Metrics).validation);
   return Object.fromEntries(
-    FIGURE_NAMES.map((name) => [name, mean(figures, (figure) => figure[name]) ?? null]),
+    FIGURE_NAMES.map((name) => [
+      name,
+      mean(figures, (each) => readFigure(each, name).value) ?? null,
+    ]),
   );
 }
 

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   configSchema,
   InputError,
+  isLabelFree,
   mergeConfig,
   resolveConfig,
   SWEEP_LIMITS,
+  VARIANT_KEY,
   type Config,
   type ParsedSweepRequest,
   type SweepSettings,
@@ -11,7 +14,8 @@ import {
 import { suggest, type Observation, type Point, type Search, type Value } from '@forewarn/search';
 
 const DEFAULT_TRIALS = 20;
-const LOWER_IS_BETTER = /^false|^criticalOnHarmless$/;
+const DEFAULT_FIGURES = ['warned', 'falseAlarmsPerHour', 'hit1'] as const;
+const LOWER_IS_BETTER = /^false|^criticalOnHarmless$|^riskBrier$/;
 /** These keys change what a figure measures, or on which cases. A preset sets both groups. */
 const STUDY_KEYS = /^(labels\.|split\.|preset$)/;
 
@@ -24,10 +28,35 @@ const withValue = (config: unknown, key: string, value: Value): unknown =>
   );
 
 /** The config of a point's first run. */
-export function configAt(base: unknown, point: Point): Config {
+export function configAt(
+  { config: shared, variants }: Pick<SweepSettings, 'config' | 'variants'>,
+  { [VARIANT_KEY]: variant, ...point }: Point,
+): Config {
+  const base = variant ? mergeConfig(shared ?? {}, variants[String(variant)]) : shared;
   return resolveConfig(
     Object.entries(point).reduce((config, [key, value]) => withValue(config, key, value), base),
   );
+}
+
+/** Each variant's config. A wrong one is refused. */
+function variantConfigs({ config, variants }: ParsedSweepRequest): Config[] {
+  return Object.keys(variants).map((name) => {
+    try {
+      return configAt({ config, variants }, { [VARIANT_KEY]: name });
+    } catch (error) {
+      throw new InputError(`variants: "${name}" gives a wrong ${(error as Error).message}`);
+    }
+  });
+}
+
+/** Whether the variants differ in what `STUDY_KEYS` covers. */
+function variantsDifferInProtocol(request: ParsedSweepRequest): boolean {
+  const protocols = variantConfigs(request).map(({ labels, split, preset }) => ({
+    labels,
+    split,
+    preset,
+  }));
+  return protocols.some((protocol) => !isDeepStrictEqual(protocol, protocols[0]));
 }
 
 /** What is wrong with `value` for `key`, whatever the other keys are. */
@@ -69,7 +98,7 @@ function countPoints(settings: SweepSettings, limit: number): number {
   for (let point; history.length < limit && (point = suggest(search, history));) {
     history.push({ point, loss: null });
     try {
-      configAt(settings.config, point);
+      configAt(settings, point);
     } catch (error) {
       throw new InputError(
         `parameters: the point ${JSON.stringify(point)} gives a wrong ${(error as Error).message}. Narrow the values.`,
@@ -81,6 +110,8 @@ function countPoints(settings: SweepSettings, limit: number): number {
 
 function refuseContradictions(settings: SweepSettings): void {
   const { method, parameters, seeds, study, earlyStopping } = settings;
+  if (Object.keys(parameters).length === 0)
+    throw new InputError('a sweep must vary something. Give parameters, variants or both.');
   for (const [key, parameter] of Object.entries(parameters))
     if (method === 'grid' && 'integer' in parameter && !parameter.integer)
       throw new InputError(
@@ -90,18 +121,38 @@ function refuseContradictions(settings: SweepSettings): void {
     throw new InputError('seed is in both parameters and seeds. Leave it out of parameters.');
   if (study && (method === 'tpe' || earlyStopping))
     throw new InputError(
-      'trials that differ in labels, split or preset cannot be compared, which TPE and early ' +
-        'stopping must do. Use the method grid or random, without earlyStopping.',
+      'the trials of a study, such as those that differ in labels, split or preset, cannot be compared, ' +
+        'which TPE and early stopping must do. Use the method grid or random, without earlyStopping.',
     );
+}
+
+/** A continuous figure that every model of the sweep has. */
+function defaultMetric(request: ParsedSweepRequest): NonNullable<ParsedSweepRequest['metric']> {
+  const { model } = request.parameters;
+  const variants = variantConfigs(request);
+  const configs = variants.length > 0 ? variants : [resolveConfig(request.config)];
+  const models =
+    model && 'values' in model ? model.values.map((name) => ({ model: name })) : configs;
+  if (models.every(isLabelFree)) return { name: 'plantedAuprc' };
+  return { name: models.some(isLabelFree) ? 'detection.auprc' : 'riskAuprc' };
 }
 
 /** Fills in the defaults, and refuses a sweep that could not run. */
 export function resolveSweep(request: ParsedSweepRequest): SweepSettings {
-  const { config = {}, method, metric, maxConcurrent, earlyStopping, seeds = null } = request;
+  const {
+    config = {},
+    variants,
+    method,
+    metric = defaultMetric(request),
+    maxConcurrent,
+    earlyStopping,
+    seeds = null,
+  } = request;
   const base = resolveConfig(config);
   const parameters = Object.entries(request.parameters).map(
     ([key, given]) => [key, resolveParameter(base, key, given)] as const,
   );
+  const names = Object.keys(variants);
   const settings: SweepSettings = {
     config,
     method,
@@ -109,16 +160,24 @@ export function resolveSweep(request: ParsedSweepRequest): SweepSettings {
       name: metric.name,
       goal: metric.goal ?? (LOWER_IS_BETTER.test(metric.name) ? 'minimize' : 'maximize'),
     },
-    parameters: Object.fromEntries(parameters),
+    parameters: {
+      ...(names.length > 0 && { [VARIANT_KEY]: { values: names } }),
+      ...Object.fromEntries(parameters),
+    },
+    variants,
+    figures: request.figures ?? [...new Set([metric.name, ...DEFAULT_FIGURES])],
     maxTrials: request.maxTrials ?? (method === 'grid' ? SWEEP_LIMITS.trials + 1 : DEFAULT_TRIALS),
     maxConcurrent,
     earlyStopping,
     seeds:
       typeof seeds === 'number' ? Array.from({ length: seeds }, (_, i) => base.seed + i) : seeds,
-    study: parameters.some(([key]) => STUDY_KEYS.test(key)),
+    study:
+      variantsDifferInProtocol(request) ||
+      request.study ||
+      parameters.some(([key]) => STUDY_KEYS.test(key)),
   };
   refuseContradictions(settings);
-  for (const seed of settings.seeds ?? []) configAt(config, { seed });
+  for (const seed of settings.seeds ?? []) configAt(settings, { seed });
   const maxTrials = countPoints(settings, settings.maxTrials);
   if (maxTrials > SWEEP_LIMITS.trials)
     throw new InputError(

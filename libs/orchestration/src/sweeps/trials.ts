@@ -1,4 +1,4 @@
-import type { Metrics, RunStatus, SweepSettings } from '@forewarn/contracts';
+import { readFigure, type Metrics, type RunStatus, type SweepSettings } from '@forewarn/contracts';
 import { suggest, type Point } from '@forewarn/search';
 import type { Queries, Row } from '@forewarn/store';
 import { deviation, least, mean } from 'd3-array';
@@ -11,11 +11,11 @@ import { asLoss, configAt, searchOf, settingsOf } from './settings.ts';
 type Run = Pick<Row.Experiment, 'id' | 'status' | 'metrics' | 'error'>;
 
 export const metricOf = ({ metric }: SweepSettings, run: Pick<Run, 'metrics'>): number | null =>
-  (run.metrics as Metrics | null)?.validation[metric.name] ?? null;
+  run.metrics ? readFigure((run.metrics as Metrics).validation, metric.name).value : null;
 
 function isUsable(settings: SweepSettings, point: Point): boolean {
   try {
-    configAt(settings.config, point);
+    configAt(settings, point);
     return true;
   } catch {
     return false;
@@ -52,7 +52,7 @@ export async function addTrial(
   await tx.trial.createMany({ data: { sweepId, number: trial, parameters } });
   const message = `trial ${trial} suggested: ${JSON.stringify(parameters)}`;
   await logSweep(tx, sweepId, { type: 'trial', message, data: { trial, parameters } });
-  const config = configAt(settings.config, parameters);
+  const config = configAt(settings, parameters);
   const { codeVersion, datasetName: name, datasetVersion: version } = sweep;
   const dataset = await tx.datasetVersion.findUniqueOrThrow({
     where: { name_version: { name, version } },

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { readdir, rename, rm } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
+import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { InputError } from '@forewarn/contracts';
+import { extract } from 'tar';
 import { syncFile, syncFolder } from '../fsync.ts';
 import { packageFile } from '../package-file.ts';
 
@@ -11,9 +12,6 @@ export interface RunningDatabase {
   url: string;
   close(): Promise<void>;
 }
-
-const startThread = (name: string, dir: string): Worker =>
-  new Worker(packageFile(`dist/${name}.js`), { workerData: dir, execArgv: [] });
 
 async function syncTree(dir: string): Promise<void> {
   await Promise.all(
@@ -24,11 +22,14 @@ async function syncTree(dir: string): Promise<void> {
   await syncFolder(dir);
 }
 
-/** Builds the database beside `dir` and renames it, so that a crash leaves no half-made one. */
-async function createDatabase(dir: string): Promise<void> {
+/** Unpacks the build's empty database beside `dir` and renames it, so a crash leaves no half of one. */
+export async function createDatabase(dir: string): Promise<void> {
+  const { dependencies } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const file = packageFile(`dist/empty-database-${dependencies['@electric-sql/pglite']}.tar.gz`);
   const draft = `${dir}.new`;
   await rm(draft, { recursive: true, force: true });
-  await once(startThread('database-create-thread', draft), 'exit');
+  await mkdir(draft, { mode: 0o700 });
+  extract({ file, cwd: draft, sync: true, strict: true });
   await syncTree(draft);
   await rename(draft, dir);
   await syncFolder(dirname(dir));
@@ -41,7 +42,10 @@ async function createDatabase(dir: string): Promise<void> {
  */
 export async function startEmbeddedDatabase(dir: string): Promise<RunningDatabase> {
   if (!existsSync(dir)) await createDatabase(dir);
-  const thread = startThread('database-serve-thread', dir);
+  const thread = new Worker(packageFile('dist/database-serve-thread.js'), {
+    workerData: dir,
+    execArgv: [],
+  });
   const [url] = await once(thread, 'message').catch((error: Error) => {
     throw new InputError(
       `cannot open the database in ${dir} (${error.message}). Check that the disk has room, ` +

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { PGlite } from '@electric-sql/pglite';
 
 const SETTINGS = [
@@ -8,6 +9,13 @@ const SETTINGS = [
   'timezone=UTC',
   'shared_buffers=32MB',
 ];
+
+/**
+ * Roughly how many bytes of a WebAssembly function V8 runs before it optimises it. At the usual
+ * figure, optimising Postgres's huge functions doubles the cost of a start and gains little. An
+ * instance takes the figure when it is made, so the models' kernels keep the usual one.
+ */
+const TIERING_BUDGET = { postgres: 2_000_000_000, usual: 1_800_000 };
 
 interface EmscriptenStream {
   /** The operating system's descriptor. */
@@ -29,12 +37,13 @@ function forwardFsync(db: PGlite, dataDirectory: string): void {
 
 /** Opens the database in `dir` so that a commit is on disk before it is acknowledged. */
 export async function openPglite(dir: string): Promise<PGlite> {
+  setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET.postgres}`);
   const db = await PGlite.create(dir, {
     startParams: [
       ...PGlite.defaultStartParams.filter((parameter) => parameter !== '-F'),
       ...SETTINGS.flatMap((setting) => ['-c', setting]),
     ],
-  });
+  }).finally(() => setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET.usual}`));
   const { rows } = await db.query<{ data_directory: string }>('SHOW data_directory');
   forwardFsync(db, rows[0]!.data_directory);
   return db;

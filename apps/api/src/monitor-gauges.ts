@@ -1,0 +1,58 @@
+import { HEALTH_KINDS, monitorSchema, type AlertTarget, type Monitor } from '@forewarn/contracts';
+import { Counter, Gauge, type Registry } from 'prom-client';
+
+export interface LiveCensus {
+  monitors: Monitor[];
+  targets: AlertTarget[];
+}
+
+/** Returns a function that shows a census. What is not known has no sample, rather than an old one. */
+export function monitorGauges(registry: Registry): (census: LiveCensus | void) => void {
+  const options = (name: string, help: string, labelNames: string[]) => ({
+    name: `forewarn_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const gauge = (name: string, help: string, ...labels: string[]): Gauge =>
+    new Gauge(options(`monitor_${name}`, help, ['monitor', ...labels]));
+  const all = {
+    state: gauge('state', "1 for the monitor's present state.", 'state'),
+    risk: gauge('risk', 'The probability that users are hit within the horizon.'),
+    suspect: gauge('suspect_score', 'The score of each of the most suspect services.', 'service'),
+    problem: gauge(
+      'health_problem',
+      '1 while this is wrong with its telemetry or scoring.',
+      'kind',
+    ),
+    version: gauge('model_version', 'The version that made the latest score.', 'model'),
+    closed: gauge('closed_until_seconds', 'The end of the latest closed step, in Unix time.'),
+    records: new Counter(
+      options('monitor_records_total', 'Points, log lines and spans, by what became of them.', [
+        'monitor',
+        'outcome',
+      ]),
+    ),
+    pending: new Gauge(options('alert_target_pending', 'Notifications in the outbox.', ['target'])),
+  };
+
+  return (census) => {
+    for (const metric of Object.values(all)) metric.reset();
+    for (const { name, pending } of census?.targets ?? [])
+      all.pending.set({ target: name }, pending);
+    for (const { name: monitor, latest, health, counts, closedUntil, ...now } of census?.monitors ??
+      []) {
+      for (const state of monitorSchema.shape.state.options)
+        all.state.set({ monitor, state }, Number(state === now.state));
+      for (const kind of HEALTH_KINDS)
+        all.problem.set({ monitor, kind }, Number(health.some((problem) => problem.kind === kind)));
+      for (const [outcome, count] of Object.entries(counts))
+        all.records.inc({ monitor, outcome }, count);
+      if (closedUntil) all.closed.set({ monitor }, Date.parse(closedUntil) / 1000);
+      if (!latest || now.state === 'unknown') continue;
+      all.version.set({ monitor, model: latest.model }, latest.version);
+      if (latest.risk !== null) all.risk.set({ monitor }, latest.risk);
+      for (const { service, score } of latest.ranking) all.suspect.set({ monitor, service }, score);
+    }
+  };
+}

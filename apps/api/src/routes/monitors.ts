@@ -1,0 +1,131 @@
+import {
+  monitorChangeSchema,
+  monitorRequestSchema,
+  monitorSchema as reply,
+  nameSchema,
+  pageQuerySchema,
+  pageSchema,
+  scoreQuerySchema,
+  scoreSchema,
+  shadowComparisonSchema,
+  shadowRequestSchema,
+  type Monitor,
+} from '@forewarn/contracts';
+import {
+  changeMonitor,
+  compareShadow,
+  createMonitor,
+  deleteMonitor,
+  flushMonitor,
+  getMonitor,
+  listMonitors,
+  listScores,
+  setShadow,
+} from '@forewarn/live';
+import type { Queries } from '@forewarn/store';
+import { z } from 'zod';
+import { del, get, patch, post, put, type Call, type Route, type Services } from '../route.ts';
+
+const params = z.object({ name: nameSchema });
+
+const commitAndGet = (
+  call: Call,
+  name: string,
+  change: (tx: Queries) => Promise<void>,
+): Promise<Monitor> =>
+  call.commit(async (tx) => {
+    await change(tx);
+    return getMonitor(tx, name);
+  });
+
+export function monitorRoutes({ db }: Services): Route[] {
+  return [
+    get(
+      '/monitors',
+      { summary: 'List monitors', scope: 'read', query: pageQuerySchema, reply: pageSchema(reply) },
+      (call) => listMonitors(db, call.query),
+    ),
+    post(
+      '/monitors',
+      { summary: 'Make a monitor', scope: 'admin', body: monitorRequestSchema, reply, status: 201 },
+      (call) => {
+        const { name, ...settings } = call.body;
+        return commitAndGet(call, name, (tx) => createMonitor(tx, name, settings));
+      },
+    ),
+    get(
+      '/monitors/:name',
+      { summary: 'Get a monitor, its state and its health', scope: 'read', params, reply },
+      (call) => getMonitor(db, call.params.name),
+    ),
+    patch(
+      '/monitors/:name',
+      {
+        summary: 'Change the settings given',
+        scope: 'admin',
+        params,
+        body: monitorChangeSchema,
+        reply,
+      },
+      (call) =>
+        commitAndGet(call, call.params.name, (tx) =>
+          changeMonitor(tx, call.params.name, call.body),
+        ),
+    ),
+    del(
+      '/monitors/:name',
+      {
+        summary: 'Delete a monitor, with all that it recorded',
+        scope: 'admin',
+        params,
+        reply: null,
+      },
+      (call) => db.$transaction((tx) => deleteMonitor(tx, call.params.name)),
+    ),
+    post(
+      '/monitors/:name/flush',
+      {
+        summary: 'Close the steps that were sent in full, with no wait for late data',
+        scope: 'ingest',
+        params,
+        reply: null,
+      },
+      (call) => flushMonitor(db, call.params.name),
+    ),
+    get(
+      '/monitors/:name/scores',
+      {
+        summary: 'List scores',
+        scope: 'read',
+        params,
+        query: scoreQuerySchema,
+        reply: pageSchema(scoreSchema),
+      },
+      (call) => listScores(db, call.params.name, call.query),
+    ),
+    put(
+      '/monitors/:name/shadow',
+      {
+        summary: 'Run a version beside production, with no alerts. Null stops it',
+        scope: 'submit',
+        params,
+        body: shadowRequestSchema,
+        reply,
+      },
+      (call) =>
+        commitAndGet(call, call.params.name, (tx) =>
+          setShadow(tx, call.params.name, call.body.version),
+        ),
+    ),
+    get(
+      '/monitors/:name/shadow',
+      {
+        summary: 'Compare the version in shadow with production',
+        scope: 'read',
+        params,
+        reply: shadowComparisonSchema,
+      },
+      (call) => compareShadow(db, call.params.name),
+    ),
+  ];
+}

@@ -1,0 +1,38 @@
+import { GROUP_SCORES, type Details, type Evaluation } from '@forewarn/contracts';
+import { formatEstimate, formatFigure } from './figures-table.ts';
+import { formatTable } from './table.ts';
+
+const SHOWN = GROUP_SCORES.filter((name) => name !== 'hit3');
+
+const formatGroups = (heading: string, groups: Details['byFault']): string =>
+  formatTable(
+    [heading, 'cases', 'failing', ...SHOWN],
+    groups.map(({ name, cases, failing, scores, intervals }) => [
+      name,
+      cases,
+      failing,
+      ...SHOWN.map((score) => formatEstimate(scores[score], intervals[score])),
+    ]),
+  );
+
+export const formatReliability = (bins: Details['reliability']): string =>
+  formatTable(
+    ['mean risk', 'a failure followed', 'readings'],
+    bins.map((bin) => [
+      formatFigure(bin.risk),
+      formatEstimate(bin.observed, bin.interval),
+      bin.readings,
+    ]),
+  );
+
+/** Of the test cases, if there are any. Empty if there is nothing to break down. */
+export function formatEvaluation({ validation, test }: Evaluation): string {
+  const { byFault, byService, reliability } = test ?? validation;
+  const tables = [
+    ...(byFault.length ? [formatGroups('fault', byFault)] : []),
+    ...(byService.length ? [formatGroups('service', byService)] : []),
+    ...(reliability.length ? [formatReliability(reliability)] : []),
+  ];
+  if (tables.length === 0) return '';
+  return [`The ${test ? 'test' : 'validation'} cases in detail:`, ...tables].join('\n\n');
+}

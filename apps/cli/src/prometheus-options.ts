@@ -1,0 +1,47 @@
+import type { PrometheusAccess } from '@forewarn/sources';
+import type { Command } from 'commander';
+import { readSecret, repeated } from './option-values.ts';
+import { readUserFile } from './user-file.ts';
+
+/** What to ask a Prometheus, and how to be let in. */
+export interface PrometheusOptions {
+  preset?: string[];
+  queries?: string;
+  namespace?: string[];
+  label?: string[];
+  rateWindow?: string;
+  tokenFile?: string;
+  user?: string;
+  passwordFile?: string;
+  caFile?: string;
+}
+
+export function withPrometheusOptions(command: Command): Command {
+  return command
+    .option(
+      '--preset <names>',
+      'cadvisor, istio, span-metrics or service-graph; several with commas',
+      repeated,
+    )
+    .option('--queries <file>', 'your own queries, in YAML')
+    .option('--namespace <names>', 'limit cadvisor and istio to these namespaces', repeated)
+    .option('--label <name=value>', 'limit every preset to this label (repeatable)', repeated)
+    .option('--rate-window <duration>', 'at least two scrapes (default: 2m, or a longer step)')
+    .option('--token-file <file>', 'a bearer token; or set FOREWARN_PROMETHEUS_TOKEN')
+    .option('--user <name>', 'the user for basic auth')
+    .option('--password-file <file>', 'its password; or set FOREWARN_PROMETHEUS_PASSWORD')
+    .option('--ca-file <file>', "the PEM certificate of the server's authority");
+}
+
+export async function readAccess(
+  url: string,
+  options: PrometheusOptions,
+): Promise<PrometheusAccess> {
+  return {
+    url,
+    token: await readSecret(options.tokenFile, 'FOREWARN_PROMETHEUS_TOKEN'),
+    user: options.user,
+    password: await readSecret(options.passwordFile, 'FOREWARN_PROMETHEUS_PASSWORD'),
+    ca: options.caFile && String(await readUserFile(options.caFile)),
+  };
+}

@@ -1,0 +1,183 @@
+import { DEFAULT_MONITOR, type Monitor, type ShadowComparison } from '@forewarn/contracts';
+import type { Command } from 'commander';
+import { formatChanges } from '../prediction-table.ts';
+import { formatTable, printable } from '../table.ts';
+import { addCandidateCommands } from './candidate-commands.ts';
+import { givenTime } from './given-time.ts';
+import { readMonitorOptions, withMonitorOptions, type MonitorOptions } from './monitor-options.ts';
+import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
+import { parseVersion } from './serve-options.ts';
+
+const RECENT_MS = 3600_000;
+
+const modelOf = ({ model, productionVersion }: Monitor): string =>
+  model
+    ? `${model} ${productionVersion ? `version ${productionVersion}` : '(none in production)'}`
+    : '-';
+
+const suspectOf = ({ state, latest }: Monitor): string =>
+  state === 'warning' || state === 'critical' ? latest!.ranking[0]!.service : '';
+
+function formatMonitor(monitor: Monitor): string {
+  const { name, source, state, reason, latest, counts, health } = monitor;
+  const path = name === DEFAULT_MONITOR ? '' : `/monitors/${name}`;
+  const rows = [
+    ['description', monitor.description],
+    ['state', reason ? `${state} (${reason})` : state],
+    ['suspect', suspectOf(monitor)],
+    ['risk', state === 'unknown' ? '' : (latest?.risk?.toFixed(2) ?? '')],
+    ...health.map(({ kind, message }) => [kind, message]),
+    ['model', modelOf(monitor)],
+    ['in shadow', monitor.shadowVersion ? `version ${monitor.shadowVersion}` : ''],
+    [
+      'source',
+      source.kind === 'otlp'
+        ? `OTLP, at ${path}/v1/metrics, logs and traces`
+        : `Prometheus, at ${source.url}`,
+    ],
+    ['targets', monitor.targets.join(', ') || 'none'],
+    ['closed until', monitor.closedUntil ?? ''],
+    [
+      'records',
+      Object.entries(counts)
+        .flatMap(([what, n]) => (n ? `${n} ${what}` : []))
+        .join(', '),
+    ],
+  ];
+  return formatTable(['monitor', name], rows.filter(([, value]) => value) as string[][]);
+}
+
+const printMonitor = (options: JsonOption, monitor: Monitor): void =>
+  printResult(options, monitor, formatMonitor(monitor));
+
+async function create(name: string, options: MonitorOptions & JsonOption): Promise<void> {
+  const settings = await readMonitorOptions(options);
+  printMonitor(options, await (await connect()).createMonitor({ name, ...settings }));
+}
+
+async function change(name: string, options: MonitorOptions & JsonOption): Promise<void> {
+  const settings = await readMonitorOptions(options);
+  printMonitor(options, await (await connect()).changeMonitor(name, settings));
+}
+
+async function list(options: JsonOption): Promise<void> {
+  const monitors = await (await connect()).listMonitors();
+  const rows = monitors.map((monitor) => [
+    monitor.name,
+    monitor.source.kind,
+    modelOf(monitor),
+    monitor.state,
+    suspectOf(monitor),
+    monitor.health.map(({ kind }) => kind).join(', '),
+    monitor.description,
+  ]);
+  const header = ['monitor', 'source', 'model', 'state', 'suspect', 'problems', 'description'];
+  printResult(options, monitors, formatTable(header, rows));
+}
+
+async function scores(
+  name: string,
+  options: JsonOption & { from?: string; to?: string; shadow?: boolean },
+): Promise<void> {
+  const client = await connect();
+  const to = await givenTime('--to', options.to);
+  const end = to ?? (await client.getMonitor(name)).closedUntil ?? 0;
+  const from =
+    (await givenTime('--from', options.from)) ?? new Date(+new Date(end) - RECENT_MS).toISOString();
+  const role = options.shadow ? 'shadow' : 'production';
+  const found = (await client.listScores(name, { from, to, role })).toReversed();
+  printResult(options, found, found.length ? formatChanges(found) : 'No scores in that time.');
+}
+
+function formatComparison(comparison: ShadowComparison): string {
+  const { version, decisions, from, to, production, shadow, incidents } = comparison;
+  if (decisions === 0)
+    return `Version ${version} is in shadow, and has not scored beside production yet.`;
+  const percent = (share: number | null): string =>
+    share === null ? '-' : `${(100 * share).toFixed(1)}%`;
+  const first = (alarm: ShadowComparison['incidents'][number]['shadow']): string =>
+    alarm ? `${alarm.at} ${alarm.suspect}` : 'missed';
+  return [
+    `${decisions} decisions from ${from} to ${to}. The state is the same in ${percent(comparison.sameState)}, ` +
+      `and the first suspect in ${percent(comparison.sameSuspect)} of those where both alarm.`,
+    formatTable(
+      ['', 'production', `version ${version}`],
+      [
+        ['alarms', production.alarms, shadow.alarms],
+        ['time in alarm', percent(production.alarmingShare), percent(shadow.alarmingShare)],
+        ...incidents.map((each) => [
+          `incident in ${each.service ?? '?'}`,
+          first(each.production),
+          first(each.shadow),
+        ]),
+      ],
+    ),
+  ].join('\n\n');
+}
+
+async function shadow(
+  name: string,
+  version: number | undefined,
+  options: JsonOption & { stop?: boolean },
+): Promise<void> {
+  const client = await connect();
+  if (version || options.stop)
+    return printMonitor(options, await client.setShadow(name, options.stop ? null : version!));
+  const comparison = await client.compareShadow(name);
+  printResult(options, comparison, formatComparison(comparison));
+}
+
+async function alerts(
+  monitor: string | undefined,
+  options: JsonOption & { all?: boolean },
+): Promise<void> {
+  const found = await (
+    await connect()
+  ).listAlerts({ monitor, status: options.all ? undefined : 'firing' });
+  const rows = found.map((alert) => [alert.startedAt, alert.status, alert.kind, alert.summary]);
+  const none = options.all ? 'No alerts yet.' : 'No alert is firing.';
+  printResult(
+    options,
+    found,
+    rows.length ? formatTable(['started', 'status', 'kind', 'summary'], rows) : none,
+  );
+}
+
+async function remove(name: string, options: JsonOption): Promise<void> {
+  await (await connect()).deleteMonitor(name);
+  printResult(
+    options,
+    { deleted: name },
+    printable(`Deleted monitor ${name}, with what it had recorded.`),
+  );
+}
+
+export function addMonitorCommands(monitor: Command): void {
+  withMonitorOptions(resultCommand(monitor, 'create <name>', 'watch a system')).action(create);
+  withMonitorOptions(resultCommand(monitor, 'set <name>', 'change the settings given')).action(
+    change,
+  );
+  resultCommand(monitor, 'list', 'list the monitors and their states').action(list);
+  resultCommand(monitor, 'show <name>', "show a monitor's state and health").action(
+    async (name: string, options: JsonOption) =>
+      printMonitor(options, await (await connect()).getMonitor(name)),
+  );
+  resultCommand(monitor, 'scores <name>', 'show its changes of state, or as JSON every decision')
+    .option('--from <time>', 'default: an hour before the end')
+    .option('--to <time>', 'default: the latest')
+    .option('--shadow', 'those of the version in shadow')
+    .action(scores);
+  resultCommand(monitor, 'alerts [name]', 'list the alerts that are firing')
+    .option('--all', 'also those that are resolved')
+    .action(alerts);
+  resultCommand(monitor, 'shadow <name>', 'run a version beside production, or compare the two')
+    .argument('[version]', 'the one to start', parseVersion)
+    .option('--stop', 'stop it')
+    .action(shadow);
+  addCandidateCommands(monitor);
+  resultCommand(
+    monitor,
+    'delete <name>',
+    'delete a monitor, its recording and its incidents',
+  ).action(remove);
+}

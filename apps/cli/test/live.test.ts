@@ -1,0 +1,305 @@
+// Telemetry in and warnings out, through a real `forewarn serve`. The tests are one story, in order.
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
+import { predictionSchema } from '@forewarn/contracts';
+import { SLO, writeCase, writeDataset } from '@forewarn/simulator';
+import { encodeBatch, otlpSender, playTape, readTape } from '@forewarn/sources';
+import { formatTime, otlpMessage } from '@forewarn/telemetry';
+import { serveAlertmanager, testsAlertmanager } from '@forewarn/test/alertmanager.ts';
+import { testDeployment } from '@forewarn/test/deployment.ts';
+import { serveHttp } from '@forewarn/test/http-server.ts';
+import { startPrometheus, testsPrometheus } from '@forewarn/test/prometheus.ts';
+import { range } from 'd3-array';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { exporter, SERVICES } from './exporter.ts';
+
+/** An RCAEval subset's folder, such as RE1-SS. */
+const RCAEVAL = process.env.FOREWARN_TEST_RCAEVAL;
+
+const site = await testDeployment();
+const { client } = site;
+const inSite = (path) => join(site.dir, path);
+
+/** Says how the monitors stand if it gives up. */
+const until = (what, probe): Promise<any> =>
+  vi.waitUntil(probe, { timeout: 90_000, interval: 200 }).catch(async (cause) => {
+    throw new Error(`gave up on ${what}: ${JSON.stringify(await client.listMonitors())}`, {
+      cause,
+    });
+  });
+
+/** Replays a case, kills every process with a request under way, and expects what `score` prints. */
+async function replayAcrossKill(name, caseDir) {
+  await site.succeed(`model export ${name} --out ${name}.json`);
+  const expected = (await site.succeed(['score', `${name}.json`, caseDir, '--json']))
+    .trim()
+    .split('\n')
+    .map((line) => predictionSchema.parse(JSON.parse(line)));
+  await client.createMonitor({ name, model: name });
+  const tape = await readTape(caseDir, { batchSeconds: 5 });
+  const { send, delivery } = otlpSender({ url: `${site.url}/monitors/${name}`, token: site.token });
+  let sent = 0;
+  await playTape(
+    tape,
+    async (batch) => {
+      if (++sent !== Math.floor(0.7 * tape.endsSeconds.length)) return send(batch);
+      await until('scores', async () => (await client.getMonitor(name)).latest?.ranking[0]);
+      await Promise.all([send(batch), site.stop('SIGKILL').then(() => site.start(1))]);
+    },
+    { speed: Infinity },
+  );
+  await client.flushMonitor(name);
+  await until(
+    'the last score',
+    async () => (await client.getMonitor(name)).latest?.time === expected.at(-1)!.time,
+  );
+  const scores = (await client.listScores(name)).toReversed();
+  expect(scores.map((score) => predictionSchema.parse(score))).toEqual(expected);
+  expect(new Set(expected.map(({ state }) => state)).size).toBeGreaterThan(2);
+  expect(delivery.rejected).toBe(0);
+}
+
+test('a replay of three signals gives the predictions of `score`, across a kill -9', async () => {
+  const small = {
+    services: 5,
+    stepSeconds: 5,
+    tracesPerSecond: 0.3,
+    beforeFaultSeconds: [180, 200],
+  } as any;
+  await writeDataset(inSite('shop'), { seed: 1, incidents: 5, healthy: 0, ...small });
+  await writeCase(inSite('case'), {
+    seed: 5,
+    ...small,
+    fault: { service: 'account-core', kind: 'cpu-hog', harmful: true },
+  });
+  await site.succeed('dataset add shop shop');
+  const config = {
+    training: { epochs: 2, windowsPerEpoch: 256, learningRate: 0.02 },
+    network: { hidden: 8 },
+    split: { folds: 2 },
+    labels: { slo: { latency: SLO.latencyP90Seconds } },
+  };
+  const { id } = await client.submitExperiment({ dataset: 'shop', config });
+  await until('the model', async () => (await client.getExperiment(id)).finishedAt ?? false);
+  await client.promote('shop', {
+    version: (await client.registerVersion('shop', { experiment: id })).version,
+  });
+  await replayAcrossKill('shop', inSite('case'));
+
+  const metrics = await (await fetch(`${site.url}/metrics`)).text();
+  expect(metrics).toMatch(/^forewarn_monitor_risk\{monitor="shop"\} [\d.]+/m);
+  expect(metrics).toMatch(
+    /^forewarn_monitor_suspect_score\{monitor="shop",service="account-core"\}/m,
+  );
+});
+
+test('`replay` feeds a monitor to the end of a case, and fails when that has moved on', async () => {
+  await client.createMonitor({ name: 'drill', latenessSeconds: 600 });
+  const command = `replay case/metrics.csv --to ${site.url}/monitors/drill --batch-seconds 600 --json`;
+  const { accepted } = JSON.parse(await site.succeed(command));
+  expect(accepted).toBeGreaterThan(1000);
+  await until(
+    'the flush',
+    async () => (await client.getMonitor('drill')).counts.recorded === accepted,
+  );
+  await until('a refusal', async () =>
+    /rejected .*late/.test((await site.forewarn(command)).stderr),
+  );
+  await client.deleteMonitor('drill');
+});
+
+test('an incident is reviewed, and normal time makes a candidate that stays behind the gate', async () => {
+  const [incident, ...earlier] = await client.listIncidents({ monitor: 'shop' });
+  expect(
+    await site.succeed(`incident confirm ${incident!.id} --service account-core --fault cpu`),
+  ).toMatch(/verdict +confirmed by admin[^]*evidence[^]*service +account-core/);
+  for (const { id } of earlier) await client.dismissIncident(id);
+  const recorded = await client.recordDataset('shop', { name: 'both', include: 'shop' });
+  expect(recorded.incidents).toBe(6);
+  expect((await client.recordDataset('shop', { name: 'both', include: 'both' })).artifact).toBe(
+    recorded.artifact,
+  );
+
+  await client.dismissIncident(incident!.id);
+  expect(await site.succeed('monitor refresh shop')).toContain(
+    'Registered shop version 2, from shop-normal@1',
+  );
+  expect(await client.getModel('shop')).toMatchObject({ productionVersion: 1, latestVersion: 2 });
+});
+
+test('bad requests are refused in kind, and what is known goes on after a flood of names', async () => {
+  const { token } = await client.createToken({ name: 'collector', scopes: ['ingest'] });
+  async function post(body, headers = {}, path = '/v1/metrics') {
+    const response = await fetch(site.url + path, {
+      method: 'POST',
+      body,
+      headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json', ...headers },
+    });
+    return [response.status, await response.text()];
+  }
+  const named = (from, count) => {
+    const timeSeconds = Date.now() / 1000;
+    const samples = range(from, from + count).map((i) => ({
+      service: 'a',
+      kind: `m${i}`,
+      timeSeconds,
+      value: 1,
+    }));
+    return [...encodeBatch({ samples })][0]!.body;
+  };
+  const refusal = (status, message) => [status, expect.stringMatching(message)];
+  const [gzip, protobuf] = [
+    { 'Content-Encoding': 'gzip' },
+    { 'Content-Type': 'application/x-protobuf' },
+  ];
+
+  expect(await post(gzipSync(Buffer.alloc(64 << 20)), gzip)).toEqual(refusal(413, /over 16 MiB/));
+  expect(await post(Buffer.alloc(17 << 20))).toEqual(refusal(413, /over 16 MiB/));
+  expect(await post('{}', gzip)).toEqual(refusal(400, /not whole gzip/));
+  expect(await post('{"resourceMetrics": [')).toEqual(
+    refusal(400, /^\{"message":"the body is not OTLP/),
+  );
+  expect(await post('{"resourceMetrics": [{"scopeMetrics": 1}]}')).toEqual(
+    refusal(400, /scopeMetrics/),
+  );
+  expect(await post(`{"resourceMetrics": ${'['.repeat(9999)}${']'.repeat(9999)}}`)).toEqual(
+    refusal(400, /nested/),
+  );
+  expect(await post(Buffer.from([10, 200, 1]), protobuf)).toEqual(
+    refusal(400, /^\W.+not OTLP metrics in protobuf/s),
+  );
+  expect(await post(named(0, 1), {}, '/v1/traces')).toEqual(
+    refusal(400, /Send those to \/v1\/metrics/),
+  );
+  expect(await post('{}', { 'Content-Type': 'text/plain' })).toEqual(refusal(415, /Content-Type/));
+  expect(await post('{}', { Authorization: '' })).toEqual(refusal(401, /no token.*--scope ingest/));
+  expect(await post('{}', {}, '/monitors/none/v1/logs')).toEqual(refusal(404, /no monitor/));
+
+  expect(await post(named(0, 2001))).toEqual(refusal(413, /over 2000 new metrics/));
+  expect(await post(named(0, 1999))).toEqual([200, '{}']);
+  const type = otlpMessage('metrics', 'Request');
+  const flood = type.encode(type.fromObject(JSON.parse(named(1998, 5)))).finish();
+  expect(await post(flood, protobuf)).toEqual([
+    200,
+    expect.stringMatching(/3 have a name .* beyond the limit/),
+  ]);
+  expect(await post(named(0, 5))).toEqual([200, '{}']);
+  await until(
+    'the alert',
+    async () => (await client.getMonitor('default')).health[0]?.kind === 'dropping',
+  );
+  await client.deleteMonitor('default');
+  expect(await client.getMonitor('default')).toMatchObject({
+    state: 'recording',
+    health: [],
+    closedUntil: null,
+  });
+});
+
+test.skipIf(!testsPrometheus || !testsAlertmanager)(
+  'from Prometheus: records, trains, warns Alertmanager before the breach, and outlasts its outage',
+  { timeout: 400_000 },
+  async () => {
+    const shop = exporter(Math.floor(Date.now() / 1000));
+    const origin = await serveHttp((_, response) =>
+      response.setHeader('Content-Type', 'text/plain').end(shop.scrape()),
+    );
+    const prometheus = await startPrometheus(shop.history, new URL(origin).host);
+    onTestFinished(prometheus.stop);
+    let alertmanager = await serveAlertmanager();
+    const metrics = Object.fromEntries(
+      ['cpu', 'latency'].map((kind) => [kind, `max by (service) (last_over_time(${kind}[2s]))`]),
+    );
+    writeFileSync(inSite('queries.yaml'), JSON.stringify({ metrics }));
+    writeFileSync(inSite('password'), prometheus.password);
+    await site.succeed(`target set am alertmanager ${alertmanager.url}`);
+    const created = await site.succeed(
+      `monitor create polled --prometheus ${prometheus.url} --queries queries.yaml --step 1s --lateness 1s --backfill 15m ` +
+        `--user ${prometheus.user} --password-file password --ca-file ${prometheus.caFile} --target am --json`,
+    );
+    expect(created).not.toContain(prometheus.password);
+    await until(
+      'the backfill',
+      async () => Date.parse((await client.getMonitor('polled')).closedUntil!) > Date.now() - 5000,
+    );
+
+    for (const { service, start, breach, end } of shop.past)
+      await client.addIncident({
+        monitor: 'polled',
+        service,
+        start: formatTime(start),
+        failure: formatTime(breach),
+        end: formatTime(end),
+      });
+    const config = {
+      labels: { horizonSeconds: 30, entryService: 'web' },
+      window: { stepSeconds: 1, strideSeconds: 1, seconds: 4, minSamples: 4 },
+      features: { baseline: { seconds: 60, lagSeconds: 10, minSeconds: 8 } },
+      training: { epochs: 4, windowsPerEpoch: 512, learningRate: 0.02 },
+      network: { hidden: 8 },
+      alarm: { persistSeconds: 2, clearSeconds: 2 },
+      split: { folds: 2 },
+    };
+    const { id } = await client.requestCandidate('polled', {
+      kind: 'retrain',
+      model: 'polled',
+      config,
+      settleSeconds: 0,
+    });
+    const candidate = await until('training', async () => {
+      const now = await client.getCandidate('polled', id);
+      return /succeeded|failed/.test(now.status) && now;
+    });
+    expect(candidate).toMatchObject({ version: 1, error: null });
+    await client.promote('polled', { version: 1 });
+    await client.changeMonitor('polled', { model: 'polled' });
+    const stateIs = (state) =>
+      until(`${state}`, async () => state.test((await client.getMonitor('polled')).state));
+    await stateIs(/ok/);
+
+    const warningAbout = async (service) =>
+      (await alertmanager.alerts()).find(
+        ({ labels, annotations }) =>
+          labels.alertname === 'ForewarnWarning' && annotations.suspect === service,
+      );
+    const resolved = () =>
+      until('the resolution', async () => (await alertmanager.alerts()).length === 0);
+    const fault = shop.inject(SERVICES[1]);
+    const warning = await until('the warning', () => warningAbout(fault.service));
+    expect(Date.now() / 1000).toBeLessThan(fault.breach);
+    expect(warning.annotations.evidence).toContain(fault.service);
+    shop.heal();
+    await resolved();
+
+    // The rest takes two minutes.
+    if (process.env.FOREWARN_TEST_SERVERS !== '1') return;
+    await alertmanager.close();
+    const outage = setTimeout(60_000);
+    const unseen = shop.inject(SERVICES[2]);
+    await stateIs(/warning|critical/);
+    shop.heal();
+    await stateIs(/ok/);
+    await outage;
+    expect(await client.listAlertTargets()).toMatchObject([
+      { error: expect.stringMatching(/cannot be reached/) },
+    ]);
+    alertmanager = await serveAlertmanager(alertmanager.url);
+    await until('the warning from the outage', () => warningAbout(unseen.service));
+    await resolved();
+  },
+);
+
+test.skipIf(!RCAEVAL)(
+  'a real RCAEval case gives the predictions of `score`, across a kill -9',
+  { timeout: 900_000 },
+  async () => {
+    const dir = resolve(RCAEVAL!);
+    await site.succeed(['train', dir, '--out', 'trained.json', '--set', 'training.epochs=3']);
+    await site.succeed('model import real trained.json');
+    await site.succeed('model promote real 1');
+    const [fault] = readdirSync(dir).filter((name) => name.endsWith('_cpu'));
+    await replayAcrossKill('real', join(dir, fault!, readdirSync(join(dir, fault!))[0]!));
+  },
+);

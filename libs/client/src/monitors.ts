@@ -1,0 +1,67 @@
+import {
+  alertSchema,
+  alertTargetSchema,
+  monitorSchema,
+  scoreSchema,
+  shadowComparisonSchema,
+  type Alert,
+  type AlertQuery,
+  type AlertTarget,
+  type AlertTargetRequest,
+  type Monitor,
+  type MonitorChange,
+  type MonitorRequest,
+  type Score,
+  type ScoreQuery,
+  type ShadowComparison,
+} from '@forewarn/contracts';
+import type { Transport } from './transport.ts';
+
+export interface MonitorCalls {
+  createMonitor(request: MonitorRequest): Promise<Monitor>;
+  /** What `change` leaves out stays as it is. */
+  changeMonitor(monitor: string, change: MonitorChange): Promise<Monitor>;
+  deleteMonitor(monitor: string): Promise<void>;
+  listMonitors(): Promise<Monitor[]>;
+  getMonitor(monitor: string): Promise<Monitor>;
+  /** Has the steps that were sent in full closed, with no wait for late data. `closedUntil` shows when. */
+  flushMonitor(monitor: string): Promise<void>;
+  listScores(monitor: string, query?: ScoreQuery): Promise<Score[]>;
+  /** Null stops it. */
+  setShadow(monitor: string, version: number | null): Promise<Monitor>;
+  compareShadow(monitor: string): Promise<ShadowComparison>;
+  setAlertTarget(name: string, target: AlertTargetRequest): Promise<AlertTarget>;
+  deleteAlertTarget(name: string): Promise<void>;
+  listAlertTargets(): Promise<AlertTarget[]>;
+  listAlerts(query?: AlertQuery): Promise<Alert[]>;
+}
+
+export const monitorPath = (monitor: string): string => `/monitors/${encodeURIComponent(monitor)}`;
+const targetPath = (name: string): string => `/alert-targets/${encodeURIComponent(name)}`;
+const sending = (method: string, body: object): RequestInit => ({
+  method,
+  body: JSON.stringify(body),
+});
+
+export function monitorCalls({ send, call, post, remove, list }: Transport): MonitorCalls {
+  return {
+    createMonitor: (request) => post(monitorSchema, '/monitors', request),
+    changeMonitor: (monitor, change) =>
+      call(monitorSchema, monitorPath(monitor), sending('PATCH', change)),
+    deleteMonitor: (monitor) => remove(monitorPath(monitor)),
+    listMonitors: () => list(monitorSchema, '/monitors'),
+    getMonitor: (monitor) => call(monitorSchema, monitorPath(monitor)),
+    async flushMonitor(monitor) {
+      await send(`${monitorPath(monitor)}/flush`, { method: 'POST' });
+    },
+    listScores: (monitor, query) => list(scoreSchema, `${monitorPath(monitor)}/scores`, query),
+    setShadow: (monitor, version) =>
+      call(monitorSchema, `${monitorPath(monitor)}/shadow`, sending('PUT', { version })),
+    compareShadow: (monitor) => call(shadowComparisonSchema, `${monitorPath(monitor)}/shadow`),
+    setAlertTarget: (name, target) =>
+      call(alertTargetSchema, targetPath(name), sending('PUT', target)),
+    deleteAlertTarget: (name) => remove(targetPath(name)),
+    listAlertTargets: () => list(alertTargetSchema, '/alert-targets'),
+    listAlerts: (query) => list(alertSchema, '/alerts', query),
+  };
+}

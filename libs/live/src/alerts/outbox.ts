@@ -1,0 +1,130 @@
+// Notifications are committed with the alerts that cause them, and sent from here at least once.
+import type { Alert } from '@forewarn/contracts';
+import { repeat } from '@forewarn/orchestration';
+import type { Database, Prisma, Queries } from '@forewarn/store';
+import { requestFor } from './messages.ts';
+import type { TargetSettings } from './targets.ts';
+
+const INTERVAL_MS = 500;
+const TIMEOUT_MS = 10_000;
+/** If its sender dies, a delivery is tried again after this long. */
+const CLAIM_SECONDS = 20;
+const MAX_UNDER_WAY_PER_TARGET = 10;
+/** Alertmanager notifies nobody of an alert that ends within its `group_wait`, by default 30 s. */
+const SHOWN_SECONDS = 40;
+
+export interface Notice {
+  alert: Alert;
+  /** A change is an alert's firing or its resolution. */
+  reason: 'change' | 'update' | 'reminder';
+}
+
+const WANTED: Record<TargetSettings['kind'], Notice['reason'][]> = {
+  alertmanager: ['change', 'update', 'reminder'],
+  webhook: ['change', 'update'],
+  slack: ['change'],
+};
+
+export async function enqueue(tx: Queries, targets: string[], notices: Notice[]): Promise<void> {
+  const data: Prisma.DeliveryCreateManyInput[] = [];
+  for (const target of await tx.alertTarget.findMany({ where: { name: { in: targets } } })) {
+    const { kind, severity } = target.settings as TargetSettings;
+    for (const { alert, reason } of notices) {
+      if (
+        !WANTED[kind].includes(reason) ||
+        (severity === 'critical' && alert.severity !== severity)
+      )
+        continue;
+      const key = {
+        targetName: target.name,
+        subject: [alert.monitor, alert.kind, alert.incident].join('/'),
+      };
+      if (reason === 'reminder' && (await tx.delivery.count({ where: key }))) continue;
+      data.push({ ...key, alert, dueAt: new Date(0) });
+    }
+  }
+  await tx.delivery.createMany({ data });
+}
+
+interface Claimed {
+  id: string;
+  targetName: string;
+  subject: string;
+  alert: Alert;
+  attempts: number;
+  settings: TargetSettings;
+}
+
+/** The first delivery about each subject, if it is due. Any number of processes may claim at once. */
+function claimDue(db: Queries, busyTargets: string[]): Promise<Claimed[]> {
+  return db.$queryRaw<Claimed[]>`
+    WITH due AS MATERIALIZED (
+      SELECT id FROM "Delivery" d
+      WHERE "dueAt" <= now() AND "targetName" <> ALL(${busyTargets}::text[]) AND NOT EXISTS (
+        SELECT FROM "Delivery" earlier
+        WHERE earlier."targetName" = d."targetName" AND earlier.subject = d.subject AND earlier.seq < d.seq)
+      ORDER BY "dueAt", seq LIMIT ${MAX_UNDER_WAY_PER_TARGET} FOR UPDATE SKIP LOCKED)
+    UPDATE "Delivery" d SET attempts = attempts + 1, "dueAt" = now() + make_interval(secs => ${CLAIM_SECONDS})
+    FROM due, "AlertTarget" target WHERE d.id = due.id AND target.name = d."targetName"
+    RETURNING d.id::text, d."targetName", d.subject, d.alert, d.attempts, target.settings`;
+}
+
+/** Returns why the target did not accept it, in words that hold nothing of its URL or its reply. */
+async function send({ settings, id, alert }: Claimed): Promise<string | undefined> {
+  const { url, ...request } = requestFor(settings, id, alert);
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await fetch(url, { method: 'POST', ...request, redirect: 'manual', signal });
+    await response.body?.cancel();
+    return response.ok ? undefined : `it replied ${response.status}`;
+  } catch (error) {
+    const { name, cause } = error as Error & { cause?: { code?: string } };
+    return `it cannot be reached (${cause?.code ?? name})`;
+  }
+}
+
+const retrySeconds = (attempts: number): number =>
+  attempts > 100 ? 120 : Math.min(10, 2 ** (attempts - 1));
+
+async function deliver(db: Database, delivery: Claimed): Promise<void> {
+  const { id, targetName, subject, alert, attempts, settings } = delivery;
+  const error = (await send(delivery)) ?? null;
+  const wasHeldUp = attempts > 1 && alert.status === 'firing' && settings.kind === 'alertmanager';
+  if (error)
+    await db.$executeRaw`
+      UPDATE "Delivery" SET "dueAt" = now() + make_interval(secs => ${retrySeconds(attempts)})
+      WHERE id = ${id}::uuid`;
+  else {
+    if (wasHeldUp)
+      await db.$executeRaw`
+        UPDATE "Delivery" SET "dueAt" = now() + make_interval(secs => ${SHOWN_SECONDS})
+        WHERE "targetName" = ${targetName} AND subject = ${subject} AND alert->>'status' = 'resolved'`;
+    await db.delivery.deleteMany({ where: { id } });
+  }
+  await db.alertTarget.updateMany({
+    where: { name: targetName },
+    data: { error, ...(!error && { deliveredAt: new Date() }) },
+  });
+}
+
+/** Keeps sending. A target that hangs holds up no other. */
+export function startOutbox(
+  db: Database,
+  onError: (error: Error) => void,
+): { close(): Promise<void> } {
+  const underWay = new Map<string, number>();
+  const count = (target: string, change: number): void =>
+    void underWay.set(target, (underWay.get(target) ?? 0) + change);
+  return repeat(INTERVAL_MS, onError, async () => {
+    const busy = [...underWay].filter(([, sending]) => sending >= MAX_UNDER_WAY_PER_TARGET);
+    for (const delivery of await claimDue(
+      db,
+      busy.map(([target]) => target),
+    )) {
+      count(delivery.targetName, 1);
+      deliver(db, delivery)
+        .catch(onError)
+        .finally(() => count(delivery.targetName, -1));
+    }
+  });
+}

@@ -1,0 +1,64 @@
+import {
+  ConflictError,
+  NotFoundError,
+  type AlertTarget,
+  type alertTargetRequestSchema,
+  type Page,
+  type PageQuery,
+} from '@forewarn/contracts';
+import { findPage, type Prisma, type Queries } from '@forewarn/store';
+import type { z } from 'zod';
+
+export type TargetSettings = z.output<typeof alertTargetRequestSchema>;
+
+const include = { _count: { select: { deliveries: true } } } as const;
+
+function toTarget(row: Prisma.AlertTargetGetPayload<{ include: typeof include }>): AlertTarget {
+  const { kind, url, severity } = row.settings as TargetSettings;
+  return {
+    name: row.name,
+    kind,
+    origin: new URL(url).origin,
+    severity,
+    pending: row._count.deliveries,
+    deliveredAt: row.deliveredAt?.toISOString() ?? null,
+    error: row.error,
+  };
+}
+
+/** What is waiting for it goes to its new address at once. */
+export async function setTarget(
+  tx: Queries,
+  name: string,
+  settings: TargetSettings,
+): Promise<AlertTarget> {
+  await tx.delivery.updateMany({ where: { targetName: name }, data: { dueAt: new Date(0) } });
+  const update = { settings, error: null };
+  return toTarget(
+    await tx.alertTarget.upsert({ where: { name }, create: { name, settings }, update, include }),
+  );
+}
+
+export function listTargets(db: Queries, query: PageQuery): Promise<Page<AlertTarget>> {
+  return findPage('seq', query, (page) => db.alertTarget.findMany({ ...page, include }), toTarget);
+}
+
+/** Also keeps them from being deleted until `tx` ends. */
+export async function requireTargets(tx: Queries, names: string[]): Promise<void> {
+  for (const name of names)
+    if (!(await tx.$executeRaw`SELECT FROM "AlertTarget" WHERE name = ${name} FOR KEY SHARE`))
+      throw new NotFoundError(
+        `there is no alert target "${name}". See "forewarn target list", or make it with "forewarn target set".`,
+      );
+}
+
+export async function deleteTarget(tx: Queries, name: string): Promise<void> {
+  await requireTargets(tx, [name]);
+  await tx.alertTarget.delete({ where: { name } });
+  const [user] = await tx.$queryRaw<{ name: string }[]>`
+    SELECT name FROM "Monitor" WHERE (settings->'targets')::jsonb @> to_jsonb(${name}::text)`;
+  if (user)
+    throw new ConflictError(
+      `monitor "${user.name}" notifies "${name}". Change that first, with "forewarn monitor set".`,
+    );
+}

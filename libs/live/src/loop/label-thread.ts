@@ -1,0 +1,70 @@
+// Writes a recorded dataset's incidents.csv, and then reads the whole dataset as training will.
+import { once } from 'node:events';
+import { readdir, rm, writeFile } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { parentPort } from 'node:worker_threads';
+import { InputError, resolveConfig, type DatasetReport } from '@forewarn/contracts';
+import {
+  estimateOnset,
+  inspectDataset,
+  readIncidents,
+  type IncidentLabel,
+} from '@forewarn/dataset';
+import type { ThreadMessage } from '@forewarn/orchestration';
+import { findFile, formatTime, readCase } from '@forewarn/telemetry';
+import Papa from 'papaparse';
+
+export interface CaseLabel extends Omit<IncidentLabel, 'origin'> {
+  name: string;
+  raisedSeconds?: number | null;
+}
+
+export interface LabelTask {
+  dir: string;
+  labels: CaseLabel[];
+  /** Cases of the included dataset that are gone. */
+  replaced: string[];
+  /** What its rows that name no case are about. */
+  onlyCase: string;
+}
+
+const { dir, labels, replaced, onlyCase }: LabelTask = (await once(parentPort!, 'message'))[0];
+const config = resolveConfig();
+
+async function takeIncludedLabels(): Promise<CaseLabel[]> {
+  const file = findFile(await readdir(dir), 'incidents.csv');
+  if (!file) return [];
+  const { rows } = await readIncidents(join(dir, file));
+  await rm(join(dir, file));
+  return rows
+    .filter(({ caseName }) => !replaced.includes(caseName))
+    .map(({ caseName, label }) => ({ ...label, name: caseName || onlyCase }));
+}
+
+/** An alarm follows its fault's start, so the time before it must not be taught as healthy. */
+async function withStart(label: CaseLabel): Promise<CaseLabel> {
+  if (label.startSeconds !== null || label.failureSeconds !== null) return label;
+  const { recording } = await readCase(join(dir, label.name));
+  const { horizonSeconds } = config.labels;
+  const onset = estimateOnset(recording, label.raisedSeconds!, label.service, horizonSeconds);
+  return { ...label, startSeconds: Math.max(recording.times[0]!, onset.startSeconds) };
+}
+
+try {
+  const all = await takeIncludedLabels();
+  for (const label of labels) all.push(await withStart(label));
+  const rows = all.map(({ name, startSeconds, failureSeconds, endSeconds, service, fault }) => [
+    name,
+    ...[startSeconds, failureSeconds, endSeconds].map((s) => (s === null ? '' : formatTime(s))),
+    service,
+    fault,
+  ]);
+  const header = ['case', 'start', 'failure', 'end', 'service', 'fault'];
+  const csv = Papa.unparse([header, ...rows], { newline: '\n', escapeFormulae: true });
+  if (rows.length > 0) await writeFile(join(dir, 'incidents.csv'), `${csv}\n`);
+  const result = await inspectDataset(dir, config);
+  parentPort!.postMessage({ result } satisfies ThreadMessage<DatasetReport>);
+} catch (error) {
+  if (!(error instanceof InputError)) throw error;
+  throw new InputError(error.message.replaceAll(dir + sep, '').replaceAll(dir, 'the dataset'));
+}

@@ -1,0 +1,71 @@
+import type { HealthProblem, Monitor, Page, PageQuery } from '@forewarn/contracts';
+import { findPage, type Prisma, type Queries } from '@forewarn/store';
+import { findMonitor, type StoredSettings } from './monitors.ts';
+import { latestScore } from './scores.ts';
+import { shownAddress } from './scoring/prometheus-feed.ts';
+import { NO_COUNTS, type Progress } from './scoring/progress.ts';
+
+/** A scorer commits every few seconds, even when nothing happens. */
+const STALE_MS = 30_000;
+
+const include = { model: { select: { productionStack: true } } } as const;
+type StatusRow = Prisma.MonitorGetPayload<{ include: typeof include }>;
+
+function withoutCredentials(source: StoredSettings['source']): Monitor['source'] {
+  if (source.kind === 'otlp') return source;
+  const { token: _token, user: _user, password: _password, ca: _ca, ...shown } = source;
+  return { ...shown, url: shownAddress(source) };
+}
+
+async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
+  const settings = row.settings as StoredSettings;
+  const progress = row.progress as Progress | null;
+  const productionVersion = row.model?.productionStack.at(-1) ?? null;
+  const latest = productionVersion ? await latestScore(db, row.name) : null;
+  const isLeased = row.leaseUntil !== null && row.leaseUntil > new Date();
+
+  const health: HealthProblem[] = [...(progress?.health ?? [])];
+  const isStale = Date.now() - (row.committedAt ?? row.createdAt).getTime() > STALE_MS;
+  const isInUse = Boolean(progress || row.modelName) || settings.source.kind !== 'otlp';
+  if (isStale && isInUse && !health.some(({ kind }) => kind === 'scoring'))
+    health.push({ kind: 'scoring', message: 'no worker is scoring it' });
+  const blinding = health.find(({ kind }) => kind === 'silent' || kind === 'scoring');
+  const standing = (): Pick<Monitor, 'state' | 'reason'> => {
+    if (!productionVersion) return { state: 'recording', reason: 'no model is in production' };
+    if (blinding) return { state: 'unknown', reason: blinding.message };
+    if (!latest) return { state: 'unknown', reason: 'nothing scored yet' };
+    return { state: latest.state, reason: latest.reason ?? null };
+  };
+
+  return {
+    name: row.name,
+    ...settings,
+    model: row.modelName,
+    source: withoutCredentials(settings.source),
+    productionVersion,
+    shadowVersion: row.shadowVersion,
+    ...standing(),
+    health,
+    latest,
+    closedUntil: row.closedUntil?.toISOString() ?? null,
+    heardAt: progress?.heardSeconds ? new Date(progress.heardSeconds * 1000).toISOString() : null,
+    counts: progress?.counts ?? NO_COUNTS,
+    worker: isLeased ? row.leaseHolder : null,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+export async function getMonitor(db: Queries, name: string): Promise<Monitor> {
+  await findMonitor(db, name);
+  return toMonitor(db, await db.monitor.findUniqueOrThrow({ where: { name }, include }));
+}
+
+export async function listMonitors(db: Queries, query: PageQuery): Promise<Page<Monitor>> {
+  const { items, next } = await findPage(
+    'seq',
+    query,
+    (page) => db.monitor.findMany({ ...page, include }),
+    (row) => toMonitor(db, row),
+  );
+  return { items: await Promise.all(items), next };
+}

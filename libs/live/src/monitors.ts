@@ -1,0 +1,105 @@
+import {
+  ConflictError,
+  DEFAULT_MONITOR,
+  InputError,
+  MONITOR_DEFAULTS,
+  NotFoundError,
+  type MonitorSettings,
+} from '@forewarn/contracts';
+import { getModel, getVersion } from '@forewarn/registry';
+import type { Prisma, Queries, Row } from '@forewarn/store';
+import { AlertBook } from './alerts/alert-book.ts';
+import { requireTargets } from './alerts/targets.ts';
+import { prometheusReader } from './scoring/prometheus-feed.ts';
+
+/** Each one that is in use has a thread in some worker. */
+const MAX_MONITORS = 32;
+
+export type StoredSettings = Omit<MonitorSettings, 'model'>;
+export type MonitorRow = Omit<Row.Monitor, 'settings' | 'progress'> & { settings: StoredSettings };
+
+export async function findMonitor(db: Queries, name: string): Promise<MonitorRow> {
+  const row = await db.monitor.findUnique({ where: { name }, omit: { progress: true } });
+  if (row) return row as MonitorRow;
+  throw new NotFoundError(
+    `there is no monitor "${name}". See "forewarn monitor list", or make it with "forewarn monitor create".`,
+  );
+}
+
+export async function lockMonitor(tx: Queries, name: string): Promise<MonitorRow> {
+  await tx.$executeRaw`SELECT FROM "Monitor" WHERE name = ${name} FOR NO KEY UPDATE`;
+  return findMonitor(tx, name);
+}
+
+function columnsOf({ model, ...settings }: MonitorSettings): {
+  modelName: string | null;
+  settings: Prisma.InputJsonObject;
+} {
+  return { modelName: model, settings: settings as Prisma.InputJsonObject };
+}
+
+async function requireSound(tx: Queries, settings: MonitorSettings): Promise<void> {
+  const { model, source, targets, retrainEveryHours, refreshEveryHours } = settings;
+  if (model) await getModel(tx, model);
+  else if (retrainEveryHours || refreshEveryHours)
+    throw new InputError('a schedule makes versions of a model. Give the monitor one.');
+  await requireTargets(tx, targets);
+  if (source.kind === 'prometheus') prometheusReader(source);
+}
+
+export async function createMonitor(
+  tx: Queries,
+  name: string,
+  given: Partial<MonitorSettings>,
+): Promise<void> {
+  // Prometheus is seldom scraped more often.
+  const step = given.source?.kind === 'prometheus' && { stepSeconds: 15 };
+  const settings = { ...MONITOR_DEFAULTS, ...step, ...given };
+  await requireSound(tx, settings);
+  if ((await tx.monitor.count()) >= MAX_MONITORS)
+    throw new ConflictError(`there are ${MAX_MONITORS} monitors, the limit. Delete one.`);
+  const data = { name, ...columnsOf(settings) };
+  if (!(await tx.monitor.createMany({ data, skipDuplicates: true })).count)
+    throw new ConflictError(
+      `there is a monitor "${name}" already. Change it with "forewarn monitor set".`,
+    );
+}
+
+export async function ensureDefaultMonitor(db: Queries): Promise<void> {
+  const data = { name: DEFAULT_MONITOR, ...columnsOf(MONITOR_DEFAULTS) };
+  await db.monitor.createMany({ data, skipDuplicates: true });
+}
+
+export async function changeMonitor(
+  tx: Queries,
+  name: string,
+  change: Partial<MonitorSettings>,
+): Promise<void> {
+  const row = await lockMonitor(tx, name);
+  const settings = { ...row.settings, model: row.modelName, ...change };
+  await requireSound(tx, settings);
+  const shadowVersion = settings.model === row.modelName ? row.shadowVersion : null;
+  await tx.monitor.update({ where: { name }, data: { ...columnsOf(settings), shadowVersion } });
+}
+
+export async function setShadow(tx: Queries, name: string, version: number | null): Promise<void> {
+  const { modelName } = await lockMonitor(tx, name);
+  if (version !== null) {
+    if (!modelName)
+      throw new ConflictError(
+        `monitor "${name}" has no model. Give it one with "forewarn monitor set".`,
+      );
+    await getVersion(tx, modelName, version);
+  }
+  await tx.monitor.update({ where: { name }, data: { shadowVersion: version } });
+}
+
+/** With all that it recorded. Its alerts are resolved. The default monitor starts afresh. */
+export async function deleteMonitor(tx: Queries, name: string): Promise<void> {
+  const { settings } = await lockMonitor(tx, name);
+  const alerts = await AlertBook.open(tx, name, '');
+  alerts.resolveAll();
+  await alerts.commit(tx, settings.targets);
+  await tx.monitor.delete({ where: { name } });
+  await ensureDefaultMonitor(tx);
+}

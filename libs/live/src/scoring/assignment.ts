@@ -1,0 +1,28 @@
+import type { Queries } from '@forewarn/store';
+import type { StoredSettings } from '../monitors.ts';
+import { LeaseLostError, type Lease } from './lease.ts';
+import type { Version } from './model-run.ts';
+
+/** What a monitor is to do at this moment. */
+export interface Assignment {
+  settings: StoredSettings;
+  createdAt: Date;
+  production: Omit<Version, 'system'> | null;
+  shadow: Omit<Version, 'system'> | null;
+}
+
+/** One query, since it is asked several times a second. */
+export async function readAssignment(db: Queries, { monitor, id }: Lease): Promise<Assignment> {
+  const [assignment] = await db.$queryRaw<Assignment[]>`
+    WITH version AS NOT MATERIALIZED (
+      SELECT "modelName" AS model, version, artifact FROM "ModelVersion")
+    SELECT m.settings, m."createdAt", row_to_json(production) AS production, row_to_json(shadow) AS shadow
+    FROM "Monitor" m
+    LEFT JOIN "Model" ON "Model".name = m."modelName"
+    LEFT JOIN version production ON production.model = m."modelName"
+      AND production.version = "productionStack"[cardinality("productionStack")]
+    LEFT JOIN version shadow ON shadow.model = m."modelName" AND shadow.version = m."shadowVersion"
+    WHERE m.name = ${monitor} AND m.lease = ${id}::uuid`;
+  if (!assignment) throw new LeaseLostError();
+  return assignment;
+}

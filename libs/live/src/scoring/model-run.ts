@@ -1,0 +1,160 @@
+import { deserialize, serialize } from 'node:v8';
+import { deflateSync, inflateSync } from 'node:zlib';
+import type { Prediction } from '@forewarn/contracts';
+import { initialStreamState, type StreamState } from '@forewarn/evaluation';
+import {
+  forSystem,
+  loadScorer,
+  parseModelFile,
+  SCIENCE_HASH,
+  type Scorer,
+  type TrainedModel,
+} from '@forewarn/pipeline';
+import { readArtifact, type ArtifactStore, type Queries, type Row } from '@forewarn/store';
+import {
+  countRareLines,
+  RecordingBuilder,
+  rowsOf,
+  toTimeline,
+  type RecordedStep,
+} from '@forewarn/telemetry';
+import { dateOf, readSteps, secondsOf, unpackStep } from '../steps.ts';
+
+/** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
+export const CHECKPOINT_SECONDS = 300;
+
+/** A new version reads this much history, or for a large system as much as takes a few seconds. */
+const REBUILD = { seconds: 3600, serviceRows: 25_000 };
+
+export interface Standing {
+  closedSeconds: number;
+  /** When the alarm that is on was raised. */
+  raisedSeconds: number | undefined;
+  services: number;
+}
+
+export interface Version {
+  model: string;
+  version: number;
+  artifact: string;
+  /** Which of its systems is watched, if it was trained on several. */
+  system: string | null;
+}
+
+interface Saved {
+  stream: StreamState;
+  /** The latest row of the model's grid that is in `stream`. */
+  doneSeconds: number;
+  /** The steps that its next row will draw on, where its grid is not theirs. */
+  steps: RecordedStep[];
+}
+
+/** One model version, following one monitor's steps. */
+export class ModelRun {
+  #saved: Saved = { stream: initialStreamState(), doneSeconds: -Infinity, steps: [] };
+  #checkpointSeconds = -Infinity;
+  readonly #usual: Set<number>;
+
+  private constructor(
+    readonly version: Version,
+    readonly model: TrainedModel,
+    private readonly scorer: Scorer,
+  ) {
+    this.#usual = new Set(model.features.usualTemplates);
+  }
+
+  static async load(artifacts: ArtifactStore, version: Version): Promise<ModelRun> {
+    const trained = parseModelFile(await readArtifact(artifacts, version.artifact));
+    const { system } = version;
+    const model = system && trained.features.systems.length ? forSystem(trained, system) : trained;
+    return new ModelRun(version, model, await loadScorer(model));
+  }
+
+  /** A state is good only for the model file and the code that made it. */
+  get #identity(): string {
+    return `${this.version.artifact}/${this.version.system}/${SCIENCE_HASH}`;
+  }
+
+  /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */
+  async catchUp(db: Queries, monitorName: string, standing: Standing): Promise<void> {
+    const { closedSeconds } = standing;
+    const { stepSeconds } = this.model.features.plan;
+    // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
+    const oldest = dateOf(Math.max(0, closedSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
+    const checkpoint = await db.checkpoint.findFirst({
+      where: { monitorName, identity: this.#identity, time: { gte: oldest } },
+      orderBy: { time: 'desc' },
+    });
+    if (checkpoint) this.#saved = deserialize(inflateSync(checkpoint.content));
+    const fromSeconds = checkpoint
+      ? secondsOf(checkpoint.time)
+      : await this.#rebuild(db, monitorName, standing);
+    for await (const content of readSteps(db, monitorName, fromSeconds, closedSeconds))
+      this.score(unpackStep(content));
+  }
+
+  /** Learns what is usual, up to a window before the latest step. Returns the time that it came to. */
+  async #rebuild(db: Queries, monitorName: string, standing: Standing): Promise<number> {
+    const { closedSeconds, raisedSeconds = closedSeconds, services } = standing;
+    const { baseline, windowSamples, stepSeconds } = this.model.features.plan;
+    const neededRows = baseline.min + baseline.lag + windowSamples;
+    const wantedRows = Math.max(baseline.length + baseline.lag, REBUILD.seconds / stepSeconds);
+    const rows = Math.max(neededRows, Math.min(wantedRows, REBUILD.serviceRows / services));
+    // With an alarm on, the history is from before it, and is moved up to meet the latest windows.
+    // However long an outage has lasted, it is then not taken for what is usual.
+    const skippedRows =
+      Math.floor((closedSeconds - raisedSeconds) / stepSeconds) - 2 * windowSamples;
+    const shiftSeconds = Math.max(0, skippedRows) * stepSeconds;
+    const untilSeconds = closedSeconds - windowSamples * stepSeconds;
+    const joinSeconds = Math.min(raisedSeconds, untilSeconds);
+    const stretches = [
+      [raisedSeconds - rows * stepSeconds, joinSeconds, shiftSeconds],
+      [joinSeconds + shiftSeconds, untilSeconds, 0],
+    ] as const;
+
+    const withoutEvidence = await loadScorer(this.model, { evidence: false });
+    try {
+      for (const [from, to, shift] of stretches)
+        for await (const content of readSteps(db, monitorName, from, to)) {
+          const step = unpackStep(content);
+          this.score({ ...step, timeSeconds: step.timeSeconds + shift }, withoutEvidence);
+        }
+    } finally {
+      withoutEvidence.dispose();
+    }
+    return untilSeconds;
+  }
+
+  score(step: RecordedStep, scorer: Scorer = this.scorer): Prediction[] {
+    const saved = this.#saved;
+    const { stepSeconds } = this.model.features.plan;
+    if (saved.steps.at(-1)?.timeSeconds !== step.timeSeconds - step.seconds) saved.steps = [];
+    saved.steps.push(step);
+    const dueSeconds = Math.floor(step.timeSeconds / stepSeconds) * stepSeconds;
+    if (dueSeconds <= saved.doneSeconds) return [];
+
+    const builder = new RecordingBuilder('the telemetry');
+    for (const each of saved.steps) builder.add(each);
+    const recording = { ...builder.finish(), stepSeconds: step.seconds };
+    const rows = [
+      ...rowsOf(toTimeline(countRareLines(recording, this.#usual), stepSeconds)),
+    ].filter(({ timeSeconds }) => timeSeconds > saved.doneSeconds && timeSeconds <= dueSeconds);
+    saved.doneSeconds = dueSeconds;
+    saved.steps = step.timeSeconds > dueSeconds || step.seconds > stepSeconds ? [step] : [];
+    return [...scorer.step(saved.stream, rows)];
+  }
+
+  /** Its state after the step that ends at `closedSeconds`, if it is time to save that. */
+  checkpoint(
+    closedSeconds: number,
+  ): Pick<Row.Checkpoint, 'identity' | 'time' | 'content'> | undefined {
+    if (closedSeconds - this.#checkpointSeconds < CHECKPOINT_SECONDS) return undefined;
+    this.#checkpointSeconds = closedSeconds;
+    const content = deflateSync(serialize(this.#saved), { level: 1 });
+    return { identity: this.#identity, time: dateOf(closedSeconds), content };
+  }
+
+  dispose(): void {
+    this.scorer.dispose();
+  }
+}

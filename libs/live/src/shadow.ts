@@ -1,0 +1,65 @@
+import { ConflictError, type ShadowComparison } from '@forewarn/contracts';
+import type { Queries } from '@forewarn/store';
+import { RUN_UP_SECONDS } from './loop/case-plan.ts';
+import { spanOf } from './loop/incidents.ts';
+import { findMonitor } from './monitors.ts';
+
+/** The latest are compared: a day and more at the default stride. */
+const MAX_DECISIONS = 20_000;
+
+type Role = 'production' | 'shadow';
+type Pair = { time: Date } & Record<Role, string> & Record<`${Role}Suspect`, string | null>;
+
+const alarms = (pair: Pair | undefined, role: Role): boolean =>
+  pair?.[role] === 'warning' || pair?.[role] === 'critical';
+
+const shareOf = (pairs: Pair[], holds: (pair: Pair) => boolean): number | null =>
+  pairs.length ? pairs.filter(holds).length / pairs.length : null;
+
+export async function compareShadow(db: Queries, monitorName: string): Promise<ShadowComparison> {
+  const { modelName, shadowVersion: version } = await findMonitor(db, monitorName);
+  if (!version)
+    throw new ConflictError(
+      `monitor "${monitorName}" has no version in shadow. Start one with "forewarn monitor shadow ${monitorName} VERSION".`,
+    );
+  const newestFirst = await db.$queryRaw<Pair[]>`
+    SELECT s.time, p.state AS production, p.suspect AS "productionSuspect",
+      s.state AS shadow, s.suspect AS "shadowSuspect"
+    FROM "Score" s JOIN "Score" p USING ("monitorName", time)
+    WHERE s."monitorName" = ${monitorName} AND s.role = 'shadow' AND p.role = 'production'
+      AND s."modelName" = ${modelName} AND s.version = ${version}
+    ORDER BY s.time DESC LIMIT ${MAX_DECISIONS}`;
+  const pairs = newestFirst.toReversed();
+  const side = (role: Role): ShadowComparison[Role] => ({
+    alarms: pairs.filter((pair, i) => alarms(pair, role) && !alarms(pairs[i - 1], role)).length,
+    alarmingShare: shareOf(pairs, (pair) => alarms(pair, role)),
+  });
+
+  const confirmed = await db.incident.findMany({ where: { monitorName, verdict: 'confirmed' } });
+  const incidents = confirmed.flatMap((incident) => {
+    const { fromSeconds, toSeconds } = spanOf(incident);
+    const fromMs = 1000 * (fromSeconds - (incident.start ? 0 : RUN_UP_SECONDS));
+    const during = pairs.filter(({ time }) => +time >= fromMs && +time <= toSeconds * 1000);
+    if (during.length === 0) return [];
+    const [production, shadow] = (['production', 'shadow'] as const).map((role) => {
+      const first = during.find((pair) => alarms(pair, role));
+      return first ? { at: first.time.toISOString(), suspect: first[`${role}Suspect`] } : null;
+    });
+    return { id: incident.id, service: incident.service, production: production!, shadow: shadow! };
+  });
+
+  return {
+    version,
+    from: pairs[0]?.time.toISOString() ?? null,
+    to: pairs.at(-1)?.time.toISOString() ?? null,
+    decisions: pairs.length,
+    sameState: shareOf(pairs, (pair) => pair.production === pair.shadow),
+    sameSuspect: shareOf(
+      pairs.filter((pair) => alarms(pair, 'production') && alarms(pair, 'shadow')),
+      (pair) => pair.productionSuspect === pair.shadowSuspect,
+    ),
+    production: side('production'),
+    shadow: side('shadow'),
+    incidents,
+  };
+}

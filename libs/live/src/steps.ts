@@ -1,0 +1,53 @@
+// The table of closed steps: all that is kept of a monitor's telemetry.
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Queries } from '@forewarn/store';
+import type { RecordedStep } from '@forewarn/telemetry';
+
+const PAGE = 100;
+/** A longer gap in the telemetry ends a period. */
+const MAX_GAP_SECONDS = 300;
+
+export const dateOf = (seconds: number): Date => new Date(seconds * 1000);
+export const secondsOf = (date: Date): number => date.getTime() / 1000;
+
+/** Gzip files can be joined end to end, so a case's file is its steps as they are stored. */
+export const packStep = (step: RecordedStep): Uint8Array<ArrayBuffer> =>
+  gzipSync(`${JSON.stringify(step)}\n`, { level: 3 });
+
+export const unpackStep = (content: Uint8Array): RecordedStep =>
+  JSON.parse(gunzipSync(content).toString());
+
+/** The packed steps that end after `fromSeconds`, and by `toSeconds`, in order. */
+export async function* readSteps(
+  db: Queries,
+  monitor: string,
+  fromSeconds: number,
+  toSeconds: number,
+): AsyncIterable<Uint8Array> {
+  for (let after = dateOf(Math.max(0, fromSeconds)); ;) {
+    const rows = await db.$queryRaw<{ time: Date; content: Uint8Array }[]>`
+      SELECT time, content FROM "RecordedStep"
+      WHERE "monitorName" = ${monitor} AND time > ${after} AND time <= ${dateOf(toSeconds)}
+      ORDER BY time LIMIT ${PAGE}`;
+    for (const { content } of rows) yield content;
+    if (rows.length < PAGE) return;
+    after = rows.at(-1)!.time;
+  }
+}
+
+/** The unbroken periods in which steps have values, in order. */
+export async function recordedPeriods(
+  db: Queries,
+  monitor: string,
+  { from, to }: { from?: string; to?: string },
+): Promise<{ fromSeconds: number; toSeconds: number }[]> {
+  return db.$queryRaw`
+    WITH step AS (
+      SELECT extract(epoch FROM time)::float8 AS at, seconds FROM "RecordedStep"
+      WHERE "monitorName" = ${monitor} AND "hasValues"
+        AND time BETWEEN ${new Date(from ?? 0)} AND ${new Date(to ?? '9999-01-01')}),
+    marked AS (
+      SELECT at, at - lag(at) OVER (ORDER BY at) > greatest(${MAX_GAP_SECONDS}::int, 3 * seconds) AS breaks FROM step),
+    numbered AS (SELECT at, count(*) FILTER (WHERE breaks) OVER (ORDER BY at) AS period FROM marked)
+    SELECT min(at) AS "fromSeconds", max(at) AS "toSeconds" FROM numbered GROUP BY period ORDER BY 1`;
+}
