@@ -1,184 +1,114 @@
-// Cross-validates RCAEval subsets by repetition, through the installed commands. See docs/evaluation.md.
-import { execFile } from 'node:child_process';
+// Measures accuracy on RCAEval subsets. See docs/evaluation.md.
 import { existsSync } from 'node:fs';
-import { appendFile, mkdir, mkdtemp, readdir, readFile, rm, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { basename, dirname, join, relative, resolve } from 'node:path';
-import { promisify } from 'node:util';
-import { resolveConfig, type Figures, type Prediction, type Scores } from '@forewarn/contracts';
-import { labelDataset, readDatasetFiles } from '@forewarn/dataset';
-import { figuresOf, replayedCase } from '@forewarn/evaluation';
-import { Command } from 'commander';
-import { group, mean } from 'd3-array';
-import { resample } from './accuracy-resample.ts';
-import { formatTable } from '../../apps/cli/src/table.ts';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { SCIENCE_HASH } from '@forewarn/pipeline';
+import { Command, Option } from 'commander';
+import { removalTrial, reportRemovals } from './accuracy-evidence.ts';
+import { crossValidate, foldTrial, reportFolds, type Folds } from './accuracy-folds.ts';
+import { readSubset, type Lab } from './accuracy-lab.ts';
+import { printRows, printTrials } from './accuracy-report.ts';
+import { cropTrial, missingTrial, reportCrops } from './accuracy-robustness.ts';
+import {
+  learningCurve,
+  reportUnseen,
+  serviceTrial,
+  subsetsIn,
+  systemTrial,
+} from './accuracy-transfer.ts';
+import { inFolder, once } from './saved.ts';
 
-const CLI = resolve('dist/cli.js');
-const SHOWN = [
-  'warned',
-  'medianLeadSeconds',
-  'falseAlarmsPerHour',
-  'hit1',
-  'hit3',
-  'riskAuprc',
-  'criticalOnFailing',
-  'criticalOnHarmless',
-  'falseCriticalsPerHour',
-  'windowF1',
-] as const;
-/** The scorer prints three decimals. */
-const ROUNDING = 0.00051;
+const PARTS = ['folds', 'crops', 'evidence', 'services', 'systems', 'curve'] as const;
+const LEAST_HIT1 = { services: 0.9, systems: 0.92 };
 
 const options = new Command('npm run bench:accuracy --')
   .requiredOption('--data <dir>', 'a folder of unpacked RCAEval subsets')
   .option('--subsets <name...>', 'default: every RE* folder there')
+  .addOption(new Option('--parts <part...>', 'what to measure').choices(PARTS).default(PARTS))
+  .option('--peer <dir>', "another method's predictions, as SUBSET.jsonl, to compare with")
   .option(
     '--scorer <file>',
     'a reference scorer to check the figures against',
     '../shared/score.mjs',
   )
-  .option('--set <key=value...>', 'config keys for training')
+  .option('--missing <share>', 'also score the folds with this share of values dropped', Number)
+  .option('--service-groups <n>', 'trainings to leave faulty services out in', Number, 2)
+  .option('--curve <name...>', 'the subsets to draw a learning curve for', ['RE1-SS'])
+  .option('--set <key=value...>', 'config keys for training', [])
   .option('--step <seconds>', 'keep only a row every so many seconds, as a scrape would', Number)
-  .option('--out <dir>', 'keep the models and predictions here')
-  .option('--jobs <n>', 'folds at a time', Number, 2)
-  .option('--json', 'print the figures as JSON')
+  .option('--out <dir>', 'keep models and predictions here, and reuse what is there')
+  .option('--jobs <n>', 'trainings at a time', Number, 2)
   .parse()
-  .opts<{
-    data: string;
-    subsets?: string[];
-    scorer: string;
-    set?: string[];
-    step?: number;
-    out?: string;
-    jobs: number;
-    json?: boolean;
-  }>();
-
-const node = async (...args: string[]): Promise<string> =>
-  (await promisify(execFile)(process.execPath, args, { maxBuffer: Infinity })).stdout;
-
-/** Trains without one repetition, and returns its predictions as JSON lines. */
-async function predictFold(
-  source: string,
-  names: string[],
-  repetition: string,
-  folder: string,
-): Promise<string> {
-  const kept = names.filter((name) => basename(name) !== repetition);
-  const files = (await readdir(source)).filter((name) => name === 'dependencies.csv');
-  for (const name of [...kept, ...files]) {
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await symlink(join(source, name), join(folder, name));
-  }
-  const model = `${folder}.json`;
-  await node(
-    CLI,
-    'train',
-    folder,
-    '--out',
-    model,
-    ...(options.set ?? []).flatMap((pair) => ['--set', pair]),
-  );
-  await rm(folder, { recursive: true });
-  const unseen = names.filter((name) => !kept.includes(name)).map((name) => join(source, name));
-  return node(CLI, 'score', model, ...unseen, '--format', 'jsonl');
-}
-
-async function crossValidate(subset: string, out: string): Promise<Figures> {
-  const recorded = resolve(options.data, subset);
-  // The truth comes from the default labelling, whatever the models are trained with.
-  const config = resolveConfig();
-  const { cases, plan } = labelDataset(await readDatasetFiles(recorded, config), config);
-  const source = options.step
-    ? await resample(recorded, cases, options.step, join(out, subset))
-    : recorded;
-  const names = cases.map((c) => c.name);
-  const waiting = [...new Set(names.map((name) => basename(name)))];
-  const file = join(out, `${subset}.jsonl`);
-  await rm(file, { force: true });
-  let written = Promise.resolve();
-  const work = async (): Promise<void> => {
-    for (let repetition; (repetition = waiting.shift());) {
-      const began = Date.now();
-      const lines = await predictFold(
-        source,
-        names,
-        repetition,
-        join(out, `${subset}-without-${repetition}`),
-      );
-      await (written = written.then(() => appendFile(file, lines)));
-      console.error(
-        `${subset}, repetition ${repetition}: ${Math.round((Date.now() - began) / 1000)} s`,
-      );
+  .opts<
+    Omit<Lab, 'out'> & {
+      subsets?: string[];
+      parts: (typeof PARTS)[number][];
+      peer?: string;
+      scorer: string;
+      missing?: number;
+      serviceGroups: number;
+      curve: string[];
+      out?: string;
     }
-  };
-  await Promise.all(Array.from({ length: options.jobs }, work));
+  >();
 
-  const lines = (await readFile(file, 'utf8')).trimEnd().split('\n');
-  const predictions = group(
-    lines.map((line): Prediction & { case: string } => JSON.parse(line)),
-    (p) => relative(source, p.case),
-  );
-  const figures = figuresOf(
-    cases.map((c) => replayedCase(c, predictions.get(c.name) ?? [])),
-    {
-      horizonSeconds: config.labels.horizonSeconds,
-      strideSeconds: Math.max(plan.strideSeconds, options.step ?? 0),
-    },
-  );
-  await compareWithScorer(subset, file, figures);
-  return figures;
+async function requireSameSettings({ out, set, step }: Lab): Promise<void> {
+  const settings = JSON.stringify({ set, step });
+  const kept = async (name: string, text: string): Promise<string> =>
+    readFile(await once(join(out, name), (draft) => writeFile(draft, text)), 'utf8');
+  const before = await kept('settings.json', settings);
+  if (before !== settings)
+    throw new Error(`${out} holds a run with ${before}. Choose another --out.`);
+  if ((await kept('code-version', SCIENCE_HASH)) !== SCIENCE_HASH)
+    console.log(`Note: ${out} was begun with other code, whose models and predictions are reused.`);
 }
 
-async function compareWithScorer(subset: string, file: string, figures: Figures): Promise<void> {
-  if (!existsSync(options.scorer))
-    return console.error(`No scorer at ${options.scorer}: not cross-checked.`);
-  const line = await node(options.scorer, subset, file);
-  console.error(`scorer: ${line.trim()}`);
-  const { subset: _, ...reference } = JSON.parse(line);
-  const own: Record<string, unknown> = figures;
-  const differing = Object.keys(reference).filter(
-    (name) => !(Math.abs(Number(own[name]) - reference[name]) <= ROUNDING),
-  );
-  for (const name of differing)
-    console.error(`${subset}: ${name} is ${own[name]}, but the scorer says ${reference[name]}`);
-  if (differing.length) process.exitCode = 1;
-  else
-    console.error(`${subset}: all ${Object.keys(reference).length} figures agree with the scorer`);
-}
+const names = options.subsets ?? (await subsetsIn(options.data));
+if (names.length === 0) throw new Error(`${options.data} has no folder such as RE1-SS.`);
+const scorer = existsSync(options.scorer) ? options.scorer : undefined;
+if (!scorer) console.log(`No scorer at ${options.scorer}: not cross-checked.`);
 
-const subsets =
-  options.subsets ?? (await readdir(options.data)).filter((name) => /^RE\d-/.test(name));
-if (subsets.length === 0) throw new Error(`${options.data} has no folder such as RE1-SS.`);
-const out = resolve(options.out ?? (await mkdtemp(join(tmpdir(), 'forewarn-accuracy-'))));
-await mkdir(out, { recursive: true });
-const results: Record<string, Figures> = {};
-try {
-  for (const subset of subsets) results[subset] = await crossValidate(subset, out);
-} finally {
-  if (!options.out) await rm(out, { recursive: true });
-}
+await inFolder(options.out, async (out) => {
+  const lab = { ...options, out };
+  const { missing, peer } = options;
+  await requireSameSettings(lab);
+  const wants = (part: (typeof PARTS)[number]): boolean => options.parts.includes(part);
+  const folds = [];
+  const crops = [];
+  const removals = [];
+  const gappy = [];
+  const services = [];
+  const systems = [];
+  const curves = [];
 
-const row = (label: string, all: Scores[]): string[] => [
-  label,
-  ...SHOWN.map((name) => mean(all, (scores) => scores[name])?.toFixed(2) ?? '-'),
-];
-const all = Object.values(results);
-console.log(
-  options.json
-    ? JSON.stringify(results)
-    : formatTable(
-        ['', ...SHOWN],
-        [
-          ...Object.entries(results).flatMap(([subset, figures]) => [
-            row(subset, [figures]),
-            row('  baseline', [figures.baseline]),
-          ]),
-          row('mean', all),
-          row(
-            '  baseline',
-            all.map((figures) => figures.baseline),
-          ),
-        ],
-      ),
-);
+  // A subset at a time, so that each is read once and only one is in memory.
+  for (const name of names) {
+    const subset = await readSubset(lab, name);
+    let validated: Folds | undefined;
+    const crossValidated = async (): Promise<Folds> =>
+      (validated ??= await crossValidate(lab, subset));
+    if (wants('folds'))
+      folds.push(await foldTrial(lab, subset, await crossValidated(), { peer, scorer }));
+    if (wants('crops')) crops.push(await cropTrial(lab, subset, await crossValidated()));
+    if (wants('evidence')) removals.push(await removalTrial(lab, subset, await crossValidated()));
+    if (missing) gappy.push(await missingTrial(lab, subset, await crossValidated(), missing));
+    if (wants('services')) services.push(await serviceTrial(lab, subset, options.serviceGroups));
+    if (wants('systems')) systems.push(await systemTrial(lab, subset));
+    if (wants('curve') && options.curve.includes(name))
+      curves.push({ name, rows: await learningCurve(lab, subset, await crossValidated()) });
+  }
+
+  if (folds.length) reportFolds(folds);
+  if (crops.length) reportCrops(crops);
+  if (removals.length) reportRemovals(removals);
+  if (gappy.length) printTrials(`With ${missing} of the values missing`, gappy, 'complete');
+  if (services.length)
+    reportUnseen('On services whose faults were left out', services, LEAST_HIT1.services);
+  if (systems.length)
+    reportUnseen('Trained on the other systems only', systems, LEAST_HIT1.systems);
+  for (const { name, rows } of curves)
+    printRows(
+      `${name} by the number of its incidents trained on`,
+      rows.map((row) => [row.subset, [row]]),
+    );
+});

@@ -1,4 +1,5 @@
 import type { Experiment, Sweep } from '@forewarn/contracts';
+import { parseModelFile, type TrainedModel } from '@forewarn/pipeline';
 import { Deployment, until } from '../servers/deployment.ts';
 import { startPostgres, type Postgres } from '../servers/postgres.ts';
 import type { Server } from '../servers/process.ts';
@@ -48,6 +49,22 @@ export function ended<T extends Experiment | Sweep>(read: () => Promise<T>): Pro
     const state = await read();
     return state.finishedAt !== null && state;
   });
+}
+
+/** Trains on the dataset `name`, and promotes that as the model `name`, which `monitor` then runs. */
+export async function trainForMonitor(
+  { client }: Deployment,
+  name: string,
+  config: Record<string, unknown>,
+  monitor: string,
+): Promise<TrainedModel> {
+  const { id } = await client.submitExperiment({ dataset: name, config });
+  const { error } = await ended(() => client.getExperiment(id));
+  if (error) throw new Error(error);
+  const { version, artifact } = await client.registerVersion(name, { experiment: id });
+  await client.promote(name, { version });
+  await client.changeMonitor(monitor, { model: name });
+  return parseModelFile(await client.downloadArtifact(artifact));
 }
 
 /** The experiment's train job, once it has reported an epoch after its first. */

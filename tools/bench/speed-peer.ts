@@ -14,7 +14,7 @@ export interface Peer {
 export const CONVOLUTIONS = ['conv1d', 'matmul'] as const;
 
 /** Stops glibc from returning PyTorch's buffers to the system after every step. */
-const MALLOC_SETTINGS = {
+export const MALLOC_SETTINGS = {
   MALLOC_MMAP_THRESHOLD_: String(2 ** 30),
   MALLOC_TRIM_THRESHOLD_: String(2 ** 30),
 };

@@ -43,6 +43,7 @@ function settingFor(
       mapping: NO_MAPPING,
       usualTemplates: [],
       expected: { modalities: [], metrics: [], services: [] },
+      systems: [],
       differences: false,
       marked: [],
       global: [],

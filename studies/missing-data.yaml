@@ -1,0 +1,16 @@
+# The graph-temporal paper's Figure 4: values dropped at random from every case, at a reduced size.
+study: true
+method: grid
+metric: { name: detection.auprc }
+figures:
+  [detection.accuracy, detection.precision, detection.recall, detection.f1, detection.auprc, hit1]
+seeds: 3
+config:
+  model: anomaly
+  preset: paper
+  window: { strideSeconds: 12 }
+  training: { epochs: 5, windowsPerEpoch: null }
+  network: { hidden: 16 }
+  split: { maxCases: 30, test: 0.3, validation: 0.2 }
+parameters:
+  features.missingShare: { values: [0, 0.1, 0.2, 0.3, 0.4, 0.5] }

@@ -1,0 +1,52 @@
+// The OpenTelemetry SDK, set up as in any service. It knows nothing of Forewarn: the exporters take
+// their address and token from OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_EXPORTER_OTLP_HEADERS.
+import { createRequire } from 'node:module';
+import { diag, DiagConsoleLogger, DiagLogLevel } from '@opentelemetry/api';
+import type { Logger } from '@opentelemetry/api-logs';
+import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-proto';
+import { OTLPMetricExporter } from '@opentelemetry/exporter-metrics-otlp-proto';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
+import { HttpInstrumentation } from '@opentelemetry/instrumentation-http';
+import { resourceFromAttributes } from '@opentelemetry/resources';
+import { BatchLogRecordProcessor, LoggerProvider } from '@opentelemetry/sdk-logs';
+import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
+import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import type { Pool } from './pool.ts';
+
+const EXPORT_EVERY_MS = 1000;
+
+/** Traces and times this process's HTTP, reports its resources, and returns its logger. */
+export function instrument(service: string, pool: Pool): Logger {
+  diag.setLogger(new DiagConsoleLogger(), DiagLogLevel.WARN);
+  const resource = resourceFromAttributes({ 'service.name': service });
+  const batching = { scheduledDelayMillis: EXPORT_EVERY_MS };
+
+  const spanProcessors = [new BatchSpanProcessor(new OTLPTraceExporter(), batching)];
+  new NodeTracerProvider({ resource, spanProcessors }).register();
+
+  const reader = new PeriodicExportingMetricReader({
+    exporter: new OTLPMetricExporter(),
+    exportIntervalMillis: EXPORT_EVERY_MS,
+  });
+  const meters = new MeterProvider({ resource, readers: [reader] });
+  const meter = meters.getMeter('testbed');
+  meter.createObservableCounter('process.cpu.time', { unit: 's' }).addCallback((result) => {
+    const { user, system } = process.cpuUsage();
+    result.observe((user + system) / 1e6);
+  });
+  meter
+    .createObservableUpDownCounter('process.memory.usage', { unit: 'By' })
+    .addCallback((result) => result.observe(process.memoryUsage.rss()));
+  meter
+    .createObservableUpDownCounter('db.client.connection.count', { unit: '{connection}' })
+    .addCallback((result) => result.observe(pool.used, { 'db.client.connection.state': 'used' }));
+
+  new HttpInstrumentation().setMeterProvider(meters);
+  // The instrumentation patches the module when it is required, which an import does not do.
+  createRequire(import.meta.url)('node:http');
+
+  const processors = [
+    new BatchLogRecordProcessor({ exporter: new OTLPLogExporter(), ...batching }),
+  ];
+  return new LoggerProvider({ resource, processors }).getLogger('testbed');
+}
