@@ -33,6 +33,7 @@ await build({
     'task-thread': 'apps/worker/src/task-thread.ts',
     'predict-thread': 'apps/api/src/predict-thread.ts',
     'read-thread': 'libs/dataset/src/read-thread.ts',
+    'case-thread': 'apps/api/src/case-thread.ts',
     'upload-thread': 'apps/api/src/upload-thread.ts',
     'reduce-thread': 'libs/live/src/ingest/reduce-thread.ts',
     'monitor-thread': 'libs/live/src/scoring/monitor-thread.ts',

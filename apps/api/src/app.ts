@@ -5,6 +5,7 @@ import express, { type Express, type Request, type RequestHandler, type Response
 import { z } from 'zod';
 import { StillWaiting } from './after-task.ts';
 import { authorise } from './auth.ts';
+import { consoleRouter } from './console.ts';
 import { monitoring } from './monitoring.ts';
 import { otlpRouter } from './otlp.ts';
 import { HttpError, replyWithProblem } from './problems.ts';
@@ -14,6 +15,7 @@ import type { Call, Route, Services } from './route.ts';
 import { alertRoutes } from './routes/alerts.ts';
 import { artifactRoutes } from './routes/artifacts.ts';
 import { candidateRoutes } from './routes/candidates.ts';
+import { caseRoutes } from './routes/cases.ts';
 import { datasetRoutes } from './routes/datasets.ts';
 import { experimentRoutes } from './routes/experiments.ts';
 import { graphRoutes } from './routes/graphs.ts';
@@ -23,7 +25,9 @@ import { monitorRoutes } from './routes/monitors.ts';
 import { operationRoutes } from './routes/operations.ts';
 import { predictionRoutes } from './routes/predictions.ts';
 import { progressRoutes } from './routes/progress.ts';
+import { sessionRoutes } from './routes/sessions.ts';
 import { sweepRoutes } from './routes/sweeps.ts';
+import { signInRouter } from './sign-in.ts';
 
 const idempotencyKeySchema = z.string().min(1).max(255).optional();
 
@@ -36,22 +40,23 @@ function readJsonBody(request: Request, response: Response): Promise<void> {
   });
 }
 
-function admit({ db }: Services, { scope }: Pick<Route, 'scope'>): RequestHandler {
+function admit(services: Services, { scope }: Pick<Route, 'scope'>): RequestHandler {
   return async (request, response, next) => {
-    response.locals.actor = await authorise(db, request, scope);
+    const token = await authorise(services, request, scope);
+    Object.assign(response.locals, { token, actor: token.name });
     next();
   };
 }
 
 function serveRoute({ db }: Services, route: Route): RequestHandler {
   return async (request, response) => {
-    const { actor } = response.locals;
+    const { actor, token } = response.locals;
     const key = parseInput(idempotencyKeySchema, request.get('Idempotency-Key'), 'Idempotency-Key');
     if (route.body) await readJsonBody(request, response);
     const commit: Call['commit'] = (change, content = request.body) =>
       changeOnce(db, { actor, key, request: { url: request.originalUrl, content } }, change);
     try {
-      const reply = await route.handle({ actor, request, response, commit });
+      const reply = await route.handle({ actor, token, request, response, commit });
       if (route.reply === null) response.status(204).end();
       else if (reply) response.status(route.status ?? 200).json(reply);
     } catch (error) {
@@ -70,9 +75,17 @@ async function checkReady({ db, queue }: Services): Promise<void> {
   });
 }
 
+/** No reply is read as another type than it states, or kept in a browser after signing out. */
+const guardReplies: RequestHandler = (request, response, next) => {
+  response.set('X-Content-Type-Options', 'nosniff');
+  if (!request.path.startsWith('/assets/')) response.set('Cache-Control', 'no-store');
+  next();
+};
+
 const ROUTES = [
   datasetRoutes,
   experimentRoutes,
+  caseRoutes,
   sweepRoutes,
   progressRoutes,
   modelRoutes,
@@ -84,10 +97,11 @@ const ROUTES = [
   candidateRoutes,
   artifactRoutes,
   operationRoutes,
+  sessionRoutes,
 ];
 
 export function createApi(services: Services): Express {
-  const app = express().disable('x-powered-by').use(monitoring(services));
+  const app = express().disable('x-powered-by').use(guardReplies, monitoring(services));
   app.get('/healthz', (_request, response) => response.json({ status: 'ok' }));
   app.get('/readyz', async (_request, response) => {
     await checkReady(services);
@@ -103,10 +117,8 @@ export function createApi(services: Services): Express {
       serveRoute(services, route),
     );
   app.use(otlpRouter(services, [admit(services, { scope: 'ingest' }), limit]));
-  app.use('/api/v1', referenceRouter(routes));
-  app.get('/', (_request, response) =>
-    response.json({ name: 'Forewarn', api: '/api/v1', docs: '/api/v1/docs', health: '/healthz' }),
-  );
+  app.use('/api/v1', referenceRouter(routes), signInRouter(services));
+  app.use(consoleRouter(services));
   app.use((request) => {
     throw new NotFoundError(
       `there is no ${request.method} ${request.path}. /api/v1/docs lists the calls.`,

@@ -1,30 +1,50 @@
-import { findToken, type Queries, type Scope } from '@forewarn/store';
+import { CSRF_HEADER, mayUse, type Scope } from '@forewarn/contracts';
+import { findSession, findToken, type KnownToken } from '@forewarn/store';
 import type { Request } from 'express';
+import { requireOwnSite } from './hosts.ts';
 import { HttpError } from './problems.ts';
+import type { Services } from './route.ts';
+import { sessionSecret } from './session-cookie.ts';
 
-/** Returns the name of the request's token, if that has `scope` or is an admin's. */
-export async function authorise(db: Queries, request: Request, scope: Scope): Promise<string> {
-  const token = /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
-  const caller = token && (await findToken(db, token));
-  if (!caller)
+/** Throws unless the token is in force, and has `scope` or is an admin's. */
+export function requireScope(token: KnownToken, scope: Scope): KnownToken {
+  if (token.revokedAt)
     throw new HttpError(
       401,
-      `${token ? 'this server does not know the token' : 'no token was sent'}. Set FOREWARN_TOKEN, ` +
+      `token "${token.name}" was revoked at ${token.revokedAt.toISOString()}. ` +
+        'An admin can make a new one with "forewarn token create".',
+    );
+  if (!mayUse(token, scope))
+    throw new HttpError(
+      403,
+      `token "${token.name}" lacks the scope "${scope}". Use one that has it.`,
+    );
+  return token;
+}
+
+/** The token that a request bears, or that its console session stands for. */
+export async function authorise(
+  { db, publicUrl }: Pick<Services, 'db' | 'publicUrl'>,
+  request: Request,
+  scope: Scope,
+): Promise<KnownToken> {
+  const bearer = /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
+  if (!bearer && request.get(CSRF_HEADER) !== undefined) {
+    requireOwnSite(request, publicUrl);
+    const secret = sessionSecret(request);
+    const token = secret && (await findSession(db, secret));
+    if (!token) throw new HttpError(401, 'the session has ended. Sign in again.');
+    return requireScope(token, scope);
+  }
+  const token = bearer && (await findToken(db, bearer));
+  if (!token)
+    throw new HttpError(
+      401,
+      `${bearer ? 'this server does not know the token' : 'no token was sent'}. Set FOREWARN_TOKEN, ` +
         'or send "Authorization: Bearer TOKEN", with ' +
         (scope === 'ingest'
           ? 'a token from "forewarn token create NAME --scope ingest".'
           : 'the file "token" in the server\'s data folder.'),
     );
-  if (caller.revokedAt)
-    throw new HttpError(
-      401,
-      `token "${caller.name}" was revoked at ${caller.revokedAt.toISOString()}. ` +
-        'An admin can make a new one with "forewarn token create".',
-    );
-  if (!caller.scopes.includes(scope) && !caller.scopes.includes('admin'))
-    throw new HttpError(
-      403,
-      `token "${caller.name}" lacks the scope "${scope}". Use one that has it.`,
-    );
-  return caller.name;
+  return requireScope(token, scope);
 }

@@ -4,6 +4,8 @@ import { listMonitors, listTargets } from '@forewarn/live';
 import { takeCensus, type Census } from '@forewarn/orchestration';
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { authorise } from './auth.ts';
+import { isOwnHost } from './hosts.ts';
 import { monitorGauges } from './monitor-gauges.ts';
 import type { Services } from './route.ts';
 
@@ -35,7 +37,7 @@ function censusGauges(registry: Registry): (census: Census | void) => void {
   };
 }
 
-export function monitoring({ db, log }: Services): Router {
+export function monitoring({ db, log, publicUrl }: Services): Router {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
   const showCensus = censusGauges(registry);
@@ -68,7 +70,10 @@ export function monitoring({ db, log }: Services): Router {
       });
       next();
     })
-    .get('/metrics', async (_request, response) => {
+    .get('/metrics', async (request, response) => {
+      // Scrapers elsewhere know the server by many names. On loopback, a strange one may be a web page's.
+      const isLocal = /^(::1$|(::ffff:)?127\.)/.test(request.socket.localAddress ?? '');
+      if (isLocal && !isOwnHost(request, publicUrl)) await authorise({ db }, request, 'read');
       if (performance.now() - latest.at > CENSUS_LIFETIME_MS) {
         latest = { at: performance.now(), shown: show() };
       }

@@ -7,6 +7,7 @@ import {
   type PredictQuery,
 } from '@forewarn/contracts';
 import { packageFile, readArtifact, type ArtifactStore } from '@forewarn/store';
+import pLimit from 'p-limit';
 import type { Answer, Order, Results } from './predict-thread.ts';
 
 const MAX_LOADED_MODELS = 8;
@@ -20,7 +21,7 @@ export class Predictor {
   /** Least recently used first. */
   readonly #loaded = new Set<string>();
   #thread: Worker | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(artifacts: ArtifactStore) {
     this.#artifacts = artifacts;
@@ -43,12 +44,6 @@ export class Predictor {
       await this.#load(artifact);
       return this.#order({ kind: 'score', artifact, file, query });
     });
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 
   async #load(artifact: string): Promise<void> {

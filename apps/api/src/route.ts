@@ -1,6 +1,6 @@
-import { parseInput } from '@forewarn/contracts';
+import { parseInput, type Scope } from '@forewarn/contracts';
 import type { Pipeline, StageQueue } from '@forewarn/orchestration';
-import type { ArtifactStore, Database, Queries, Scope } from '@forewarn/store';
+import type { ArtifactStore, Database, KnownToken, Queries } from '@forewarn/store';
 import type { Request, Response } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
@@ -14,6 +14,8 @@ export interface Services {
   log: Logger;
   /** Aborts when the server begins to stop. */
   stopping?: AbortSignal;
+  /** Where people reach the server, if that was stated. */
+  publicUrl?: string;
   /** For each token. */
   requestsPerSecond?: number;
 }
@@ -41,6 +43,7 @@ interface Spec extends Schemas {
 export interface Call {
   /** The name of the caller's token. */
   actor: string;
+  token: KnownToken;
   request: Request;
   response: Response;
   /**

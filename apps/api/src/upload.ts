@@ -7,6 +7,7 @@ import {
   type DatasetContent,
 } from '@forewarn/store';
 import type { Request, Response } from 'express';
+import pLimit from 'p-limit';
 import { callerLeft, withBodyFile } from './body-file.ts';
 import type { Services } from './route.ts';
 import type { CheckedUpload, UploadTask } from './upload-thread.ts';
@@ -21,17 +22,15 @@ export function uploadReceiver({
   scratchDir,
 }: Services): (request: Request, response: Response) => Promise<DatasetContent> {
   // Reading a dataset takes a core and much memory, so uploads take turns at it.
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   function check(archive: string, dir: string, signal: AbortSignal): Promise<CheckedUpload> {
-    const checked = turn.then(async () => {
+    return inTurn(async () => {
       // Each file is on disk twice for a while: unpacked, and as an artifact.
       const bytes = Math.min(MAX_UNPACKED_BYTES, (await spareDiskBytes(scratchDir)) / 2);
       const task: UploadTask = { archive, dir, limits: { bytes, entries: MAX_ENTRIES } };
       return runInThread<CheckedUpload>('upload-thread', task, { signal });
     });
-    turn = checked.catch(() => {});
-    return checked;
   }
 
   return (request, response) =>

@@ -1,14 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createClient, type Client } from '@forewarn/client';
-import type { ModelVersion } from '@forewarn/contracts';
+import { isAlarm, type ModelVersion } from '@forewarn/contracts';
 import { loadScorer, parseModelFile } from '@forewarn/pipeline';
 import { writeCase, writeDataset } from '@forewarn/simulator';
 import { formatTime } from '@forewarn/telemetry';
 import { feedSimulation } from './demo-feed.ts';
 import { formatMetrics } from './figures-table.ts';
 import { followExperiment, requireSuccess } from './server/follow.ts';
+import { greeting } from './server/greeting.ts';
 import { startPlatform } from './server/platform.ts';
 import type { ServeOptions } from './server/serve-options.ts';
 import { stopSignal } from './server/stop-signal.ts';
@@ -37,11 +38,9 @@ export async function demo(options: ServeOptions & { exit?: boolean }): Promise<
         if (!stop.signal.aborted) console.error(`The simulated shop has stopped: ${error.message}`);
       });
       console.log(
-        `\nThe monitor ${NAME} is now watching the simulated shop, which has a fault every 12 minutes.`,
+        `\nThe monitor ${NAME} is now watching the simulated shop, which has a fault every 12 minutes.\n`,
       );
-      console.log(`See "forewarn monitor show ${NAME}" and "forewarn incident list".`);
-      console.log(`\nForewarn is listening on ${platform.url}`);
-      console.log(`Its token is in ${resolve(options.dataDir, 'token')}. Stop it with Ctrl-C.`);
+      console.log(greeting(platform, options.dataDir));
       console.log('"forewarn serve" starts it again with the same data, and no demo.');
       await stopped;
       stop.abort();
@@ -69,7 +68,11 @@ async function trainAndPromote(client: Client, dir: string): Promise<ModelVersio
     `Simulated a shop's metrics, logs and traces: ${faults} incidents and ${cases.length - faults} healthy cases. None of this data is real.`,
   );
   await uploadFolder(client, NAME, dir);
-  const { id } = await client.submitExperiment({ dataset: NAME, config: CONFIG });
+  const { id } = await client.submitExperiment({
+    name: 'Demo on simulated data',
+    dataset: NAME,
+    config: CONFIG,
+  });
   const experiment = await followExperiment(client, id);
   requireSuccess(experiment);
   console.log(`\n${formatMetrics(experiment.metrics!)}\n`);
@@ -90,7 +93,7 @@ async function replayUnseenIncident(
   const scorer = await loadScorer(model);
   const { recording } = await scorer.read(dir);
   const alarms = [...scorer.score(NAME, recording)]
-    .filter(({ state }) => state === 'warning' || state === 'critical')
+    .filter(({ state }) => isAlarm(state))
     .map((prediction) => ({ ...prediction, seconds: Date.parse(prediction.time) / 1000 }));
   const first = alarms.find(({ seconds }) => seconds >= startSeconds && seconds < failureSeconds);
   if (!first)

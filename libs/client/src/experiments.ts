@@ -1,10 +1,12 @@
 import {
+  caseReplaySchema,
   evaluationSchema,
   experimentSchema,
   jobDetailSchema,
   logEntrySchema,
   pageSchema,
   workerSchema,
+  type CaseReplay,
   type Evaluation,
   type Experiment,
   type JobDetail,
@@ -13,16 +15,17 @@ import {
   type SubmitRequest,
   type WorkerStatus,
 } from '@forewarn/contracts';
-import type { Transport } from './transport.ts';
+import { withQuery, type Newest, type Transport } from './transport.ts';
 
 export interface ExperimentCalls {
   submitExperiment(request: SubmitRequest): Promise<Experiment>;
   getExperiment(id: string): Promise<Experiment>;
   getEvaluation(id: string): Promise<Evaluation>;
-  listExperiments(filter?: { status?: RunStatus; sweep?: string }): Promise<Experiment[]>;
+  replayCase(id: string, caseName: string): Promise<CaseReplay>;
+  listExperiments(filter?: Newest & { status?: RunStatus; sweep?: string }): Promise<Experiment[]>;
   cancelExperiment(id: string): Promise<Experiment>;
   retryExperiment(id: string): Promise<Experiment>;
-  getExperimentLog(id: string): Promise<LogEntry[]>;
+  getExperimentLog(id: string, newest?: Newest): Promise<LogEntry[]>;
   getJob(id: string): Promise<JobDetail>;
   listWorkers(): Promise<WorkerStatus[]>;
 }
@@ -34,10 +37,11 @@ export function experimentCalls({ call, list, post }: Transport): ExperimentCall
     submitExperiment: (request) => post(experimentSchema, '/experiments', request),
     getExperiment: (id) => call(experimentSchema, at(id)),
     getEvaluation: (id) => call(evaluationSchema, `${at(id)}/evaluation`),
+    replayCase: (id, name) => call(caseReplaySchema, withQuery(`${at(id)}/replay`, { case: name })),
     listExperiments: (filter) => list(experimentSchema, '/experiments', filter),
     cancelExperiment: (id) => post(experimentSchema, `${at(id)}/cancel`, {}),
     retryExperiment: (id) => post(experimentSchema, `${at(id)}/retry`, {}),
-    getExperimentLog: (id) => list(logEntrySchema, `${at(id)}/logs`),
+    getExperimentLog: (id, newest) => list(logEntrySchema, `${at(id)}/logs`, newest),
     listWorkers: async () => (await call(pageSchema(workerSchema), '/workers')).items,
     getJob: (id) => call(jobDetailSchema, `/jobs/${encodeURIComponent(id)}`),
   };

@@ -12,10 +12,10 @@ import {
   type StoredDataset,
 } from '@forewarn/contracts';
 import { monitorPath } from './monitors.ts';
-import type { Transport } from './transport.ts';
+import type { Newest, Transport } from './transport.ts';
 
 export interface IncidentCalls {
-  listIncidents(query?: IncidentQuery): Promise<Incident[]>;
+  listIncidents(query?: IncidentQuery & Newest): Promise<Incident[]>;
   getIncident(id: string): Promise<Incident>;
   /** One that no alarm was raised for. It is confirmed. */
   addIncident(request: IncidentRequest): Promise<Incident>;

@@ -4,23 +4,25 @@ import { experimentCalls, type ExperimentCalls } from './experiments.ts';
 import { incidentCalls, type IncidentCalls } from './incidents.ts';
 import { monitorCalls, type MonitorCalls } from './monitors.ts';
 import { modelCalls, type ModelCalls } from './models.ts';
+import { sessionCalls, type SessionCalls } from './sessions.ts';
 import { sweepCalls, type SweepCalls } from './sweeps.ts';
 import { operationCalls, type OperationCalls } from './operations.ts';
-import { createTransport, type Connection } from './transport.ts';
+import { createTransport, type Connection, type PageConnection } from './transport.ts';
 
 export type * from '@forewarn/contracts';
 export { RefusedError, UnreachableError, type Connection } from './transport.ts';
 
-/** The API's calls. Lists are fetched whole, newest first. */
+/** The API's calls. Lists are newest first, and whole unless given a `limit`. */
 export type Client = DatasetCalls &
   ExperimentCalls &
   SweepCalls &
   ModelCalls &
   MonitorCalls &
   IncidentCalls &
-  OperationCalls;
+  OperationCalls &
+  SessionCalls;
 
-export function createClient(connection: Connection): Client {
+export function createClient(connection: Connection | PageConnection): Client {
   const transport = createTransport(connection);
   return {
     ...datasetCalls(transport),
@@ -30,5 +32,6 @@ export function createClient(connection: Connection): Client {
     ...monitorCalls(transport),
     ...incidentCalls(transport),
     ...operationCalls(transport),
+    ...sessionCalls(transport),
   };
 }

@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises';
 import {
   graphRefreshSchema,
   graphSummarySchema,
@@ -27,7 +26,7 @@ import {
   type RollbackRequest,
 } from '@forewarn/contracts';
 import { z } from 'zod';
-import { withQuery, type Transport, type Upload } from './transport.ts';
+import { pause, withQuery, type Transport, type Upload } from './transport.ts';
 
 /** Told of the job that a call is waiting for, a few times a second. */
 export type OnJob = (job: Job) => void;
@@ -76,7 +75,7 @@ export function modelCalls({ call, post, upload, list }: Transport): ModelCalls 
       if (!('job' in answer)) return answer;
       for (let { job } = answer; isUnderWay(job); job = await call(jobSchema, `/jobs/${job.id}`)) {
         onJob?.(job);
-        await setTimeout(POLL_MS);
+        await pause(POLL_MS);
       }
     }
   }
@@ -110,7 +109,7 @@ export function modelCalls({ call, post, upload, list }: Transport): ModelCalls 
       let refresh = await post(graphRefreshSchema, path, request);
       while (isUnderWay(refresh)) {
         onJob?.(refresh.job);
-        await setTimeout(POLL_MS);
+        await pause(POLL_MS);
         refresh = await call(graphRefreshSchema, `${path}/${refresh.id}`);
       }
       return refresh;

@@ -7,18 +7,18 @@ import {
   type Sweep,
   type SweepRequest,
 } from '@forewarn/contracts';
-import type { Transport } from './transport.ts';
+import type { Newest, Transport } from './transport.ts';
 
 export interface SweepCalls {
   submitSweep(request: SweepRequest): Promise<Sweep>;
   getSweep(id: string): Promise<Sweep>;
-  listSweeps(): Promise<Sweep[]>;
+  listSweeps(filter?: Newest & { status?: Sweep['status'] }): Promise<Sweep[]>;
   cancelSweep(id: string): Promise<Sweep>;
   retrySweep(id: string): Promise<Sweep>;
   /** Best first. */
   getLeaderboard(id: string): Promise<LeaderboardRow[]>;
   getLeaderboardCsv(id: string): Promise<string>;
-  getSweepLog(id: string): Promise<LogEntry[]>;
+  getSweepLog(id: string, newest?: Newest): Promise<LogEntry[]>;
 }
 
 const at = (id: string): string => `/sweeps/${encodeURIComponent(id)}`;
@@ -27,11 +27,11 @@ export function sweepCalls({ call, list, post, send }: Transport): SweepCalls {
   return {
     submitSweep: (request) => post(sweepSchema, '/sweeps', request),
     getSweep: (id) => call(sweepSchema, at(id)),
-    listSweeps: () => list(sweepSchema, '/sweeps'),
+    listSweeps: (filter) => list(sweepSchema, '/sweeps', filter),
     cancelSweep: (id) => post(sweepSchema, `${at(id)}/cancel`, {}),
     retrySweep: (id) => post(sweepSchema, `${at(id)}/retry`, {}),
     getLeaderboard: (id) => list(leaderboardRowSchema, `${at(id)}/leaderboard`),
     getLeaderboardCsv: async (id) => (await send(`${at(id)}/leaderboard.csv`)).text(),
-    getSweepLog: (id) => list(logEntrySchema, `${at(id)}/logs`),
+    getSweepLog: (id, newest) => list(logEntrySchema, `${at(id)}/logs`, newest),
   };
 }

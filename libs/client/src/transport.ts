@@ -1,10 +1,21 @@
-import { setTimeout } from 'node:timers/promises';
-import { InputError, pageSchema, problemSchema, type Problem } from '@forewarn/contracts';
+import {
+  CSRF_HEADER,
+  InputError,
+  pageSchema,
+  problemSchema,
+  type Problem,
+} from '@forewarn/contracts';
 import type { z } from 'zod';
 
 export interface Connection {
   url: string;
   token: string;
+}
+
+/** The console's page, whose browser adds the session's cookie. */
+export interface PageConnection {
+  url: string;
+  csrfToken: string;
 }
 
 /** The server refused a call. `problem` is its reply, which also names the part of the request at fault. */
@@ -19,8 +30,11 @@ export class UnreachableError extends InputError {}
 
 export type Query = Record<string, string | number | undefined>;
 
+/** Keeps a list to its newest `limit` items. */
+export type Newest = { limit?: number };
+
 /** A file to upload. */
-export type Upload = Uint8Array | AsyncIterable<Uint8Array>;
+export type Upload = Blob | Uint8Array | AsyncIterable<Uint8Array>;
 
 /** Paths start after `/api/v1`. Each call throws unless the server accepts it. */
 export interface Transport {
@@ -29,11 +43,15 @@ export interface Transport {
   post<T>(reply: z.ZodType<T>, path: string, body: object): Promise<T>;
   upload<T>(reply: z.ZodType<T>, path: string, body: Upload): Promise<T>;
   remove(path: string): Promise<void>;
-  /** Every page of a list. */
+  /** Every page of a list, or as many as `query.limit` items take. */
   list<T>(item: z.ZodType<T>, path: string, query?: Query): Promise<T[]>;
 }
 
 const RATE_LIMIT_RETRIES = 5;
+const PAGE_ITEMS = 500;
+
+export const pause = (ms: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, ms));
 
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined);
@@ -48,13 +66,19 @@ async function refusal(url: string, response: Response): Promise<InputError> {
   return problem ? new RefusedError(problem) : new InputError(foreign);
 }
 
-export function createTransport({ url, token }: Connection): Transport {
+export function createTransport(connection: Connection | PageConnection): Transport {
+  const { url } = connection;
+  const credentials: Record<string, string> =
+    'token' in connection
+      ? { Authorization: `Bearer ${connection.token}` }
+      : { [CSRF_HEADER]: connection.csrfToken };
+
   function fetchOnce(path: string, init: RequestInit): Promise<Response> {
-    const headers = { Authorization: `Bearer ${token}`, ...init.headers };
+    const headers = { ...credentials, ...init.headers };
     // To be able to follow a redirect, fetch would keep a whole upload in memory.
     return fetch(`${url}/api/v1${path}`, { ...init, headers, redirect: 'error' }).catch(
       (error: Error) => {
-        const cause = (error.cause ?? error) as NodeJS.ErrnoException;
+        const cause = (error.cause ?? error) as Error & { code?: string };
         if (cause instanceof InputError) throw cause;
         throw new UnreachableError(
           `cannot reach the server at ${url} (${cause.code ?? cause.message}). ` +
@@ -71,7 +95,7 @@ export function createTransport({ url, token }: Connection): Transport {
       if (response.ok) return response;
       const error = await refusal(url, response);
       if (response.status !== 429 || retries === 0) throw error;
-      await setTimeout(1000 * (Number(response.headers.get('Retry-After')) || 1));
+      await pause(1000 * (Number(response.headers.get('Retry-After')) || 1));
     }
   }
 
@@ -100,15 +124,14 @@ export function createTransport({ url, token }: Connection): Transport {
     },
     async list<T>(item: z.ZodType<T>, path: string, query: Query = {}) {
       const items: T[] = [];
+      const wanted = Number(query.limit ?? Infinity);
       let cursor: string | undefined;
       do {
-        const page = await call(
-          pageSchema(item),
-          withQuery(path, { ...query, limit: 500, cursor }),
-        );
+        const limit = Math.min(PAGE_ITEMS, wanted - items.length);
+        const page = await call(pageSchema(item), withQuery(path, { ...query, limit, cursor }));
         items.push(...page.items);
         cursor = page.next ?? undefined;
-      } while (cursor);
+      } while (cursor && items.length < wanted);
       return items;
     },
   };

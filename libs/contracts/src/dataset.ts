@@ -7,29 +7,28 @@ export type Role = z.output<typeof roleSchema>;
 const failureSource = z.enum(['labels', 'slo', 'rule', 'start']);
 export type FailureSource = z.output<typeof failureSource>;
 
-/** What was read, chosen and skipped, and why. Times are ISO 8601. */
+/** Times are ISO 8601. */
+export const caseSchema = z.object({
+  name: z.string(),
+  role: roleSchema,
+  from: z.string(),
+  to: z.string(),
+  incident: z
+    .object({
+      start: z.string(),
+      startEstimated: z.boolean(),
+      failure: z.string().nullable(),
+      failureFrom: failureSource.nullable(),
+      service: z.string().nullable(),
+      fault: z.string().nullable(),
+    })
+    .nullable(),
+});
+export type CaseSummary = z.output<typeof caseSchema>;
+
+/** What was read, chosen and skipped, and why. */
 export const datasetReportSchema = z.object({
-  cases: z.array(
-    z.object({
-      name: z.string(),
-      role: roleSchema,
-      from: z.string(),
-      to: z.string(),
-      rows: z.int(),
-      stepSeconds: z.number(),
-      series: z.int(),
-      incident: z
-        .object({
-          start: z.string(),
-          startEstimated: z.boolean(),
-          failure: z.string().nullable(),
-          failureFrom: failureSource.nullable(),
-          service: z.string().nullable(),
-          fault: z.string().nullable(),
-        })
-        .nullable(),
-    }),
-  ),
+  cases: z.array(caseSchema.extend({ rows: z.int(), stepSeconds: z.number(), series: z.int() })),
   incidents: z.int(),
   /** Null if failure times could not be found under this config. */
   failures: z.int().nullable(),

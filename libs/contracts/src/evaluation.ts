@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { caseSchema } from './dataset.ts';
 import { figure, intervalSchema } from './figures.ts';
 
 const groupScore = z.enum([
@@ -56,5 +57,8 @@ export type Details = z.output<typeof detailsSchema>;
 export const evaluationSchema = z.object({
   validation: detailsSchema,
   test: detailsSchema.nullable(),
+  /** Every case that the experiment used, as its config labelled and split them. */
+  cases: z.array(caseSchema.extend({ fold: z.int().nullable() })),
 });
 export type Evaluation = z.output<typeof evaluationSchema>;
+export type EvaluatedCase = Evaluation['cases'][number];

@@ -71,6 +71,9 @@ export const FIGURE_NAMES: FigureName[] = [
   ...WINDOW_TASKS.flatMap((task) => WINDOW_SCORE_NAMES.map((name) => `${task}.${name}` as const)),
 ];
 
+export const isLowerBetter = (name: FigureName): boolean =>
+  /^false|^criticalOnHarmless$|^riskBrier$/.test(name);
+
 /** A figure by its name, with its baseline. */
 export function readFigure(
   figures: Figures,

@@ -47,6 +47,8 @@ export const predictionSchema = z.object({
 export type Prediction = z.output<typeof predictionSchema>;
 export type AlarmState = Prediction['state'];
 
+export const isAlarm = (state: string): boolean => state === 'warning' || state === 'critical';
+
 /** A line for each signal, and one for the path. */
 export function describeEvidence({ signals, path }: Evidence): string[] {
   return [

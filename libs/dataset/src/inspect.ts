@@ -1,4 +1,10 @@
-import { InputError, type Config, type DatasetReport, type Progress } from '@forewarn/contracts';
+import {
+  InputError,
+  type CaseSummary,
+  type Config,
+  type DatasetReport,
+  type Progress,
+} from '@forewarn/contracts';
 import { formatTime, servicesOf } from '@forewarn/telemetry';
 import { flatGroup, groups, max, sum } from 'd3-array';
 import { hasFailure, type Case } from './case.ts';
@@ -103,16 +109,19 @@ function describeCase({ name, role, recording, incident }: Case): DatasetReport[
     rows: times.length,
     stepSeconds,
     series: series.length,
-    incident: incident && {
-      start: formatTime(incident.startSeconds),
-      startEstimated: incident.startEstimated,
-      failure: incident.failureSeconds === null ? null : formatTime(incident.failureSeconds),
-      failureFrom: incident.failureFrom,
-      service: incident.service,
-      fault: incident.fault,
-    },
+    incident: describeIncident(incident),
   };
 }
+
+export const describeIncident = (incident: Case['incident']): CaseSummary['incident'] =>
+  incident && {
+    start: formatTime(incident.startSeconds),
+    startEstimated: incident.startEstimated,
+    failure: incident.failureSeconds === null ? null : formatTime(incident.failureSeconds),
+    failureFrom: incident.failureFrom,
+    service: incident.service,
+    fault: incident.fault,
+  };
 
 /** Services in under a twentieth of the cases are often another system's, caught by a wide query. */
 function visitors(cases: Case[]): Note[] {

@@ -18,6 +18,7 @@ const logged = { id: true, status: true, error: true } as const;
 function toExperiment(row: Row.Experiment, stages: Experiment['stages']): Experiment {
   return {
     id: row.id,
+    name: row.name,
     status: row.status,
     dataset: `${row.datasetName}@${row.datasetVersion}`,
     config: row.config as Experiment['config'],
@@ -33,7 +34,7 @@ function toExperiment(row: Row.Experiment, stages: Experiment['stages']): Experi
 }
 
 type Origin = Pick<Row.Experiment, 'createdBy'> &
-  Partial<Pick<Row.Experiment, 'sweepId' | 'trialNumber' | 'held' | 'onProbation'>>;
+  Partial<Pick<Row.Experiment, 'name' | 'sweepId' | 'trialNumber' | 'held' | 'onProbation'>>;
 
 /** Records an experiment and claims its jobs. Reschedule afterwards. */
 export async function createExperiment(
@@ -83,6 +84,7 @@ export async function submitExperiment(
   const config = resolveConfig(request.config);
   const id = await reschedule(tx, async () =>
     createExperiment(tx, pipeline, await getDataset(tx, request.dataset), config, {
+      name: request.name,
       createdBy: actor,
     }),
   );
@@ -137,13 +139,14 @@ export async function listExperiments(
   db: Queries,
   query: ExperimentQuery,
 ): Promise<Page<Experiment>> {
+  const sweepId = query.sweep === 'none' ? null : query.sweep;
   const { items, next } = await findPage(
     'seq',
     query,
     (page) =>
       db.experiment.findMany({
         ...page,
-        where: { ...page.where, status: query.status, sweepId: query.sweep },
+        where: { ...page.where, status: query.status, sweepId },
       }),
     (row) => row,
   );

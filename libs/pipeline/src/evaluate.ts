@@ -1,4 +1,5 @@
 import type { Figures, Metrics } from '@forewarn/contracts';
+import { describeIncident } from '@forewarn/dataset';
 import {
   averagePrecision,
   detailsOf,
@@ -8,7 +9,7 @@ import {
   windowFiguresOf,
 } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
-import { rowsOf } from '@forewarn/telemetry';
+import { formatTime, rowsOf } from '@forewarn/telemetry';
 import { readGraph, readMembers, readPrepared } from './artifacts.ts';
 import { serialiseModel, withFittedCases } from './model-file.ts';
 import { loadReferee } from './references.ts';
@@ -83,6 +84,14 @@ export const evaluate: Stage = {
         {
           validation: detailsOf(validation, protocol),
           test: test.length ? detailsOf(test, protocol) : null,
+          cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, incident }) => ({
+            name,
+            role,
+            fold,
+            from: formatTime(fromSeconds),
+            to: formatTime(toSeconds),
+            incident: describeIncident(incident),
+          })),
         },
       ),
       summary: metrics,

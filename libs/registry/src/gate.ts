@@ -1,4 +1,5 @@
 import {
+  isLowerBetter,
   NotFoundError,
   type Comparison,
   type GatePolicy,
@@ -10,12 +11,6 @@ import { findTask, type TaskRequest } from '@forewarn/orchestration';
 import { getDataset, type Queries } from '@forewarn/store';
 import { requireTask } from './jobs.ts';
 
-const LOWER_IS_BETTER: (keyof Scores)[] = [
-  'falseAlarmsPerHour',
-  'falseCriticalsPerHour',
-  'riskBrier',
-  'criticalOnHarmless',
-];
 /** So that a loss of exactly the tolerance passes, however the shares were rounded. */
 const ROUNDING = 1e-9;
 
@@ -40,7 +35,7 @@ export function judge({ cases, incidents, figures }: GateReplay, policy: GatePol
       if (enough) refusals.push(`${name} cannot be measured on these cases`);
       return { ...row, verdict: 'unmeasured' };
     }
-    const loss = LOWER_IS_BETTER.includes(name) ? candidate - production : production - candidate;
+    const loss = isLowerBetter(name) ? candidate - production : production - candidate;
     if (loss <= tolerance + ROUNDING) return { ...row, verdict: 'passed' };
     refusals.push(
       `${name} goes from ${show(production)} to ${show(candidate)}, beyond its tolerance of ${tolerance}`,

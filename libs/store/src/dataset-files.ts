@@ -48,7 +48,15 @@ export async function restoreDatasetFiles(
   manifestSha256: string,
   dir: string,
 ): Promise<void> {
-  const files = await listDatasetFiles(artifacts, manifestSha256);
+  await restoreFiles(artifacts, await listDatasetFiles(artifacts, manifestSha256), dir);
+}
+
+/** The same for some of its files. */
+export async function restoreFiles(
+  artifacts: ArtifactStore,
+  files: Manifest['files'],
+  dir: string,
+): Promise<void> {
   await requireDiskSpace(dir, totalBytes(files));
   for (const { path, sha256 } of files) {
     await mkdir(dirname(join(dir, path)), { recursive: true });

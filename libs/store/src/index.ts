@@ -20,4 +20,5 @@ export * from './migrate.ts';
 export * from './package-file.ts';
 export * from './paging.ts';
 export * from './scratch-database.ts';
+export * from './sessions.ts';
 export * from './tokens.ts';

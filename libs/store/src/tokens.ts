@@ -2,27 +2,23 @@ import { createHash, randomBytes } from 'node:crypto';
 import {
   ConflictError,
   NotFoundError,
+  type Caller,
   type NewToken,
   type Page,
   type PageQuery,
-  type Scope,
   type Token,
 } from '@forewarn/contracts';
 import type { Queries, Row } from './database.ts';
 import { findPage } from './paging.ts';
 
-export type { Scope };
-
-export interface Caller {
-  name: string;
-  scopes: Scope[];
-}
+export type KnownToken = Row.Token;
 
 /** The token that a server saves each time it starts. */
 export const SERVER_TOKEN: Caller = { name: 'admin', scopes: ['admin'] };
 
 /** Tokens are long and random, so a fast unsalted hash is enough, and can be looked up. */
-const hashToken = (token: string): string => createHash('sha256').update(token).digest('hex');
+export const hashSecret = (secret: string): string =>
+  createHash('sha256').update(secret).digest('hex');
 
 const toToken = ({ name, scopes, createdAt, revokedAt }: Row.Token): Token => ({
   name,
@@ -40,16 +36,16 @@ export async function saveToken(
   db: Queries,
   { name, scopes }: Caller,
   token: string,
-): Promise<void> {
-  const values = { scopes, sha256: hashToken(token) };
-  await db.token.upsert({ where: { name }, create: { name, ...values }, update: values });
+): Promise<KnownToken> {
+  const values = { scopes, sha256: hashSecret(token) };
+  return db.token.upsert({ where: { name }, create: { name, ...values }, update: values });
 }
 
 /** A name is never given out twice, so that it means one token wherever the history has it. */
 export async function createToken(db: Queries, { name, scopes }: Caller): Promise<NewToken> {
   const token = generateToken();
   const [row] = await db.token.createManyAndReturn({
-    data: { name, scopes: [...new Set(scopes)], sha256: hashToken(token) },
+    data: { name, scopes: [...new Set(scopes)], sha256: hashSecret(token) },
     skipDuplicates: true,
   });
   if (row) return { ...toToken(row), token };
@@ -70,12 +66,6 @@ export function listTokens(db: Queries, query: PageQuery): Promise<Page<Token>> 
   return findPage('seq', query, (page) => db.token.findMany(page), toToken);
 }
 
-export function findToken(
-  db: Queries,
-  token: string,
-): Promise<(Caller & Pick<Row.Token, 'revokedAt'>) | null> {
-  return db.token.findUnique({
-    where: { sha256: hashToken(token) },
-    select: { name: true, scopes: true, revokedAt: true },
-  });
+export function findToken(db: Queries, token: string): Promise<KnownToken | null> {
+  return db.token.findUnique({ where: { sha256: hashSecret(token) } });
 }

@@ -11,6 +11,7 @@ import {
   pageSchema,
   sha256Schema,
   submitRequestSchema,
+  type Experiment,
   type SubmitRequest,
 } from '@forewarn/contracts';
 import {
@@ -24,7 +25,7 @@ import {
 } from '@forewarn/orchestration';
 import { readEvaluation } from '@forewarn/pipeline';
 import { getChosenOrProduction } from '@forewarn/registry';
-import { readArtifact, type Queries } from '@forewarn/store';
+import { readArtifact, type ArtifactStore, type Queries } from '@forewarn/store';
 import { z } from 'zod';
 import { commitAndDispatch } from '../dispatch.ts';
 import { get, post, type Route, type Services } from '../route.ts';
@@ -41,6 +42,16 @@ async function withParent(
   const [name, version] = from.split('@');
   const parent = await getChosenOrProduction(db, name!, version ? Number(version) : undefined);
   return { ...request, config: fineTuningConfig(parent.config, parent.artifact, request.config) };
+}
+
+export function readModelFile(
+  artifacts: ArtifactStore,
+  { id, status, stages }: Experiment,
+): Promise<Uint8Array> {
+  const artifact = stages.find(({ stage }) => stage === 'evaluate')?.artifact;
+  if (!artifact)
+    throw new NotFoundError(`experiment ${id} has no evaluation: its status is ${status}.`);
+  return readArtifact(artifacts, artifact);
 }
 
 export function experimentRoutes(services: Services): Route[] {
@@ -69,13 +80,8 @@ export function experimentRoutes(services: Services): Route[] {
         params: experiment,
         reply: evaluationSchema,
       },
-      async ({ params: { id } }) => {
-        const { status, stages } = await getExperiment(db, id);
-        const artifact = stages.find(({ stage }) => stage === 'evaluate')?.artifact;
-        if (!artifact)
-          throw new NotFoundError(`experiment ${id} has no evaluation: its status is ${status}.`);
-        return readEvaluation(await readArtifact(artifacts, artifact));
-      },
+      async ({ params: { id } }) =>
+        readEvaluation(await readModelFile(artifacts, await getExperiment(db, id))),
     ),
     get(
       '/jobs',

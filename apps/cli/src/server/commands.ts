@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { addDatasetCommands } from './dataset-commands.ts';
 import { addExperimentCommands } from './experiment-commands.ts';
+import { greeting } from './greeting.ts';
 import { addIncidentCommands } from './incident-commands.ts';
 import { addModelCommands } from './model-commands.ts';
 import { addMonitorCommands } from './monitor-commands.ts';
@@ -15,8 +15,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const stopped = stopSignal();
   const { startPlatform } = await import('./platform.ts');
   const platform = await startPlatform(options);
-  console.log(`Forewarn is listening on ${platform.url}`);
-  console.log(`Its token is in ${resolve(options.dataDir, 'token')}. Stop it with Ctrl-C.`);
+  console.log(greeting(platform, options.dataDir));
   await stopped;
   await platform.close();
 }
@@ -24,7 +23,7 @@ async function serve(options: ServeOptions): Promise<void> {
 /** Adds `serve`, and the commands that talk to a server. */
 export function addServerCommands(program: Command, dataset: Command): void {
   withServeOptions(program.command('serve'))
-    .description('run the API, the database, the queue and the workers')
+    .description('run the API, the console, the database, the queue and the workers')
     .action(serve);
   addWorkerCommands(program);
   addDatasetCommands(dataset);

@@ -24,14 +24,14 @@ async function started(
 
 async function run(
   dataset: string,
-  options: StartOptions & ConfigOptions & { from?: string },
+  options: StartOptions & ConfigOptions & { from?: string; name?: string },
 ): Promise<void> {
   const config = await readConfigOptions(options);
   const client = await connect();
   await started(
     client,
     'experiment',
-    await client.submitExperiment({ dataset, config, from: options.from }),
+    await client.submitExperiment({ name: options.name, dataset, config, from: options.from }),
     options,
   );
 }
@@ -86,6 +86,7 @@ export function addExperimentCommands(program: Command): void {
   withConfigOptions(
     starter('run <dataset>', 'run an experiment on a stored dataset (name or name@version)'),
   )
+    .option('--name <text>', 'what the console calls it')
     .option('--from <model>', 'fine-tune a registered model (name or name@version)')
     .action(run);
   withConfigOptions(

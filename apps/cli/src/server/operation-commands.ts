@@ -86,6 +86,12 @@ async function restore(dir: string, options: JsonOption & { dataDir: string }): 
 }
 
 export function addOperationCommands(program: Command): void {
+  resultCommand(program, 'console', 'print a one-time link that signs in to the console').action(
+    async (options: JsonOption) => {
+      const link = await (await connect()).createSignInLink();
+      printResult(options, link, link.url);
+    },
+  );
   addTokenCommands(program.command('token').description('make, list and revoke API tokens'));
   addDeleteCommands(
     program.command('delete').description('delete a dataset, experiment, sweep, model or version'),

@@ -11,6 +11,7 @@ import { SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
 import { startRegistrar } from '@forewarn/registry';
 import {
   connectDatabase,
+  createSignInLink,
   locateSharedArtifacts,
   migrate,
   openArtifacts,
@@ -29,13 +30,14 @@ interface Part {
   close(): Promise<void>;
 }
 
-export type Platform = Connection & Part;
+type Addresses = Connection & { signInUrl: string };
+export type Platform = Addresses & Part;
 
 /** `own` marks a part to be closed, before those that were marked earlier. */
 async function startParts(
   options: ServeOptions,
   own: <T extends Part>(part: T) => T,
-): Promise<Connection> {
+): Promise<Addresses> {
   const environment = serverEnvironment();
   const { DATABASE_URL, REDIS_URL: redisUrl, FOREWARN_LOG_LEVEL: logLevel = 'warn' } = environment;
   const log = createLogger('server', logLevel);
@@ -53,7 +55,7 @@ async function startParts(
   const db = connectDatabase(databaseUrl);
   own({ close: () => db.$disconnect() });
   const token = await keepAdminToken(folder.dir, environment.FOREWARN_TOKEN);
-  await saveToken(db, SERVER_TOKEN, token);
+  const admin = await saveToken(db, SERVER_TOKEN, token);
   await ensureDefaultMonitor(db);
   // No worker outlives the embedded database, so whatever it shows as running is not.
   if (!DATABASE_URL) {
@@ -90,6 +92,7 @@ async function startParts(
       pipeline,
       scratchDir,
       log,
+      publicUrl: environment.FOREWARN_PUBLIC_URL,
       requestsPerSecond: environment.FOREWARN_RATE_LIMIT,
       stopping: stop.signal,
     }),
@@ -98,7 +101,8 @@ async function startParts(
   own(listener);
   own({ close: async () => stop.abort() });
   own(await announceServer(listener.url, folder.dir, (message) => log.warn(message)));
-  return { url: listener.url, token };
+  const link = await createSignInLink(db, admin, publicUrl);
+  return { url: listener.url, token, signInUrl: link.url };
 }
 
 /** Starts the database, the queue, the workers and the API. Closing hands running jobs back. */

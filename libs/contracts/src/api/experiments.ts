@@ -6,6 +6,7 @@ import { TASK_NAMES } from '../tasks.ts';
 import {
   datasetRefSchema,
   experimentIdSchema,
+  runNameSchema,
   sha256Schema,
   sweepIdSchema,
   timeSchema,
@@ -36,6 +37,7 @@ export const jobQuerySchema = pageQuerySchema.extend({ status: jobSchema.shape.s
 export type JobQuery = z.output<typeof jobQuerySchema>;
 
 export const submitRequestSchema = z.strictObject({
+  name: runNameSchema.optional(),
   dataset: datasetRefSchema,
   /** Any part of a config. `resolveConfig` checks it and fills in the rest. */
   config: z.unknown().optional(),
@@ -60,6 +62,7 @@ export type RunStatus = z.output<typeof runStatusSchema>;
 
 export const experimentSchema = z.object({
   id: experimentIdSchema,
+  name: z.string().nullable(),
   status: runStatusSchema,
   /** `name@version`, pinned when the experiment was submitted. */
   dataset: datasetRefSchema,
@@ -78,6 +81,9 @@ export type Experiment = z.output<typeof experimentSchema>;
 
 export const experimentQuerySchema = pageQuerySchema.extend({
   status: runStatusSchema.optional(),
-  sweep: sweepIdSchema.optional(),
+  sweep: z
+    .union([sweepIdSchema, z.literal('none')], 'expected a sweep id, which is a UUID, or none')
+    .optional()
+    .describe('`none` leaves out the trials of sweeps.'),
 });
 export type ExperimentQuery = z.output<typeof experimentQuerySchema>;

@@ -1,4 +1,6 @@
+export * from './cases.ts';
 export * from './datasets.ts';
+export * from './sessions.ts';
 export * from './experiments.ts';
 export * from './gate.ts';
 export * from './graphs.ts';

@@ -29,3 +29,6 @@ export const textSchema = (maxLength: number): z.ZodString =>
     .string()
     .max(maxLength)
     .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
+
+/** What people call an experiment or a sweep. It need not be unique. */
+export const runNameSchema = textSchema(200).trim().min(1);

@@ -1,7 +1,13 @@
 import { z } from 'zod';
 import { FIGURE_NAMES } from '../figures.ts';
 import { runStatusSchema } from './experiments.ts';
-import { datasetRefSchema, experimentIdSchema, sweepIdSchema, timeSchema } from './names.ts';
+import {
+  datasetRefSchema,
+  experimentIdSchema,
+  runNameSchema,
+  sweepIdSchema,
+  timeSchema,
+} from './names.ts';
 import { pageQuerySchema } from './paging.ts';
 
 export const SWEEP_LIMITS = { trials: 1000, concurrent: 64, seeds: 10, keys: 20, values: 100 };
@@ -59,6 +65,7 @@ export const figureListSchema = z
 const methodSchema = z.enum(['grid', 'random', 'tpe']);
 
 export const sweepRequestSchema = z.strictObject({
+  name: runNameSchema.optional(),
   dataset: datasetRefSchema,
   /** What all trials share: any part of a config. */
   config: z.unknown().optional(),
@@ -145,6 +152,7 @@ const trialResultSchema = z.object({
 
 export const sweepSchema = sweepSettingsSchema.extend({
   id: sweepIdSchema,
+  name: z.string().nullable(),
   /** It has `failed` if it ended with no trial that succeeded. */
   status: z.enum(['running', 'succeeded', 'failed', 'cancelled']),
   dataset: datasetRefSchema,

@@ -72,7 +72,7 @@ export class AlertBook {
       labels: { ...own, ...this.labels },
       incident,
       prediction: null,
-      link: `${this.publicUrl}/api/v1/${incident ? `incidents/${incident}` : `monitors/${monitor}`}`,
+      link: `${this.publicUrl}/${incident ? `incidents/${incident}` : `live/${monitor}`}`,
       startedAt: new Date(time ?? Date.now()).toISOString(),
       resolvedAt: null,
     };

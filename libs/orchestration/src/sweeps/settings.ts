@@ -3,6 +3,7 @@ import {
   configSchema,
   InputError,
   isLabelFree,
+  isLowerBetter,
   mergeConfig,
   resolveConfig,
   SWEEP_LIMITS,
@@ -15,7 +16,6 @@ import { suggest, type Observation, type Point, type Search, type Value } from '
 
 const DEFAULT_TRIALS = 20;
 const DEFAULT_FIGURES = ['warned', 'falseAlarmsPerHour', 'hit1'] as const;
-const LOWER_IS_BETTER = /^false|^criticalOnHarmless$|^riskBrier$/;
 /** These keys change what a figure measures, or on which cases. A preset sets both groups. */
 const STUDY_KEYS = /^(labels\.|split\.|preset$)/;
 
@@ -158,7 +158,7 @@ export function resolveSweep(request: ParsedSweepRequest): SweepSettings {
     method,
     metric: {
       name: metric.name,
-      goal: metric.goal ?? (LOWER_IS_BETTER.test(metric.name) ? 'minimize' : 'maximize'),
+      goal: metric.goal ?? (isLowerBetter(metric.name) ? 'minimize' : 'maximize'),
     },
     parameters: {
       ...(names.length > 0 && { [VARIANT_KEY]: { values: names } }),

@@ -20,6 +20,7 @@ function toSweep(row: Row.Sweep): Sweep {
   const { counts, best } = row.standing as Standing;
   return {
     id: row.id,
+    name: row.name,
     status: row.status,
     dataset: `${row.datasetName}@${row.datasetVersion}`,
     counts,
@@ -63,6 +64,7 @@ export async function submitSweep(
   const dataset = await getDataset(tx, request.dataset);
   const { id } = await tx.sweep.create({
     data: {
+      name: request.name,
       datasetName: dataset.name,
       datasetVersion: dataset.version,
       settings: settings as object,
