@@ -1,0 +1,93 @@
+import { resolveConfig, type Config } from '@forewarn/contracts';
+import { format, resolveConfig as prettierOptions } from 'prettier';
+import { configKeys, type ConfigKey } from './config-keys.ts';
+
+export const CONFIG_PAGE = 'docs/configuration.md';
+
+const INTRODUCTION = `# Configuration
+
+<!-- Written by \`npm run docs:config\` from libs/contracts/src/config.ts and presets.ts. Edit those. -->
+
+A config is YAML or JSON. Every key has a default, and an unknown key is refused. \`--set\` overrides
+\`--config\`, which overrides the preset.
+
+\`\`\`sh
+forewarn train incidents/ --out model.json --config team.yaml --set training.epochs=40
+\`\`\`
+
+\`\`\`yaml
+labels:
+  entryService: storefront
+  slo: { latency: 0.5, errorRatio: 0.02 }
+alarm:
+  warningsPerDay: 4
+\`\`\`
+
+The \`paper\` column shows where \`preset: paper\` differs. [The model](model.md) explains the two.
+The defaults are LTFP's. The other models have [some of their own](#label-free-models).`;
+
+/** By group of keys; the empty name is the top level. */
+const FURTHER_READING: Record<string, string> = {
+  '': '[the anomaly model](anomaly.md), [the baselines](baselines.md) and [fine-tuning](transfer.md#fine-tuning)',
+  labels:
+    '[a missing failure time](datasets.md#a-missing-failure-time) and [the two labellings](studies.md#two-labellings)',
+  features: '[the model](model.md) and [what counts as a service](metrics-files.md#services)',
+  graph: '[graph variants](studies.md#graph-variants)',
+  training: '[tfjs-node](speed.md#tfjs-node)',
+  alarm: '[how thresholds are set](alarms.md#thresholds)',
+};
+
+const groupOf = ({ name }: ConfigKey): string => /^(\w+)\./.exec(name)?.[1] ?? '';
+
+function valueIn(config: Config, { name }: ConfigKey): string {
+  const value = name
+    .split('.')
+    .reduce<unknown>((group, key) => (group as Record<string, unknown>)[key], config);
+  if (!Array.isArray(value)) return `\`${value}\``;
+  return value.map((item) => `\`${item}\``).join(', ') || '`[]`';
+}
+
+/** A key's cells for its name, its default, and the paper's value where that is another. */
+function presetCells(model: Config['model'], key: ConfigKey): string[] {
+  const usual = valueIn(resolveConfig({ model }), key);
+  const paper = valueIn(resolveConfig({ model, preset: 'paper' }), key);
+  return [`\`${key.name}\``, usual, paper === usual ? '' : paper];
+}
+
+const table = (header: string[], rows: string[][]): string =>
+  [header, header.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+
+function groupSection(group: string, keys: ConfigKey[]): string[] {
+  const rows = keys.map((key) => [...presetCells('ltfp', key), key.allowed, key.meaning]);
+  return [
+    group ? `## \`${group}\`` : '## Top level',
+    table(['Key', 'Default', '`paper`', 'Allowed', 'Meaning'], rows),
+    ...(group in FURTHER_READING ? [`See ${FURTHER_READING[group]}.`] : []),
+  ];
+}
+
+function labelFreeSection(keys: ConfigKey[]): string[] {
+  const rows = keys
+    .filter(groupOf)
+    .map((key) => ({ own: presetCells('anomaly', key), ltfp: presetCells('ltfp', key) }))
+    .filter(({ own, ltfp }) => own[1] !== ltfp[1] || own[2])
+    .map(({ own }) => own);
+  return [
+    '## Label-free models',
+    "Every model but `ltfp` has these defaults instead. None of LTFP's `paper` settings apply to them.",
+    table(['Key', 'Default', '`paper`'], rows),
+  ];
+}
+
+/** The config reference, formatted as the rest of the manual is. */
+export async function configPage(): Promise<string> {
+  const keys = configKeys();
+  const groups = [...new Set(keys.map(groupOf))].flatMap((group) =>
+    groupSection(
+      group,
+      keys.filter((key) => groupOf(key) === group),
+    ),
+  );
+  const page = [INTRODUCTION, ...groups, ...labelFreeSection(keys)].join('\n\n');
+  return format(page, { ...(await prettierOptions(CONFIG_PAGE)), filepath: CONFIG_PAGE });
+}
