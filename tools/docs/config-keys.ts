@@ -1,7 +1,4 @@
-import { configSchema } from '@forewarn/contracts';
-import { z } from 'zod';
-
-type Schema = z.core.JSONSchema.JSONSchema;
+import { configKeySchemas, type KeySchema } from '@forewarn/contracts';
 
 /** One setting, as the schema states it. */
 export interface ConfigKey {
@@ -12,19 +9,19 @@ export interface ConfigKey {
   meaning: string;
 }
 
-function range({ minimum, exclusiveMinimum, maximum }: Schema): string {
+function range({ minimum, exclusiveMinimum, maximum }: KeySchema): string {
   const isCapped = maximum !== undefined && maximum < Number.MAX_SAFE_INTEGER;
   if (minimum === undefined)
     return `over ${exclusiveMinimum}${isCapped ? `, up to ${maximum}` : ''}`;
   return isCapped ? `${minimum} to ${maximum}` : `${minimum} or more`;
 }
 
-function allowed(schema: Schema): string {
+function allowed(schema: KeySchema): string {
   if (schema.anyOf) return schema.anyOf.map(allowed).join(', or ');
   if (schema.enum) return schema.enum.map((value) => `\`${value}\``).join(', ');
   switch (schema.type) {
     case 'array':
-      return `list of ${allowed(schema.items as Schema)}`;
+      return `list of ${allowed(schema.items as KeySchema)}`;
     case 'integer':
       return `whole, ${range(schema)}`;
     case 'number':
@@ -38,14 +35,8 @@ function allowed(schema: Schema): string {
   }
 }
 
-function keysUnder(schema: Schema, path: string[]): ConfigKey[] {
-  if (schema.properties)
-    return Object.entries(schema.properties).flatMap(([key, inner]) =>
-      keysUnder(inner as Schema, [...path, key]),
-    );
-  const name = path.join('.');
-  if (!schema.description) throw new Error(`${name} needs .describe() in the config's schema`);
-  return [{ name, allowed: allowed(schema), meaning: schema.description }];
-}
-
-export const configKeys = (): ConfigKey[] => keysUnder(z.toJSONSchema(configSchema), []);
+export const configKeys = (): ConfigKey[] =>
+  Array.from(configKeySchemas(), ([name, schema]) => {
+    if (!schema.description) throw new Error(`${name} needs .describe() in the config's schema`);
+    return { name, allowed: allowed(schema), meaning: schema.description };
+  });

@@ -1,5 +1,6 @@
 export * from './api/index.ts';
 export * from './config.ts';
+export * from './config-keys.ts';
 export * from './dataset.ts';
 export * from './errors.ts';
 export * from './evaluation.ts';

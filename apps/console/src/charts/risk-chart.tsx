@@ -1,0 +1,116 @@
+import type { Prediction } from '@forewarn/contracts';
+import { median, pairs } from 'd3-array';
+import type { ReactNode } from 'react';
+import { formatFigure, formatShare, formatTime } from '../format.ts';
+import { toneOf } from '../widgets/values.tsx';
+import { Chart } from './chart.tsx';
+import { markLines, timeAxis, type TimeMark } from './time-marks.ts';
+import { tooltip } from './tooltip.ts';
+
+/** A prediction stands for up to this many of the usual steps. After that the chart has a hole. */
+const STALE_STEPS = 3;
+
+interface Point {
+  ms: number;
+  /** Absent where a hole begins. */
+  prediction?: Prediction;
+}
+
+function withHoles(predictions: Prediction[]): Point[] {
+  const points = predictions.map((prediction) => ({ ms: Date.parse(prediction.time), prediction }));
+  const stepMs = median(pairs(points, (a, b) => b.ms - a.ms)) ?? 0;
+  return points.flatMap((point, i): Point[] => {
+    const goesOn = (points[i + 1]?.ms ?? Infinity) - point.ms <= STALE_STEPS * stepMs;
+    return goesOn ? [point] : [point, { ms: point.ms + stepMs }];
+  });
+}
+
+/** The runs of each state but `ok`. */
+function stretchesOf(points: Point[]): { state: string; fromMs: number; toMs: number }[] {
+  const changes = points.filter(
+    ({ prediction }, i) => i === 0 || prediction?.state !== points[i - 1]!.prediction?.state,
+  );
+  return pairs(changes).flatMap(([{ ms, prediction }, next]) =>
+    prediction && prediction.state !== 'ok'
+      ? { state: prediction.state, fromMs: ms, toMs: next.ms }
+      : [],
+  );
+}
+
+function describe({ ms, prediction }: Point): string[] {
+  if (!prediction) return ['No score'];
+  const { state, reason, risk, ranking } = prediction;
+  return [
+    formatTime(ms),
+    reason ? `${state}: ${reason}` : state,
+    ...(risk === null ? [] : [`Risk ${formatShare(risk)}`]),
+    ...ranking.slice(0, 1).map(({ service, score }) => `${service} ${formatFigure(score)}`),
+  ];
+}
+
+interface RiskChartProps {
+  /** Oldest first. */
+  predictions: Prediction[];
+  fromMs: number;
+  toMs: number;
+  marks: TimeMark[];
+  onPick(time: string): void;
+}
+
+export function RiskChart({ predictions, fromMs, toMs, marks, onPick }: RiskChartProps): ReactNode {
+  const points = withHoles(predictions);
+  const line = (read: (prediction: Prediction) => number | null | undefined): (number | null)[][] =>
+    points.map(({ ms, prediction }) => [ms, (prediction && read(prediction)) ?? null]);
+  const hasRisk = predictions.some(({ risk }) => risk !== null);
+  return (
+    <Chart
+      label="Risk and the first suspect's score over time, with warnings shaded"
+      height={220}
+      onPickX={(ms) => onPick(new Date(Math.round(ms)).toISOString())}
+      option={(palette) => ({
+        grid: { top: 44 },
+        legend: { type: 'scroll', selectedMode: false },
+        xAxis: timeAxis(fromMs, toMs),
+        yAxis: { min: 0, max: ({ max }) => Math.max(1, Math.ceil(max) || 0), splitNumber: 2 },
+        tooltip: tooltip('axis', ([{ dataIndex }]) => describe(points[dataIndex]!)),
+        series: [
+          ...(hasRisk
+            ? [
+                {
+                  type: 'line' as const,
+                  name: 'Risk',
+                  z: 3,
+                  color: palette.accent,
+                  areaStyle: { opacity: 0.12 },
+                  data: line(({ risk }) => risk),
+                },
+              ]
+            : []),
+          {
+            type: 'line',
+            name: "First suspect's score",
+            color: palette.fitted,
+            lineStyle: { width: 1.25 },
+            data: line(({ ranking }) => ranking[0]?.score),
+            markLine: markLines(marks, palette),
+          },
+          ...['warning', 'critical', 'unknown'].map((state) => ({
+            type: 'line' as const,
+            name: state,
+            color: `${palette[toneOf(state)]}70`,
+            markArea: {
+              silent: true,
+              itemStyle: {
+                color: state === 'warning' ? '#f5a700' : palette[toneOf(state)],
+                opacity: 0.18,
+              },
+              data: stretchesOf(points)
+                .filter((stretch) => stretch.state === state)
+                .map((run): [object, object] => [{ xAxis: run.fromMs }, { xAxis: run.toMs }]),
+            },
+          })),
+        ],
+      })}
+    />
+  );
+}

@@ -1,0 +1,77 @@
+import type { Figures, Scores } from '@forewarn/contracts';
+import type { ReactNode } from 'react';
+import { formatCount, formatFigure, formatShare } from '../format.ts';
+import { DataTable, type Column } from '../widgets/data-table.tsx';
+import { Panel } from '../widgets/page.tsx';
+import { Stats } from '../widgets/values.tsx';
+import {
+  BASELINE,
+  FIGURE_LABELS,
+  formatInterval,
+  formatScore,
+  HEADLINES,
+  SCORE_NAMES,
+  type ScoreName,
+} from './figures.ts';
+
+export const Headlines = ({ figures }: { figures: Figures }): ReactNode => (
+  <Stats
+    items={HEADLINES.map((name) => ({
+      label: FIGURE_LABELS[name],
+      value: formatScore(name, figures[name]),
+      note: `baseline ${formatScore(name, figures.baseline[name])}`,
+    }))}
+  />
+);
+
+export const describeCases = ({ cases, failing, healthyHours, coverage }: Figures): string =>
+  `${formatCount(cases, 'case')}, ${failing} of them failing, with ${formatFigure(healthyHours, 1)} healthy hours and ${formatShare(coverage)} coverage`;
+
+const reference = (title: string, scores: Partial<Scores>): Column<ScoreName> => ({
+  title,
+  kind: 'numeric',
+  cell: (name) => (name in scores ? formatScore(name, scores[name]) : ''),
+});
+
+export function FiguresPanel({ figures }: { figures: Figures }): ReactNode {
+  const { references, baseline, intervals } = figures;
+  return (
+    <Panel
+      title="Figures beside baselines"
+      about={`${BASELINE}${references ? ' The rule needs no training. The prior ranks services by their past incidents.' : ''}`}
+    >
+      <DataTable
+        name="figures"
+        rows={SCORE_NAMES}
+        rowKey={(name) => name}
+        columns={[
+          {
+            title: 'Figure',
+            cell: (name) => (
+              <>
+                {FIGURE_LABELS[name]} <span className="muted wide-only">{name}</span>
+              </>
+            ),
+          },
+          {
+            title: 'Model',
+            kind: 'numeric',
+            cell: (name) => <b>{formatScore(name, figures[name])}</b>,
+          },
+          {
+            title: '95% interval',
+            kind: 'numeric',
+            cell: (name) => <span className="muted">{formatInterval(name, intervals[name])}</span>,
+          },
+          reference('Baseline', baseline),
+          ...(references
+            ? [
+                reference(`Rule (${references.rule.name})`, references.rule),
+                reference('Prior', references.prior),
+              ]
+            : []),
+        ]}
+      />
+    </Panel>
+  );
+}

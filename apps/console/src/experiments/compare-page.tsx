@@ -1,0 +1,146 @@
+import { isLowerBetter, type Experiment } from '@forewarn/contracts';
+import { useQueries } from '@tanstack/react-query';
+import { max, min } from 'd3-array';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import {
+  BASELINE,
+  FIGURE_LABELS,
+  formatScore,
+  SCORE_NAMES,
+  type ScoreName,
+} from '../evaluation/figures.ts';
+import { formatValue } from '../format.ts';
+import { parseIds } from '../runs/selection.tsx';
+import { differingKeys, settingOf } from '../runs/settings.ts';
+import { apiQuery } from '../session/queries.ts';
+import { Columns } from '../widgets/columns.tsx';
+import { DataTable, type Column } from '../widgets/data-table.tsx';
+import { ExperimentLink } from '../widgets/links.tsx';
+import { Page, Panel } from '../widgets/page.tsx';
+import { Empty, Loaded, Notice } from '../widgets/states.tsx';
+import { useQueryParam } from '../widgets/url-state.ts';
+import { Stats, Status } from '../widgets/values.tsx';
+import { LossChart, trainJobOf } from './loss-chart.tsx';
+
+/** Two runs may have one name, so each gets a letter. */
+const letterOf = (index: number): string => String.fromCodePoint(65 + index);
+
+const columnEach = <Row,>(
+  runs: Experiment[],
+  cell: (row: Row, run: Experiment) => ReactNode,
+): Column<Row>[] =>
+  runs.map((run, i) => ({ title: letterOf(i), kind: 'numeric', cell: (row) => cell(row, run) }));
+
+function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
+  const jobs = useQueries({ queries: runs.map((run) => apiQuery('getJob', [trainJobOf(run)])) });
+  const keys = differingKeys(runs.map(({ config }) => config));
+  const unlike =
+    new Set(runs.map(({ dataset }) => dataset)).size > 1 ||
+    keys.some((key) => /^(labels|split)\./.test(key));
+  const baseline = runs.find(({ metrics }) => metrics)?.metrics?.validation.baseline;
+
+  function figure(name: ScoreName, run: Experiment): ReactNode {
+    const values = runs.map(({ metrics }) => metrics?.validation[name] ?? undefined);
+    const value = values[runs.indexOf(run)];
+    const [best, worst] = (isLowerBetter(name) ? [min, max] : [max, min]).map((pick) =>
+      pick(values, (v) => v),
+    );
+    const text = formatScore(name, value);
+    return !unlike && value === best && best !== worst ? <b>{text}</b> : text;
+  }
+
+  return (
+    <>
+      {unlike && (
+        <Notice tone="warning">
+          These runs differ in their dataset, labels or split, so their figures measure different
+          things.
+        </Notice>
+      )}
+      <Stats
+        items={runs.map((run, i) => ({
+          label: `${letterOf(i)}: on ${run.dataset}`,
+          value: <ExperimentLink run={run} />,
+          note: <Status of={run.status} />,
+        }))}
+      />
+      <Columns least={520}>
+        <div className="stack">
+          <Panel title="Config differences">
+            <DataTable
+              name="differences"
+              rows={keys}
+              rowKey={(key) => key}
+              empty={<Empty title="Their configs are the same" />}
+              columns={[
+                { title: 'Key', cell: (key) => key },
+                ...columnEach<string>(runs, (key, { config }) =>
+                  formatValue(settingOf(config, key)),
+                ),
+              ]}
+            />
+          </Panel>
+          <Panel title="Validation loss">
+            <LossChart
+              curves={jobs.map(({ data }, i) => ({
+                name: letterOf(i),
+                epochs: data?.curve ?? [],
+                of: 'validationLoss',
+              }))}
+            />
+          </Panel>
+        </div>
+        <Panel
+          title="Validation figures"
+          about={unlike ? undefined : `The best is bold. ${BASELINE}`}
+        >
+          <DataTable<ScoreName>
+            name="figures"
+            rows={SCORE_NAMES}
+            rowKey={(name) => name}
+            columns={[
+              { title: 'Figure', cell: (name) => FIGURE_LABELS[name] },
+              ...columnEach(runs, figure),
+              ...(unlike
+                ? []
+                : [
+                    {
+                      title: 'Baseline',
+                      kind: 'numeric' as const,
+                      cell: (name: ScoreName) => formatScore(name, baseline?.[name]),
+                    },
+                  ]),
+            ]}
+          />
+        </Panel>
+      </Columns>
+    </>
+  );
+}
+
+export function ComparePage(): ReactNode {
+  const ids = parseIds(useQueryParam('ids')[0]);
+  const query = useQueries({
+    queries: ids.map((id) => apiQuery('getExperiment', [id])),
+    combine: (results) => ({
+      data: results.every(({ data }) => data) ? results.map(({ data }) => data!) : undefined,
+      error: results.find(({ error }) => error)?.error ?? null,
+      refetch: () => results.map(({ refetch }) => refetch()),
+    }),
+  });
+  return (
+    <Page title="Runs side by side" trail={[['Experiments', '/experiments']]}>
+      {ids.length === 0 ? (
+        <Empty title="Nothing to compare">
+          Select runs among <Link to="/experiments">the experiments</Link> or in a sweep&apos;s
+          leaderboard.
+        </Empty>
+      ) : (
+        <Loaded query={query} height={400}>
+          {(runs) => <Comparison runs={runs} />}
+        </Loaded>
+      )}
+    </Page>
+  );
+}

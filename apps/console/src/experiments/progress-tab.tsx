@@ -1,0 +1,81 @@
+import type { Experiment } from '@forewarn/contracts';
+import { Group, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useOutletContext } from 'react-router';
+import { describeCases, Headlines } from '../evaluation/figures-view.tsx';
+import { fairest } from '../evaluation/figures.ts';
+import { formatDuration, secondsBetween } from '../format.ts';
+import { LogPanel } from '../runs/log-panel.tsx';
+import { isUnderWay, JobProgress } from '../runs/progress.tsx';
+import { pollWhile, useApi } from '../session/queries.ts';
+import { Columns } from '../widgets/columns.tsx';
+import { useNewest } from '../widgets/newest.tsx';
+import { Panel } from '../widgets/page.tsx';
+import { Loaded } from '../widgets/states.tsx';
+import { Status } from '../widgets/values.tsx';
+import { LossChart, trainJobOf } from './loss-chart.tsx';
+
+function Stage({ job }: { job: Experiment['stages'][number] }): ReactNode {
+  const { stage, status, reused, attempt, startedAt, finishedAt } = job;
+  const notes = [
+    startedAt && finishedAt && `Took ${formatDuration(secondsBetween(startedAt, finishedAt))}`,
+    reused && 'shared with another run',
+    attempt > 1 && `attempt ${attempt}`,
+  ];
+  return (
+    <div className="panel" style={{ padding: '10px 14px' }}>
+      <Group justify="space-between" gap={4} mb={8}>
+        <Text size="sm" fw={600}>
+          {stage}
+        </Text>
+        <Status of={status} />
+      </Group>
+      {(status === 'running' || status === 'queued') && <JobProgress job={job} />}
+      <Text size="xs" c="dimmed">
+        {notes.filter(Boolean).join(', ')}
+      </Text>
+    </div>
+  );
+}
+
+export function ProgressTab(): ReactNode {
+  const experiment = useOutletContext<Experiment>();
+  const { id, stages, metrics } = experiment;
+  const { limit, older } = useNewest();
+  const isBusy = (): boolean => isUnderWay(experiment);
+  const job = useApi('getJob', [trainJobOf(experiment)], pollWhile(isBusy));
+  const log = useApi('getExperimentLog', [id, { limit }], pollWhile(isBusy));
+  const folded = job.data?.curve[0] && job.data.curve[0].epochs > experiment.config.training.epochs;
+  return (
+    <>
+      <Columns least={260}>
+        {stages.map((stage) => (
+          <Stage key={stage.id} job={stage} />
+        ))}
+      </Columns>
+      <Columns>
+        <Panel title="Loss" about={folded && 'The folds are trained in turn, each from the start.'}>
+          <Loaded query={job} height={280}>
+            {({ curve: epochs }) => (
+              <LossChart
+                curves={[
+                  { name: 'Training', epochs, of: 'loss' },
+                  { name: 'Validation', epochs, of: 'validationLoss' },
+                ]}
+              />
+            )}
+          </Loaded>
+        </Panel>
+        <LogPanel query={log} actions={older(log.data)} />
+      </Columns>
+      {metrics && (
+        <>
+          <Text size="sm" c="dimmed">
+            On {metrics.test ? 'test' : 'validation'} data: {describeCases(fairest(metrics))}.
+          </Text>
+          <Headlines figures={fairest(metrics)} />
+        </>
+      )}
+    </>
+  );
+}

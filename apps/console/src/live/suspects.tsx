@@ -1,0 +1,89 @@
+// Whom one prediction suspects, and why.
+import type { Prediction } from '@forewarn/contracts';
+import { Group, Progress, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { formatClock, formatFigure, formatNumber, formatShare } from '../format.ts';
+import { DataTable } from '../widgets/data-table.tsx';
+import { Panel } from '../widgets/page.tsx';
+import { asSentence, Empty } from '../widgets/states.tsx';
+import { Status } from '../widgets/values.tsx';
+
+const SHOWN = 5;
+
+export function SuspectsPanel({ prediction }: { prediction: Prediction | undefined }): ReactNode {
+  const { ranking = [], risk, reason = 'there is no score for this time' } = prediction ?? {};
+  return (
+    <Panel
+      title="Suspects"
+      about={
+        prediction &&
+        `At ${formatClock(prediction.time)} UTC${risk === null ? '' : `, with a risk of ${formatShare(risk)}`}`
+      }
+      actions={prediction && <Status of={prediction.state} />}
+    >
+      {ranking.length === 0 && <Empty title="No ranking">{asSentence(reason)}</Empty>}
+      <Stack gap={7}>
+        {ranking.slice(0, SHOWN).map(({ service, score }) => (
+          <Group key={service} gap="sm" wrap="nowrap">
+            <Text size="sm" w="45%" flex="none" truncate title={service}>
+              {service}
+            </Text>
+            <Progress
+              aria-label={`Score of ${service}`}
+              value={100 * score}
+              color="var(--critical)"
+              flex={1}
+            />
+            <Text size="sm" w={32} flex="none" ta="right">
+              {formatFigure(score)}
+            </Text>
+          </Group>
+        ))}
+      </Stack>
+    </Panel>
+  );
+}
+
+export function EvidencePanel({ prediction }: { prediction: Prediction | undefined }): ReactNode {
+  const { signals = [], path } = prediction?.evidence ?? {};
+  const route = path ? `Path to users: ${path.join(' → ')}` : 'No known calls lead to users';
+  return (
+    <Panel title="Evidence" about={prediction?.evidence && route}>
+      <DataTable
+        name="signals"
+        rows={signals}
+        rowKey={({ service, modality, kind }) => `${service}/${modality}/${kind}`}
+        empty={
+          <Empty title="Nothing to explain">
+            Evidence comes with a warning. Click a shaded stretch of the chart to see its evidence.
+          </Empty>
+        }
+        columns={[
+          {
+            title: 'Signal',
+            kind: 'prose',
+            cell: ({ service, modality, kind }) => (
+              <>
+                {kind}
+                <Text size="xs" c="dimmed">
+                  {service}, {modality}
+                </Text>
+              </>
+            ),
+          },
+          { title: 'Usual', kind: 'numeric', cell: ({ usual }) => formatNumber(usual) },
+          {
+            title: 'Current',
+            kind: 'numeric',
+            cell: ({ current }) => <b>{formatNumber(current)}</b>,
+          },
+          { title: 'Effect', kind: 'numeric', cell: ({ effect }) => formatFigure(effect) },
+        ]}
+      />
+    </Panel>
+  );
+}
+
+/** The prediction that was in force at `time`, of those given oldest first. */
+export const predictionAt = <T extends Prediction>(predictions: T[], time: string): T | undefined =>
+  predictions.findLast((prediction) => Date.parse(prediction.time) <= Date.parse(time));

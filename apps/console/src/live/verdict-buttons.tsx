@@ -1,0 +1,113 @@
+import type { Incident, IncidentLabelRequest } from '@forewarn/contracts';
+import { Autocomplete, Group, Text, Textarea, TextInput, type ButtonProps } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
+import { Columns } from '../widgets/columns.tsx';
+
+const TIMES = [
+  ['start', 'Fault started', 'Estimated if empty'],
+  ['failure', 'Users were hit', 'Found in the telemetry if empty'],
+  ['end', 'Recovered', 'When the alarm cleared if empty'],
+] as const;
+
+export const suspectOf = ({ service, alarm, verdict }: Incident): string | undefined =>
+  service ?? (verdict === 'confirmed' ? undefined : alarm?.prediction.ranking[0]?.service);
+
+/** A field that was left empty clears what it held. */
+function toLabel(fields: Record<string, string>): IncidentLabelRequest {
+  const { service = null, fault = null, note = null } = fields;
+  const times = TIMES.map(([key]) => [
+    key,
+    fields[key] ? new Date(`${fields[key]}Z`).toISOString() : null,
+  ]);
+  return { service, fault, note, ...Object.fromEntries(times) };
+}
+
+const Note = ({ incident }: { incident: Incident }): ReactNode => (
+  <Textarea
+    name="note"
+    label="Note"
+    maxLength={2000}
+    defaultValue={incident.note ?? ''}
+    data-autofocus
+  />
+);
+
+function ConfirmForm({ incident, close }: { incident: Incident; close(): void }): ReactNode {
+  return (
+    <ChangeForm
+      submit="Confirm incident"
+      change={(client, fields) => client.confirmIncident(incident.id, toLabel(fields))}
+      onDone={close}
+      onCancel={close}
+    >
+      <Text size="sm">It was a real fault. The next training on this monitor learns from it.</Text>
+      <Columns least={240}>
+        <Autocomplete
+          name="service"
+          label="Service at fault"
+          description="Leave it empty if you do not know"
+          defaultValue={suspectOf(incident)}
+          data={incident.alarm?.prediction.ranking.map(({ service }) => service)}
+          openOnFocus={false}
+          data-autofocus
+        />
+        <TextInput
+          name="fault"
+          label="Kind of fault"
+          description="Such as memory-leak"
+          defaultValue={incident.fault ?? ''}
+        />
+        {TIMES.map(([key, label, description]) => (
+          <TextInput
+            key={key}
+            name={key}
+            type="datetime-local"
+            step={1}
+            label={`${label} (UTC)`}
+            description={description}
+            defaultValue={incident[key]?.slice(0, 19)}
+          />
+        ))}
+      </Columns>
+      <Note incident={incident} />
+    </ChangeForm>
+  );
+}
+
+export function VerdictButtons({
+  incident,
+  size,
+}: {
+  incident: Incident;
+  size?: ButtonProps['size'];
+}): ReactNode {
+  const { id, verdict } = incident;
+  return (
+    <Group gap={6} justify="flex-end" wrap="nowrap">
+      <DialogButton
+        label={verdict === 'confirmed' ? 'Correct' : 'Confirm'}
+        title="Confirm the incident"
+        scope="submit"
+        button={{ size, variant: verdict === 'unreviewed' && !size ? 'filled' : 'default' }}
+      >
+        {(close) => <ConfirmForm incident={incident} close={close} />}
+      </DialogButton>
+      {verdict !== 'dismissed' && (
+        <DialogButton label="Dismiss" title="Dismiss the incident" scope="submit" button={{ size }}>
+          {(close) => (
+            <ChangeForm
+              submit="Dismiss incident"
+              change={(client, { note }) => client.dismissIncident(id, note)}
+              onDone={close}
+              onCancel={close}
+            >
+              <Text size="sm">It was a false alarm. Training then counts its time as healthy.</Text>
+              <Note incident={incident} />
+            </ChangeForm>
+          )}
+        </DialogButton>
+      )}
+    </Group>
+  );
+}

@@ -1,0 +1,142 @@
+import type { GraphSummary, RegisteredModel } from '@forewarn/contracts';
+import { NativeSelect, SegmentedControl } from '@mantine/core';
+import { sort } from 'd3-array';
+import type { ReactNode } from 'react';
+import { useOutletContext } from 'react-router';
+import { formatCount, formatFigure } from '../format.ts';
+import { compareLinks, linkKey, linksOf, servicesIn, type ServiceLink } from '../map/links.ts';
+import { ServiceMap } from '../map/service-map.tsx';
+import { FIXED, useApi } from '../session/queries.ts';
+import { DataTable } from '../widgets/data-table.tsx';
+import { Panel } from '../widgets/page.tsx';
+import { Empty, Loaded } from '../widgets/states.tsx';
+import { useQueryChoice, useQueryParam } from '../widgets/url-state.ts';
+import { Status } from '../widgets/values.tsx';
+
+const FILTERS = ['all', 'known', 'fitted', 'changes'] as const;
+
+function describe(links: ServiceLink[]): string {
+  const present = links.filter(({ change }) => change !== 'removed');
+  const count = (kind: string): number => present.filter((link) => link.kind === kind).length;
+  const changes = ['added', 'removed', 'changed']
+    .map((change) => [links.filter((link) => link.change === change).length, change] as const)
+    .filter(([n]) => n > 0)
+    .map((pair) => pair.join(' '));
+  return [
+    formatCount(servicesIn(present).length, 'service'),
+    formatCount(count('known'), 'known call'),
+    formatCount(count('fitted'), 'fitted edge'),
+    ...changes,
+  ].join(', ');
+}
+
+const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
+  <DataTable
+    name="edges"
+    rows={sort(links, ({ change }) => !change)}
+    rowKey={linkKey}
+    pageRows={10}
+    empty={<Empty title="No such edges" />}
+    columns={[
+      {
+        title: 'Edge',
+        kind: 'prose',
+        value: ({ ends, kind }) => ends.join(kind === 'known' ? ' → ' : ' ↔ '),
+      },
+      { title: 'Kind', value: ({ kind }) => kind },
+      {
+        title: 'Weight',
+        kind: 'numeric',
+        value: ({ weight }) => weight,
+        cell: ({ weight, was }) =>
+          `${was === undefined ? '' : `${formatFigure(was)} → `}${formatFigure(weight)}`,
+      },
+      {
+        title: 'Change',
+        kind: 'numeric',
+        value: ({ change }) => change,
+        cell: ({ change }) => change && <Status of={change} />,
+      },
+    ]}
+  />
+);
+
+function Graphs({ name, graphs }: { name: string; graphs: GraphSummary[] }): ReactNode {
+  const versions = graphs.map(({ version }) => String(version));
+  const [version, setVersion] = useQueryChoice('version', versions);
+  const others = versions.filter((other) => other !== version);
+  const [against, setAgainst] = useQueryChoice('against', ['', ...others]);
+  const [filter, setFilter] = useQueryChoice('edges', against ? FILTERS : FILTERS.slice(0, -1));
+  const [service] = useQueryParam('service');
+  const graph = useApi('getGraph', [name, Number(version)], FIXED);
+  const earlier = useApi('getGraph', [name, Number(against || version)], FIXED);
+  const isDrawn = ({ kind, change }: ServiceLink): boolean =>
+    filter === 'all' || filter === kind || (filter === 'changes' && Boolean(change));
+  const controls = (
+    <>
+      <NativeSelect
+        aria-label="Graph"
+        size="xs"
+        data={graphs.map((one) => ({
+          value: String(one.version),
+          label: `Graph ${one.version}${one.dataset ? `, from ${one.dataset}` : ''}`,
+        }))}
+        value={version}
+        onChange={(event) => setVersion(event.currentTarget.value)}
+      />
+      {others.length > 0 && (
+        <NativeSelect
+          aria-label="Compare with"
+          size="xs"
+          data={[
+            { value: '', label: 'Compare with…' },
+            ...others.map((value) => ({ value, label: `Changes since graph ${value}` })),
+          ]}
+          value={against}
+          onChange={(event) => setAgainst(event.currentTarget.value || null)}
+        />
+      )}
+      <SegmentedControl
+        aria-label="Edges"
+        size="xs"
+        data={FILTERS.filter((one) => against || one !== 'changes')}
+        value={filter}
+        onChange={setFilter}
+      />
+    </>
+  );
+  return (
+    <Loaded query={graph} height={400}>
+      {({ edges }) => (
+        <Loaded query={earlier} height={400}>
+          {(before) => {
+            const links = compareLinks(linksOf(before.edges), linksOf(edges));
+            return (
+              <>
+                <Panel title="Service graph" about={describe(links)} actions={controls}>
+                  <ServiceMap links={links} isDrawn={isDrawn} />
+                </Panel>
+                <Panel title={service ? `Edges of ${service}` : 'Edges'}>
+                  <EdgeTable
+                    links={links.filter(
+                      (link) => isDrawn(link) && (!service || link.ends.includes(service)),
+                    )}
+                  />
+                </Panel>
+              </>
+            );
+          }}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+export function GraphTab(): ReactNode {
+  const { name } = useOutletContext<RegisteredModel>();
+  return (
+    <Loaded query={useApi('listGraphs', [name])} height={400}>
+      {(graphs) => <Graphs name={name} graphs={graphs} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,57 @@
+import type { Experiment, Job, RunStatus, Sweep } from '@forewarn/contracts';
+import { Progress, Text } from '@mantine/core';
+import { sum } from 'd3-array';
+import type { ReactNode } from 'react';
+import { formatDuration } from '../format.ts';
+import { toneOf } from '../widgets/values.tsx';
+
+const ENDED: RunStatus[] = ['succeeded', 'pruned', 'failed', 'cancelled'];
+
+export const isUnderWay = ({ finishedAt }: { finishedAt: string | null }): boolean => !finishedAt;
+
+export const endedTrials = ({ counts }: Sweep): number => sum(ENDED, (status) => counts[status]);
+
+const withEta = (text: string, etaSeconds: number | null): string =>
+  etaSeconds === null ? text : `${text}, about ${formatDuration(etaSeconds)} left`;
+
+const Caption = ({ children }: { children: string }): ReactNode => (
+  <Text size="xs" c="dimmed" mt={4}>
+    {children}
+  </Text>
+);
+
+export function JobProgress({ job, prefix = '' }: { job: Job; prefix?: string }): ReactNode {
+  const { progress, etaSeconds, stage, status } = job;
+  const idle = status === 'running' ? 'starting' : 'waiting for a worker';
+  return (
+    <div style={{ minWidth: 160 }}>
+      <Progress
+        aria-label={`Progress of ${stage}`}
+        value={progress?.total ? (100 * progress.done) / progress.total : 0}
+      />
+      <Caption>{prefix + withEta(progress?.message ?? idle, etaSeconds)}</Caption>
+    </div>
+  );
+}
+
+export function ExperimentProgress({ experiment }: { experiment: Experiment }): ReactNode {
+  const job = experiment.stages.find(({ status }) => status !== 'succeeded');
+  return job && <JobProgress job={job} prefix={`${job.stage}: `} />;
+}
+
+export const SweepProgress = ({ sweep }: { sweep: Sweep }): ReactNode => (
+  <div style={{ minWidth: 140 }}>
+    <Progress.Root aria-hidden>
+      {ENDED.map((status) => (
+        <Progress.Section
+          key={status}
+          value={(100 * sweep.counts[status]) / sweep.maxTrials}
+          color={`var(--${toneOf(status)})`}
+        />
+      ))}
+    </Progress.Root>
+    <Caption>
+      {withEta(`${endedTrials(sweep)} of ${sweep.maxTrials} trials`, sweep.etaSeconds)}
+    </Caption>
+  </div>
+);

@@ -1,0 +1,107 @@
+import type { LeaderboardRow, Sweep } from '@forewarn/contracts';
+import { Button } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { scoreColumns } from '../evaluation/figures.ts';
+import { formatFigure, formatValue } from '../format.ts';
+import { useSelection } from '../runs/selection.tsx';
+import { useChange } from '../session/queries.ts';
+import { DataTable, type Column } from '../widgets/data-table.tsx';
+import { Panel } from '../widgets/page.tsx';
+import { Empty, Problem } from '../widgets/states.tsx';
+import { Status } from '../widgets/values.tsx';
+
+/** That of its best seed, or of its first while it has no best. */
+export const experimentOf = ({ experiment, experiments }: LeaderboardRow): string | undefined =>
+  experiment ?? experiments[0]?.id;
+
+function saveFile(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: 'text/csv' }));
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+const parameterColumn = (key: string): Column<LeaderboardRow> => ({
+  title: key,
+  kind: key === 'variant' ? 'prose' : 'numeric',
+  value: ({ parameters: { [key]: value } }) =>
+    typeof value === 'number' ? value : formatValue(value),
+  cell: ({ parameters }) => formatValue(parameters[key]),
+});
+
+export function Leaderboard({
+  sweep,
+  trials,
+}: {
+  sweep: Sweep;
+  trials: LeaderboardRow[];
+}): ReactNode {
+  const { id, study, metric, parameters, figures } = sweep;
+  const selection = useSelection((row: LeaderboardRow) => ({
+    id: experimentOf(row),
+    name: `trial ${row.trial}`,
+  }));
+  const download = useChange(
+    (client) => client.getLeaderboardCsv(id),
+    (text) => saveFile(`sweep-${id}.csv`, text),
+  );
+  return (
+    <Panel
+      title="Leaderboard"
+      about={
+        study
+          ? 'A study ranks no trial. Figures are on validation cases.'
+          : 'On validation cases. Click a heading to sort.'
+      }
+      actions={
+        <>
+          <Problem error={download.error} />
+          <Button size="xs" variant="default" onClick={() => download.mutate()}>
+            Download CSV
+          </Button>
+          {selection.button}
+        </>
+      }
+    >
+      <DataTable<LeaderboardRow>
+        name="trials"
+        rows={trials}
+        rowKey={({ trial }) => trial}
+        pageRows={15}
+        empty={<Empty title="No trial has begun" />}
+        columns={[
+          selection.column,
+          ...(study ? [] : [{ title: 'Rank', value: ({ rank }: LeaderboardRow) => rank }]),
+          {
+            title: 'Trial',
+            value: ({ trial }) => trial,
+            cell: (row) => (
+              <Link to={`/experiments/${experimentOf(row)}`} style={{ whiteSpace: 'nowrap' }}>
+                Trial {row.trial}
+              </Link>
+            ),
+          },
+          {
+            title: metric.name,
+            kind: 'numeric',
+            value: ({ mean }) => mean,
+            cell: ({ mean, spread, status }) =>
+              status === 'succeeded' ? (
+                <>
+                  <b>{formatFigure(mean, 3)}</b>
+                  {spread !== null && <span className="muted"> ± {formatFigure(spread, 3)}</span>}
+                </>
+              ) : (
+                <Status of={status} />
+              ),
+          },
+          ...Object.keys(parameters).map(parameterColumn),
+          ...scoreColumns<LeaderboardRow>(
+            figures.filter((name) => name !== metric.name),
+            ({ validation }) => validation,
+          ),
+        ]}
+      />
+    </Panel>
+  );
+}

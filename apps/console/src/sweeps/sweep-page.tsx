@@ -1,0 +1,156 @@
+import { readFigure, type LeaderboardRow, type Sweep } from '@forewarn/contracts';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link, useNavigate } from 'react-router';
+import {
+  formatDuration,
+  formatFigure,
+  formatTime,
+  NONE,
+  runTitle,
+  secondsBetween,
+} from '../format.ts';
+import { RegisterButton } from '../models/register.tsx';
+import { LogPanel } from '../runs/log-panel.tsx';
+import { endedTrials, isUnderWay } from '../runs/progress.tsx';
+import { RunControl } from '../runs/run-controls.tsx';
+import { apiQuery, pollWhile, useApi } from '../session/queries.ts';
+import { DatasetLink } from '../widgets/links.tsx';
+import { useNewest } from '../widgets/newest.tsx';
+import { Page, Panel } from '../widgets/page.tsx';
+import { asSentence, Loaded, Notice } from '../widgets/states.tsx';
+import { usePathParam } from '../widgets/url-state.ts';
+import { Stats, Status } from '../widgets/values.tsx';
+import { experimentOf, Leaderboard } from './leaderboard.tsx';
+import { ParallelPlot } from './parallel-plot.tsx';
+
+function Standing({ sweep }: { sweep: Sweep }): ReactNode {
+  const { best, metric, counts, maxTrials, etaSeconds, createdAt, finishedAt } = sweep;
+  const metrics = useApi('getExperiment', [best?.experiment ?? ''], {
+    refetchInterval: false,
+    enabled: Boolean(best?.experiment),
+  }).data?.metrics;
+  const tally = Object.entries(counts).filter(([, count]) => count > 0);
+  return (
+    <Stats
+      items={[
+        {
+          label: 'Trials ended',
+          value: `${endedTrials(sweep)} of ${maxTrials}`,
+          note: tally.map(([status, count]) => `${count} ${status}`).join(', '),
+        },
+        {
+          label: `Best ${metric.name}`,
+          value: formatFigure(best?.mean, 3),
+          note:
+            metrics &&
+            `baseline ${formatFigure(readFigure(metrics.validation, metric.name).baseline, 3)}`,
+        },
+        {
+          label: 'Best trial',
+          value: best ? (
+            <Link to={`/experiments/${best.experiment}/evaluation`}>Trial {best.trial}</Link>
+          ) : (
+            NONE
+          ),
+        },
+        {
+          label: finishedAt ? 'Took' : 'Running for',
+          value: formatDuration(secondsBetween(createdAt, finishedAt)),
+          note: etaSeconds !== null && `about ${formatDuration(etaSeconds)} left`,
+        },
+      ]}
+    />
+  );
+}
+
+function FirstFailure({ trials }: { trials: LeaderboardRow[] }): ReactNode {
+  const failed = trials.find(({ status }) => status === 'failed');
+  const error = failed?.experiments.find((run) => run.error)?.error;
+  return (
+    error && (
+      <Notice tone="critical" title={`Trial ${failed.trial} failed`}>
+        {asSentence(error)}
+      </Notice>
+    )
+  );
+}
+
+function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
+  const { id, status, method, metric, dataset, best, counts, createdBy, createdAt } = sweep;
+  const navigate = useNavigate();
+  const { limit, older } = useNewest();
+  // A leaderboard is costly to make, and changes only with the counts.
+  const leaderboard = useQuery({
+    ...apiQuery('getLeaderboard', [id], {
+      refetchInterval: false,
+      placeholderData: keepPreviousData,
+    }),
+    queryKey: ['getLeaderboard', id, counts],
+  });
+  const log = useApi(
+    'getSweepLog',
+    [id, { limit }],
+    pollWhile(() => isUnderWay(sweep)),
+  );
+  return (
+    <Page
+      title={runTitle(sweep)}
+      trail={[['Sweeps', '/sweeps']]}
+      badge={<Status of={status} />}
+      about={
+        <>
+          {method} search on <DatasetLink dataset={dataset} /> to {metric.goal} {metric.name}, by{' '}
+          {createdBy} at {formatTime(createdAt)}
+        </>
+      }
+      actions={
+        <>
+          {isUnderWay(sweep) && (
+            <RunControl verb="Cancel" noun="sweep" change={(client) => client.cancelSweep(id)} />
+          )}
+          {(status === 'cancelled' || counts.failed > 0) && (
+            <RunControl verb="Retry" noun="sweep" change={(client) => client.retrySweep(id)} />
+          )}
+          {best?.experiment && (
+            <RegisterButton
+              label="Register the best"
+              experiment={best.experiment}
+              dataset={dataset}
+            />
+          )}
+        </>
+      }
+    >
+      <Standing sweep={sweep} />
+      <Loaded query={leaderboard} height={400}>
+        {(trials) => (
+          <>
+            <FirstFailure trials={trials} />
+            <Panel
+              title="Parameters and result"
+              about="A line for each trial, the best in orange. Drag along an axis to filter, or click a line."
+            >
+              <ParallelPlot
+                sweep={sweep}
+                trials={trials}
+                onPick={(trial) => navigate(`/experiments/${experimentOf(trial)}`)}
+              />
+            </Panel>
+            <Leaderboard sweep={sweep} trials={trials} />
+          </>
+        )}
+      </Loaded>
+      <LogPanel query={log} actions={older(log.data)} />
+    </Page>
+  );
+}
+
+export const SweepPage = (): ReactNode => (
+  <Loaded
+    query={useApi('getSweep', [usePathParam('id')], pollWhile<Sweep>(isUnderWay))}
+    height={400}
+  >
+    {(sweep) => <SweepView key={sweep.id} sweep={sweep} />}
+  </Loaded>
+);
