@@ -1,15 +1,22 @@
 // A monitor's parts on a real database, driven by hand and by a clock that the test sets.
 import { randomUUID } from 'node:crypto';
-import { mergeConfig, resolveConfig } from '@forewarn/contracts';
-import { parseModelFile, runPipeline } from '@forewarn/pipeline';
+import { parseModelFile } from '@forewarn/pipeline';
 import { promote, registerImport, storeGraph } from '@forewarn/registry';
-import { SLO, writeCase, writeDataset } from '@forewarn/simulator';
+import { writeCase } from '@forewarn/simulator';
 import { encodeBatch, readTape } from '@forewarn/sources';
 import { openFolderArtifacts } from '@forewarn/store';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { onTestFinished } from 'vitest';
-import { createMonitor, flushMonitor, getMonitor, listScores, Receiver } from '../src/index.ts';
+import {
+  createMonitor,
+  flushMonitor,
+  getMonitor,
+  listAlerts,
+  listIncidents,
+  listScores,
+  Receiver,
+} from '../src/index.ts';
 import { takeLease } from '../src/scoring/lease.ts';
 import { Session } from '../src/scoring/session.ts';
 
@@ -20,21 +27,7 @@ export const artifacts = await openFolderArtifacts(artifactsLocation);
 const receiver = new Receiver(db, scratchDir);
 export const ALL = { limit: 500 };
 
-const small = { modalities: ['metrics'], stepSeconds: 5, services: 5 } as any;
-const datasetDir = folderWith();
-await writeDataset(datasetDir, { seed: 1, incidents: 8, healthy: 2, ...small });
-
-export async function train(settings = {}) {
-  const quick = {
-    network: { hidden: 8 },
-    training: { epochs: 3, windowsPerEpoch: 512, learningRate: 0.02 },
-    split: { folds: 2 },
-    // However little so short a training teaches, a breach of this raises an alarm.
-    labels: { slo: { latency: SLO.latencyP90Seconds } },
-  };
-  const { modelFile } = await runPipeline(datasetDir, resolveConfig(mergeConfig(quick, settings)));
-  return modelFile;
-}
+export const small = { modalities: ['metrics'], stepSeconds: 5, services: 5 } as any;
 
 export async function register(name, bytes) {
   const { config, graph } = parseModelFile(bytes);
@@ -59,6 +52,7 @@ export const truth = await writeCase(caseDir, {
   fault: { service: 'account-core', kind: 'cpu-hog', harmful: true },
 });
 export const tape = await readTape(caseDir, { batchSeconds: 5 });
+export const LENGTH = tape.endsSeconds.length;
 
 /** A new monitor, on a new model with `bytes` in production if those are given. */
 export async function rig(bytes?, settings = {}) {
@@ -117,3 +111,13 @@ export async function rig(bytes?, settings = {}) {
       (await listScores(db, name, { ...ALL, ...query })).items.toReversed(),
   };
 }
+
+export const kinds = (monitor) => monitor.health.map((problem) => problem.kind);
+export const alertsOf = async (monitor, status?) =>
+  (await listAlerts(db, { ...ALL, monitor, status })).items.toReversed();
+export const incidentsOf = async (monitor) =>
+  (await listIncidents(db, { ...ALL, monitor })).items.toReversed();
+
+/** The case's first `count` batches again, as if they followed its end. */
+export const sendRecovery = (monitor, count) =>
+  monitor.play(0, count, (sample) => ({ ...sample, timeSeconds: sample.timeSeconds + 5 * LENGTH }));

@@ -1,0 +1,117 @@
+import { createHmac } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { alertTargetRequestSchema } from '@forewarn/contracts';
+import { formatTime } from '@forewarn/telemetry';
+import { serveHttp } from '@forewarn/test/http-server.ts';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { AlertBook } from '../src/alerts/alert-book.ts';
+import { requestFor } from '../src/alerts/messages.ts';
+import * as live from '../src/index.ts';
+import { Alarms } from '../src/scoring/alarms.ts';
+import { initialProgress } from '../src/scoring/progress.ts';
+import { first } from './models.ts';
+import { alertsOf, ALL, db, LENGTH, rig, sendRecovery } from './rig.ts';
+
+const fail = (error) => expect.unreachable(String(error));
+
+describe('alerts', () => {
+  async function target(settings, answer = (_count) => 200) {
+    const received: any[] = [];
+    const origin = await serveHttp(async (request, response) => {
+      const body = await text(request);
+      const status = answer(received.length);
+      received.push({ status, headers: request.headers, body, json: JSON.parse(body) });
+      response.writeHead(status).end();
+    });
+    const name = crypto.randomUUID();
+    const url = `${origin.replace('//', '//bot:p%40ss@')}/hooks/very-secret`;
+    await live.setTarget(db, name, alertTargetRequestSchema.parse({ url, ...settings }));
+    return { name, received };
+  }
+  function sendFrom(workers) {
+    for (let i = 0; i < workers; i++) onTestFinished(live.startOutbox(db, fail).close);
+    return vi.waitFor(async () => expect(await db.delivery.count()).toBe(0), {
+      timeout: 60_000,
+      interval: 100,
+    });
+  }
+
+  test('reach each kind of target in order, signed, once each from several workers, and after a failure', async () => {
+    const secret = 'a secret of some length';
+    const hook = await target({ kind: 'webhook', secret }, (count) => (count === 0 ? 503 : 200));
+    const slack = await target({ kind: 'slack' });
+    const pager = await target({ kind: 'webhook', secret, severity: 'critical' });
+    const monitor = await rig(first, {
+      targets: [hook.name, slack.name, pager.name],
+      labels: { team: 'shop' },
+    });
+    await monitor.play(0, LENGTH);
+    await sendRecovery(monitor, 30);
+    await sendFrom(3);
+
+    const alerts = await alertsOf(monitor.name);
+    const warning = alerts.findLast((alert) => alert.kind === 'warning')!;
+    expect(warning).toMatchObject({
+      status: 'resolved',
+      labels: { team: 'shop', severity: 'warning' },
+    });
+    const accepted = hook.received.filter((each) => each.status === 200);
+    const ids = accepted.map((each) => each.headers['webhook-id']);
+    expect(new Set(ids).size).toBe(ids.length);
+    expect(ids).toContain(hook.received[0].headers['webhook-id']);
+    const story = accepted.filter((each) => each.json.id === warning.id).map((each) => each.json);
+    expect(story.map((alert) => alert.status).join()).toMatch(/^(firing,)+resolved$/);
+    expect(story[0].prediction.evidence.signals.length).toBeGreaterThan(0);
+    expect(story[0].link).toBe(`http://forewarn.test/api/v1/incidents/${warning.incident}`);
+    for (const { headers, body } of hook.received) {
+      const signed = `${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`;
+      expect(headers['webhook-signature']).toBe(
+        `v1,${createHmac('sha256', secret).update(signed).digest('base64')}`,
+      );
+      expect(headers.authorization).toBe(`Basic ${btoa('bot:p@ss')}`);
+    }
+    const texts = slack.received.map((each) => each.json.text).join('\n');
+    expect(texts).toMatch(/\*WARNING\*[^]*suspects: [^]*\*RESOLVED\*/);
+    const shouting = { ...warning, summary: '<!channel>' };
+    expect(
+      requestFor({ kind: 'slack', url: 'http://slack.test', severity: 'warning' }, '', shouting)
+        .body,
+    ).toContain('&lt;!channel&gt;');
+    expect(pager.received.filter((each) => each.json.severity !== 'critical')).toEqual([]);
+    expect(JSON.stringify(await live.listTargets(db, ALL))).not.toMatch(/secret|p%40ss|bot/);
+  });
+
+  test('follow a new suspect, but not the noise of a fault that has faded', async () => {
+    const { name } = await rig();
+    const book = await AlertBook.open(db, name, '');
+    const alarms = new Alarms(name, initialProgress(), book);
+    for (const [state, service, score] of [
+      ['warning', 'a', 0.8],
+      ['warning', 'b', 0.9],
+      ['warning', 'c', 0.01],
+      ['ok', 'c', 0],
+    ])
+      alarms.follow(
+        { time: formatTime(1e9), state, risk: null, ranking: [{ service, score }] } as any,
+        { model: 'm', version: 1 } as any,
+      );
+    await book.commit(db, []);
+    expect(await alertsOf(name)).toMatchObject([
+      { status: 'resolved', summary: expect.stringMatching(/in b$/) },
+    ]);
+  });
+
+  test('are resolved when their monitor is deleted, and keep their target till then', async () => {
+    const hook = await target({ kind: 'slack' });
+    const monitor = await rig(first, { targets: [hook.name] });
+    await monitor.play(0);
+    await expect(db.$transaction((tx) => live.deleteTarget(tx, hook.name))).rejects.toThrow(
+      /notifies/,
+    );
+    await db.$transaction((tx) => live.deleteMonitor(tx, monitor.name));
+    await sendFrom(1);
+    const said = (word) => hook.received.filter((each) => word.test(each.json.text)).length;
+    expect(said(/^\*RESOLVED/)).toBeGreaterThan(0);
+    expect(said(/^\*RESOLVED/)).toBe(said(/^\*(WARNING|CRITICAL)/));
+  });
+});
