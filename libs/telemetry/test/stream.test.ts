@@ -163,6 +163,20 @@ test('what is late, in the future or nameless is counted, and a long gap is skip
   expect(assembler.add(reduce('metrics', at(5)).batch).late).toBe(1);
 });
 
+test('a long gap inside one batch is skipped, and no step closes twice', () => {
+  const admission = { afterSeconds: 0, untilSeconds: Infinity, admits: () => true };
+  const { sink, finish } = batchWriter('metrics', admission);
+  const add = sink.series!({ service: 'a', metric: 'cpu', labels: {} });
+  for (const seconds of [0, 5000]) add(T + seconds, 1);
+  const assembler = new Assembler(NAMING);
+  assembler.add(finish().batch);
+  for (let seconds = 0; seconds <= 600; seconds += 5) {
+    expect(assembler.nextEnd(5)).toBe(T + seconds);
+    assembler.close(T + seconds, 5, []);
+  }
+  expect(assembler.nextEnd(5)).toBe(T + 5000);
+});
+
 test("the official SDK's protobuf and JSON come to the same", async () => {
   const reader = new (class extends MetricReader {
     async onShutdown() {}

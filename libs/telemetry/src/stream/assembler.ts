@@ -39,6 +39,20 @@ interface OpenBatch {
 type NameOf = (name: string) => string | undefined;
 const ignore = (): void => {};
 
+/** A batch can span a gap, and so stay open after its first entries' steps have closed. */
+function earliestAfter(
+  { batch, fromSeconds, toSeconds }: OpenBatch,
+  closedSeconds: number,
+): number {
+  if (fromSeconds > closedSeconds) return fromSeconds;
+  let earliest = toSeconds;
+  for (let at = 0; at < batch.entries.length; at += WIDTH) {
+    const time = batch.entries[at + 1]!;
+    if (time > closedSeconds) earliest = Math.min(earliest, time);
+  }
+  return earliest;
+}
+
 export class Assembler {
   readonly #metrics: OpenMetrics;
   #open: OpenBatch[] = [];
@@ -87,7 +101,7 @@ export class Assembler {
     const { closedSeconds, heardSeconds } = this.state;
     if (closedSeconds !== null && closedSeconds - max(Object.values(heardSeconds))! < EMPTY_SECONDS)
       return closedSeconds + stepSeconds;
-    const earliest = min(this.#open, (open) => open.fromSeconds);
+    const earliest = min(this.#open, (open) => earliestAfter(open, closedSeconds ?? -Infinity));
     return earliest === undefined ? undefined : Math.ceil(earliest / stepSeconds) * stepSeconds;
   }
 
