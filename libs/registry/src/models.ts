@@ -41,6 +41,12 @@ export async function lockModel(tx: Queries, name: string): Promise<Row.Model> {
   return findModel(tx, name);
 }
 
+/** A model that this makes has no version yet, so `tx` must add one. */
+export async function lockOrCreateModel(tx: Queries, name: string): Promise<Row.Model> {
+  await tx.model.createMany({ data: { name, latestVersion: 0 }, skipDuplicates: true });
+  return lockModel(tx, name);
+}
+
 export async function getModel(db: Queries, name: string): Promise<RegisteredModel> {
   return toModel(await findModel(db, name));
 }

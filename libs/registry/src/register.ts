@@ -12,7 +12,7 @@ import { getSweep } from '@forewarn/orchestration';
 import { getDataset, type Queries, type Row } from '@forewarn/store';
 import { findGraph } from './graphs.ts';
 import { requireTask } from './jobs.ts';
-import type { Requester } from './models.ts';
+import { lockOrCreateModel, type Requester } from './models.ts';
 import { addVersion, getVersion } from './versions.ts';
 
 async function whyNoExperiment(db: Queries, id: string): Promise<string> {
@@ -25,6 +25,7 @@ async function whyNoExperiment(db: Queries, id: string): Promise<string> {
   return `${id} is a sweep, not an experiment. ${remedy}.`;
 }
 
+/** An experiment that is a version of this model already gives that version again. */
 export async function registerExperiment(
   tx: Queries,
   model: string,
@@ -40,6 +41,12 @@ export async function registerExperiment(
     throw new ConflictError(
       `experiment ${id} has status "${experiment.status}". Only one that has succeeded can be registered.`,
     );
+  await lockOrCreateModel(tx, model);
+  const earlier = await tx.modelVersion.findFirst({
+    where: { modelName: model, origin: 'experiment', experimentId: id },
+    orderBy: { version: 'asc' },
+  });
+  if (earlier) return getVersion(tx, model, earlier.version);
   const jobOf = (stage: StageName): Row.Job =>
     experiment.claims.find((claim) => claim.job.stage === stage)!.job;
   const dataset = `${experiment.datasetName}@${experiment.datasetVersion}`;

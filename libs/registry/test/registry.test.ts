@@ -79,6 +79,16 @@ test('graphs are numbered per model, and an equal graph keeps its number', async
   ]);
 });
 
+test('an experiment is one version of a model, however often it is registered', async () => {
+  const [name, request] = [randomUUID(), { experiment: await experimentWith('g') }];
+  const replies = await Promise.all([1, 2, 3].map(() => register(name, request)));
+  expect(replies.map(({ version }) => version)).toEqual([1, 1, 1]);
+  expect((await getModel(db, name)).latestVersion).toBe(1);
+  expect(await register(`${name}-other`, request)).toMatchObject({ model: `${name}-other` });
+  await db.$transaction((tx) => deleteVersion(tx, name, 1));
+  expect((await register(name, request)).version).toBe(2);
+});
+
 test('only a succeeded experiment can be registered, and a refusal makes no model', async () => {
   await expect(
     register('never', { experiment: await experimentWith('g', 'running') }),
