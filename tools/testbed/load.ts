@@ -2,9 +2,9 @@
 import { mean, quantile } from 'd3-array';
 import { getStatus } from './get-status.ts';
 
-export const REQUESTS_PER_SECOND = 15;
+const REQUESTS_PER_SECOND = 15;
 /** It is breached as soon as either limit is passed by the requests that ended in one window. */
-export const SLO = { windowSeconds: 5, p90Seconds: 0.3, errorRatio: 0.05 };
+const SLO = { windowSeconds: 5, p90Seconds: 0.3, errorRatio: 0.05 };
 
 export interface Outcome {
   endSeconds: number;

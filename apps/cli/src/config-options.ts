@@ -1,7 +1,7 @@
 import { InputError, mergeConfig } from '@forewarn/contracts';
 import type { Command } from 'commander';
-import { parse } from 'yaml';
-import { readUserFile } from './user-file.ts';
+import { repeated } from './option-values.ts';
+import { parseYaml, readYamlFile } from './yaml.ts';
 
 export interface ConfigOptions {
   config?: string;
@@ -14,12 +14,12 @@ export const withConfigOptions = (command: Command): Command =>
     .option(
       '--set <key=value>',
       'one config key, such as training.epochs=10 (repeatable)',
-      (pair: string, pairs: string[] = []) => [...pairs, pair],
+      repeated,
     );
 
 /** The keys the user gave, with `--set` over `--config`. `resolveConfig` checks and completes them. */
 export async function readConfigOptions({ config, set = [] }: ConfigOptions): Promise<unknown> {
-  const fromFile = config ? parseYaml(String(await readUserFile(config)), config) : {};
+  const fromFile = config ? await readYamlFile(config) : {};
   return set.reduce<unknown>((merged, pair) => {
     const [, key, value] = /^\s*([^=\s]+)\s*=(.+)$/s.exec(pair) ?? [];
     if (!key || !value)
@@ -29,14 +29,4 @@ export async function readConfigOptions({ config, set = [] }: ConfigOptions): Pr
       .reduceRight((inner, part) => ({ [part]: inner }), parseYaml(value, `--set ${key}`));
     return mergeConfig(merged, nested);
   }, fromFile ?? {});
-}
-
-export function parseYaml(text: string, origin: string): unknown {
-  try {
-    return parse(text, { logLevel: 'error' });
-  } catch (error) {
-    throw new InputError(
-      `${origin} is not valid YAML or JSON: ${(error as Error).message.split('\n')[0]!.replace(/:$/, '.')}`,
-    );
-  }
 }

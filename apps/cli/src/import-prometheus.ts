@@ -6,13 +6,12 @@ import {
   type QuerySet,
 } from '@forewarn/sources';
 import { parseTimes } from '@forewarn/telemetry';
-import { parseYaml } from './config-options.ts';
 import { duration, labelPairs, listed } from './option-values.ts';
 import { ProgressDisplay } from './progress.ts';
 import { readAccess, type PrometheusOptions } from './prometheus-options.ts';
 import { printResult, type JsonOption } from './server/result.ts';
 import { printable } from './table.ts';
-import { readUserFile } from './user-file.ts';
+import { readYamlFile } from './yaml.ts';
 
 const MAX_STEP_SECONDS = 300;
 const MAX_LEAD_IN_STEPS = 200_000;
@@ -45,8 +44,7 @@ async function readQuerySets(options: Options, windowSeconds: number): Promise<Q
   const presets = listed(options.preset).map((name) => presetQueries(name, scope));
   const file = options.queries;
   if (!file) return presets;
-  const content = parseYaml(String(await readUserFile(file)), file);
-  return [parseQueries(content, file, windowSeconds), ...presets];
+  return [parseQueries(await readYamlFile(file), file, windowSeconds), ...presets];
 }
 
 export async function importFromPrometheus(url: string, options: Options): Promise<void> {

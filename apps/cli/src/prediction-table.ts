@@ -1,10 +1,10 @@
-import { describeEvidence, type Prediction } from '@forewarn/contracts';
+import { describeEvidence, describeSuspects, type Prediction } from '@forewarn/contracts';
 import { formatTable, printable } from './table.ts';
 
 /** A row for each change of state, of what is missing or, during an alarm, of the top suspect. */
 export function formatChanges(predictions: Iterable<Prediction>): string {
   const suspects = ({ state, ranking }: Prediction): Prediction['ranking'] =>
-    state === 'ok' ? [] : ranking.slice(0, 3);
+    state === 'ok' ? [] : ranking;
   const missing = (p: Prediction): string =>
     Object.values(p.missing ?? {})
       .flat()
@@ -23,9 +23,7 @@ export function formatChanges(predictions: Iterable<Prediction>): string {
       p.time,
       p.reason ? `${p.state} (${p.reason})` : p.state,
       p.risk?.toFixed(2) ?? '',
-      suspects(p)
-        .map((suspect) => `${suspect.service} ${suspect.score.toFixed(2)}`)
-        .join(', '),
+      describeSuspects(suspects(p)),
       missing(p),
     ]),
   );

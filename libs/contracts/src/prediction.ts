@@ -49,6 +49,15 @@ export type AlarmState = Prediction['state'];
 
 export const isAlarm = (state: string): boolean => state === 'warning' || state === 'critical';
 
+const NAMED_SUSPECTS = 3;
+
+/** The first few of a ranking, as in `db (0.94), orders (0.03)`. */
+export const describeSuspects = (ranking: Prediction['ranking']): string =>
+  ranking
+    .slice(0, NAMED_SUSPECTS)
+    .map(({ service, score }) => `${service} (${score.toFixed(2)})`)
+    .join(', ');
+
 /** A line for each signal, and one for the path. */
 export function describeEvidence({ signals, path }: Evidence): string[] {
   return [

@@ -28,7 +28,7 @@ const SHARED_SERVICES = 0.5;
 export const systemNames = ({ features }: TrainedModel): string =>
   features.systems.map(({ name }) => name).join(', ');
 
-export function systemNamed(model: TrainedModel, name: string): FeatureSchema['systems'][number] {
+function systemNamed(model: TrainedModel, name: string): FeatureSchema['systems'][number] {
   const system = model.features.systems.find((s) => s.name === name.toLowerCase());
   if (system) return system;
   const known = systemNames(model);

@@ -1,5 +1,5 @@
 export { SCIENCE_HASH } from '../generated/science-hash.ts';
-export { forNewSystem, forSystem, recognise } from './adapt.ts';
+export { forNewSystem, forSystem } from './adapt.ts';
 export { parseModelFile, readEvaluation, type TrainedModel } from './model-file.ts';
 export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { replayCase } from './replay-case.ts';

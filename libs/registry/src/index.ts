@@ -6,4 +6,10 @@ export { deleteModel, getModel, listModels, setGate, type Requester } from './mo
 export * from './promotions.ts';
 export * from './refresh.ts';
 export { registerExperiment, registerImport, registerWithGraph } from './register.ts';
-export { deleteVersion, getChosenOrProduction, getVersion, listVersions } from './versions.ts';
+export {
+  deleteVersion,
+  findProductionVersion,
+  getChosenOrProduction,
+  getVersion,
+  listVersions,
+} from './versions.ts';

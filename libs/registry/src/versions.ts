@@ -82,6 +82,15 @@ export async function getVersion(
   );
 }
 
+/** Undefined if there is no such model, or none of its versions is in production. */
+export async function findProductionVersion(
+  db: Queries,
+  name: string,
+): Promise<ModelVersion | undefined> {
+  const version = (await db.model.findUnique({ where: { name } }))?.productionStack.at(-1);
+  return version ? getVersion(db, name, version) : undefined;
+}
+
 /** The version `chosen`, or else the one in production. */
 export async function getChosenOrProduction(
   db: Queries,

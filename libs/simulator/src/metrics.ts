@@ -9,7 +9,7 @@ export type Metric = (typeof METRICS)[number];
 /** CPU in percent, memory in bytes, workload and errors per second, latencies in seconds. */
 export type Reading = Record<Metric, number>;
 
-export const metricsOf = (service: Service): readonly Metric[] =>
+const metricsOf = (service: Service): readonly Metric[] =>
   service.database ? RESOURCE_METRICS : METRICS;
 
 const IDLE_CPU_SHARE = 0.015;

@@ -73,7 +73,7 @@ export const parseTimes = (cells: string[], locate: (index: number) => string): 
 const tidy = (cell: string): string => cell.trim().replace(COMPACT, '$1-$2-$3 $4:$5:$6');
 
 /** Seconds, milli-, micro- or nanoseconds: only one of them lands between 1973 and 5138. */
-export function unix(value: number): number {
+function unix(value: number): number {
   if (value < 1e11) return value;
   return Math.round(value < 1e14 ? value * 1e3 : value < 1e17 ? value : value / 1e3) / 1e6;
 }

@@ -1,4 +1,9 @@
-import { describeEvidence, type Incident, type IncidentLabelRequest } from '@forewarn/contracts';
+import {
+  describeEvidence,
+  describeSuspects,
+  type Incident,
+  type IncidentLabelRequest,
+} from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { formatTable } from '../table.ts';
 import { givenTime } from './given-time.ts';
@@ -38,13 +43,7 @@ function printIncident(options: JsonOption, incident: Incident): void {
     ['raised', alarm ? `${alarm.raisedAt} by ${alarm.model} version ${alarm.version}` : 'never'],
     ['critical', alarm?.criticalAt],
     ['resolved', alarm?.resolvedAt],
-    [
-      'suspects',
-      ranking
-        .slice(0, 3)
-        .map(({ service, score }) => `${service} ${score.toFixed(2)}`)
-        .join(', '),
-    ],
+    ['suspects', describeSuspects(ranking)],
     ...(evidence ? describeEvidence(evidence).map((line) => ['evidence', line]) : []),
     ...(['start', 'failure', 'end', 'service', 'fault', 'note'] as const).map((key) => [
       key,

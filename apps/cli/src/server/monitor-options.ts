@@ -1,13 +1,12 @@
 import { InputError, type MonitorChange } from '@forewarn/contracts';
 import type { Command } from 'commander';
-import { parseYaml } from '../config-options.ts';
 import { duration, labelPairs, listed, repeated } from '../option-values.ts';
 import {
   readAccess,
   withPrometheusOptions,
   type PrometheusOptions,
 } from '../prometheus-options.ts';
-import { readUserFile } from '../user-file.ts';
+import { readYamlFile } from '../yaml.ts';
 
 export interface MonitorOptions extends PrometheusOptions {
   model?: string | false;
@@ -87,9 +86,7 @@ async function readSource(options: MonitorOptions): Promise<MonitorChange['sourc
     kind: 'prometheus',
     ...(await readAccess(prometheus, options)),
     presets: listed(preset),
-    queries: queries
-      ? (parseYaml(String(await readUserFile(queries)), queries) as Record<string, unknown>)
-      : undefined,
+    queries: queries ? ((await readYamlFile(queries)) as Record<string, unknown>) : undefined,
     namespaces: listed(namespace),
     labels: labelPairs('--label', label),
     rateWindowSeconds: seconds('--rate-window', rateWindow),

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { InputError, mergeConfig, type SweepRequest } from '@forewarn/contracts';
-import { parseYaml, readConfigOptions, type ConfigOptions } from '../config-options.ts';
-import { readUserFile } from '../user-file.ts';
+import { readConfigOptions, type ConfigOptions } from '../config-options.ts';
+import { readYamlFile } from '../yaml.ts';
 
 export interface SweepOptions extends ConfigOptions {
   dataset?: string;
@@ -19,7 +19,7 @@ async function locate(file: string): Promise<string> {
 
 /** The request in `file`, with the command line's dataset and config keys over its own. */
 export async function readSweepFile(file: string, options: SweepOptions): Promise<SweepRequest> {
-  const written = parseYaml(String(await readUserFile(await locate(file))), file) ?? {};
+  const written = (await readYamlFile(await locate(file), file)) ?? {};
   if (typeof written !== 'object' || Array.isArray(written))
     throw new InputError(`${file} must hold a sweep's keys, which docs/sweeps.md lists.`);
   const request = written as Partial<SweepRequest>;

@@ -1,19 +1,17 @@
 // An alert as each kind of target wants it.
 import { createHmac } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import { describeEvidence, type Alert } from '@forewarn/contracts';
+import { describeEvidence, describeSuspects, type Alert } from '@forewarn/contracts';
 import type { TargetSettings } from './targets.ts';
 
 /** Alertmanager ends an alert at this time, unless it has been repeated by then. */
 const FIRING_FOR_MS = 300_000;
-const NAMED_SUSPECTS = 3;
 
 function details({ prediction }: Alert): Record<string, string> {
   if (!prediction) return {};
   const { ranking, risk, evidence, time } = prediction;
-  const suspects = ranking.slice(0, NAMED_SUSPECTS);
   return {
-    suspects: suspects.map(({ service, score }) => `${service} (${score.toFixed(2)})`).join(', '),
+    suspects: describeSuspects(ranking),
     ...(risk !== null && { risk: risk.toFixed(2) }),
     ...(evidence && { evidence: describeEvidence(evidence).join('\n') }),
     time,

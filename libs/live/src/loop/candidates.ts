@@ -15,9 +15,9 @@ import {
 import { MIN_INCIDENTS } from '@forewarn/dataset';
 import { submitExperiment, type Pipeline } from '@forewarn/orchestration';
 import {
+  findProductionVersion,
   getChosenOrProduction,
   getRefresh,
-  getVersion,
   registerExperiment,
   requestRefresh,
 } from '@forewarn/registry';
@@ -53,11 +53,6 @@ const toCandidate = (row: Row.Candidate): Candidate => ({
   createdAt: row.createdAt.toISOString(),
 });
 
-async function productionOf(db: Queries, name: string): Promise<ModelVersion | undefined> {
-  const version = (await db.model.findUnique({ where: { name } }))?.productionStack.at(-1);
-  return version ? getVersion(db, name, version) : undefined;
-}
-
 /** Production's config. Another kind of model takes over only how the telemetry is read and labelled. */
 function configFor(
   production: ModelVersion | undefined,
@@ -89,7 +84,7 @@ export async function requestCandidate(
       `monitor "${monitorName}" has no model. Name the model to make a version of.`,
     );
   if (request.kind === 'graph-refresh') await getChosenOrProduction(tx, modelName, undefined);
-  else configFor(await productionOf(tx, modelName), request, MIN_INCIDENTS);
+  else configFor(await findProductionVersion(tx, modelName), request, MIN_INCIDENTS);
   const data = { monitorName, kind: request.kind, modelName, createdBy };
   return toCandidate(
     await tx.candidate.create({ data: { ...data, request: request as Prisma.InputJsonObject } }),
@@ -149,7 +144,7 @@ async function start(stores: Stores, pipeline: Pipeline, row: Row.Candidate): Pr
   const { id, monitorName, modelName, createdBy: actor, claimedAt } = row;
   const request = row.request as Request;
   const healthyOnly = request.kind === 'graph-refresh';
-  const production = await productionOf(stores.db, modelName);
+  const production = await findProductionVersion(stores.db, modelName);
   const include = healthyOnly ? undefined : (production?.dataset ?? undefined);
   const content = await recordDataset(stores, monitorName, { ...request, include, healthyOnly });
   const name = `${monitorName.slice(0, 55)}-${healthyOnly ? 'normal' : 'recorded'}`;

@@ -5,7 +5,7 @@ import { join, relative, sep } from 'node:path';
 import { ConflictError, type DatasetReport, type Stretch } from '@forewarn/contracts';
 import { runInThread } from '@forewarn/orchestration';
 import { parseModelFile } from '@forewarn/pipeline';
-import { getVersion } from '@forewarn/registry';
+import { findProductionVersion } from '@forewarn/registry';
 import {
   getDataset,
   readArtifact,
@@ -70,12 +70,10 @@ async function writeMapping(
   modelName: string,
   dir: string,
 ): Promise<void> {
-  const model = await db.model.findUnique({ where: { name: modelName } });
-  const version = model?.productionStack.at(-1);
+  const version = await findProductionVersion(db, modelName);
   if (!version || existsSync(join(dir, 'dataset.yaml')) || existsSync(join(dir, 'dataset.yml')))
     return;
-  const { artifact } = await getVersion(db, modelName, version);
-  const { mapping } = parseModelFile(await readArtifact(artifacts, artifact)).features;
+  const { mapping } = parseModelFile(await readArtifact(artifacts, version.artifact)).features;
   await writeFile(join(dir, 'dataset.yaml'), JSON.stringify(mapping, null, 2));
 }
 
