@@ -25,15 +25,19 @@ export function formatMetrics({ validation, test }: Metrics): string {
       ]
     : [['validation', validation]];
   const rule = validation.references?.rule.name ?? 'rule';
+  const hasPrior = sets.some(([, figures]) => figures.hit1 !== null);
+  const beside = [rule, 'baseline', ...(hasPrior ? ['prior'] : [])];
   /** `cells` are the model's, the rule's, the baseline's and the prior's, as far as there are any. */
   const row = (name: string, cells: (figures: Figures) => string[]): string[] => [
     name,
-    ...sets.flatMap(([, figures]) => [...cells(figures), '', '', ''].slice(0, 4)),
+    ...sets.flatMap(([, figures]) => [...cells(figures), '', '', ''].slice(0, 1 + beside.length)),
   ];
   const counts = (
     ['cases', 'failing', 'healthyHours', 'coverage', 'falseAlarmsPerHourUpper95'] as const
   ).map((name) => row(name, (figures) => [formatFigure(figures[name])]));
-  const scores = (Object.keys(validation.baseline) as (keyof Scores)[]).map((name) =>
+  const names = Object.keys(validation.baseline) as (keyof Scores)[];
+  const measured = names.filter((name) => sets.some(([, figures]) => figures[name] !== null));
+  const scores = measured.map((name) =>
     row(name, ({ intervals, baseline, references, ...figures }) => {
       const prior: Partial<Scores> = references?.prior ?? {};
       return [
@@ -55,7 +59,7 @@ export function formatMetrics({ validation, test }: Metrics): string {
     );
   return [
     formatTable(
-      ['', ...sets.flatMap(([name]) => [name, rule, 'baseline', 'prior'])],
+      ['', ...sets.flatMap(([name]) => [name, ...beside])],
       [...scores, ...own, ...counts],
     ),
     '',
@@ -67,11 +71,14 @@ export function formatMetrics({ validation, test }: Metrics): string {
           'This model is critical for much of the healthy time. If labels.slo is stated, check that healthy telemetry meets it, in the unit of the latency column.',
         ]
       : []),
+    ...(validation.failing === 0
+      ? ['No validation case has a failure, so warnings of one are not measured.']
+      : []),
     ...(validation.hit1 === null
-      ? ['No validation incident names a service, so the ranking is not measured.']
+      ? ['No validation case names a faulty service, so the ranking is not measured.']
       : []),
     'In brackets is the 95% interval, from resampling the cases.',
-    `"${rule}" is the better of two rules that need no training. The prior ranks services by their past incidents.`,
+    `"${rule}" is the better of two rules that need no training.${hasPrior ? ' The prior ranks services by their past incidents.' : ''}`,
     'The baseline is an alarm that is always on, services ranked by chance, and a constant risk.',
     `Thresholds were set on the validation cases${test ? ', so judge false alarms by the test column' : '; there are no test cases, so expect more false alarms than shown'}.`,
   ].join('\n');

@@ -80,7 +80,7 @@ function cutHealthy(name: string, recording: Recording): Piece[] {
 export const secondsForFolds = (config: Config, count: number, stepSeconds: number): number =>
   2 * count * warmUpSeconds(config, stepSeconds);
 
-function healthySeconds(c: Pick<Case, 'recording' | 'incident'>): number {
+export function healthySeconds(c: Pick<Case, 'recording' | 'incident'>): number {
   const { times } = healthyPart(c);
   return times.at(-1)! - times[0]! || 0;
 }

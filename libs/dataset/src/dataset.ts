@@ -2,7 +2,7 @@ import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
 import { servicesOf } from '@forewarn/telemetry';
 import { median } from 'd3-array';
 import { hasFailure, isForFitting, type Case, type Dependency } from './case.ts';
-import { secondsForFolds } from './cut.ts';
+import { healthySeconds, secondsForFolds } from './cut.ts';
 import { distinctCalls } from './dependencies-file.ts';
 import { findEntry, type Entry } from './entry.ts';
 import { failureFinder } from './label.ts';
@@ -96,7 +96,7 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
     );
     throw new InputError(
       `Training needs ${config.split.folds} cases, or one with ${Math.ceil(seconds / 60)} minutes of healthy telemetry to cut them from, ` +
-        `so that thresholds are set on time that the weights never saw. Record more.${skips}`,
+        `so that thresholds are set on time that the weights never saw. The longest has ${Math.floor(Math.max(0, ...cases.map(healthySeconds)) / 60)}. Record more.${skips}`,
     );
   }
   const least = config.parent ? MIN_FINE_TUNING_INCIDENTS : MIN_INCIDENTS;

@@ -76,7 +76,7 @@ describe('trained on one unlabelled hour', () => {
 test('too little telemetry is refused with how much is needed, and LTFP points to the anomaly model', async () => {
   const dir = await healthyRecording(400);
   await expect(runPipeline(dir, quickConfig({ model: 'anomaly' }))).rejects.toThrow(
-    /one with 11 minutes of healthy telemetry/,
+    /one with 11 minutes of healthy telemetry.* The longest has 6\./,
   );
   await expect(runPipeline(dir, quickConfig())).rejects.toThrow(/set model=anomaly/);
 });

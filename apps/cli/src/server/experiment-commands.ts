@@ -70,7 +70,11 @@ const logs = onEither(async (client, kind, id, options) => {
 
 async function evaluation(id: string, options: JsonOption): Promise<void> {
   const details = await (await connect()).getEvaluation(id);
-  printResult(options, details, formatEvaluation(details));
+  printResult(
+    options,
+    details,
+    formatEvaluation(details) || 'Its cases have no incident and no risk to break down.',
+  );
 }
 
 async function leaderboard(id: string, options: JsonOption & { csv?: boolean }): Promise<void> {

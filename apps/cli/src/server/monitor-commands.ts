@@ -1,6 +1,7 @@
-import { DEFAULT_MONITOR, type Monitor, type ShadowComparison } from '@forewarn/contracts';
+import { DEFAULT_MONITOR, type Monitor } from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { formatChanges } from '../prediction-table.ts';
+import { formatShadowComparison } from '../shadow-table.ts';
 import { formatTable, printable } from '../table.ts';
 import { addCandidateCommands } from './candidate-commands.ts';
 import { givenTime } from './given-time.ts';
@@ -89,32 +90,6 @@ async function scores(
   printResult(options, found, found.length ? formatChanges(found) : 'No scores in that time.');
 }
 
-function formatComparison(comparison: ShadowComparison): string {
-  const { version, decisions, from, to, production, shadow, incidents } = comparison;
-  if (decisions === 0)
-    return `Version ${version} is in shadow, and has not scored beside production yet.`;
-  const percent = (share: number | null): string =>
-    share === null ? '-' : `${(100 * share).toFixed(1)}%`;
-  const first = (alarm: ShadowComparison['incidents'][number]['shadow']): string =>
-    alarm ? `${alarm.at} ${alarm.suspect}` : 'missed';
-  return [
-    `${decisions} decisions from ${from} to ${to}. The state is the same in ${percent(comparison.sameState)}, ` +
-      `and the first suspect in ${percent(comparison.sameSuspect)} of those where both alarm.`,
-    formatTable(
-      ['', 'production', `version ${version}`],
-      [
-        ['alarms', production.alarms, shadow.alarms],
-        ['time in alarm', percent(production.alarmingShare), percent(shadow.alarmingShare)],
-        ...incidents.map((each) => [
-          `incident in ${each.service ?? '?'}`,
-          first(each.production),
-          first(each.shadow),
-        ]),
-      ],
-    ),
-  ].join('\n\n');
-}
-
 async function shadow(
   name: string,
   version: number | undefined,
@@ -124,7 +99,7 @@ async function shadow(
   if (version || options.stop)
     return printMonitor(options, await client.setShadow(name, options.stop ? null : version!));
   const comparison = await client.compareShadow(name);
-  printResult(options, comparison, formatComparison(comparison));
+  printResult(options, comparison, formatShadowComparison(comparison));
 }
 
 async function alerts(
