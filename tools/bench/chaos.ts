@@ -1,4 +1,4 @@
-// Checks that sweeps survive failures. docs/reliability.md describes what is done to them.
+// Checks that sweeps survive failures. docs/figures.md describes what is done to them.
 import { parseArgs } from 'node:util';
 import { randomLcg } from 'd3-random';
 import { fullDisk, pausedWorker } from './chaos-faults.ts';
