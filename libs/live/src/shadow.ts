@@ -1,4 +1,4 @@
-import { ConflictError, type ShadowComparison } from '@forewarn/contracts';
+import { ConflictError, isAlarm, type ShadowComparison } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
 import { RUN_UP_SECONDS } from './loop/case-plan.ts';
 import { spanOf } from './loop/incidents.ts';
@@ -11,7 +11,7 @@ type Role = 'production' | 'shadow';
 type Pair = { time: Date } & Record<Role, string> & Record<`${Role}Suspect`, string | null>;
 
 const alarms = (pair: Pair | undefined, role: Role): boolean =>
-  pair?.[role] === 'warning' || pair?.[role] === 'critical';
+  pair !== undefined && isAlarm(pair[role]);
 
 const shareOf = (pairs: Pair[], holds: (pair: Pair) => boolean): number | null =>
   pairs.length ? pairs.filter(holds).length / pairs.length : null;

@@ -1,4 +1,4 @@
-import { DEFAULT_MONITOR, type Monitor } from '@forewarn/contracts';
+import { DEFAULT_MONITOR, isAlarm, type Monitor } from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { formatChanges } from '../prediction-table.ts';
 import { formatShadowComparison } from '../shadow-table.ts';
@@ -17,7 +17,7 @@ const modelOf = ({ model, productionVersion }: Monitor): string =>
     : '-';
 
 const suspectOf = ({ state, latest }: Monitor): string =>
-  state === 'warning' || state === 'critical' ? latest!.ranking[0]!.service : '';
+  isAlarm(state) ? latest!.ranking[0]!.service : '';
 
 function formatMonitor(monitor: Monitor): string {
   const { name, source, state, reason, latest, counts, health } = monitor;
