@@ -62,7 +62,7 @@ describe('alerts', () => {
     const story = accepted.filter((each) => each.json.id === warning.id).map((each) => each.json);
     expect(story.map((alert) => alert.status).join()).toMatch(/^(firing,)+resolved$/);
     expect(story[0].prediction.evidence.signals.length).toBeGreaterThan(0);
-    expect(story[0].link).toBe(`http://forewarn.test/api/v1/incidents/${warning.incident}`);
+    expect(story[0].link).toBe(`http://forewarn.test/incidents/${warning.incident}`);
     for (const { headers, body } of hook.received) {
       const signed = `${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`;
       expect(headers['webhook-signature']).toBe(
