@@ -1,11 +1,12 @@
 // A window seen series by series, for telling which of them a model went by.
 import type { SeriesKey } from '@forewarn/telemetry';
+import { mean } from 'd3-array';
 import { layoutOf } from './feature-layout.ts';
 import type { FeatureSchema } from './feature-schema.ts';
 import type { Window } from './features.ts';
 
 export interface WindowSeries {
-  /** Every series of the window's services, with the mean size of its level. */
+  /** Every series of the window's services, with the size of its level: its mean, or its newest if larger. */
   deviations(window: Window): (SeriesKey & { deviation: number })[];
   /** A series' latest value and what was usual then, from frames that keep their readings. */
   reading(window: Window, series: SeriesKey): { current: number; usual: number } | undefined;
@@ -26,12 +27,11 @@ export function windowSeries(schema: FeatureSchema): WindowSeries {
       window.at(-1)!.services.flatMap((service) => {
         const nodes = window.map((frame) => frame.services.indexOf(service));
         return channels.map(({ modality, kind }, c) => {
-          let total = 0;
-          nodes.forEach((node, t) => {
-            if (node >= 0)
-              total += Math.abs(window[t]!.inputs[modality]!.values[levelAt(node, c)]!);
-          });
-          return { service, modality, kind, deviation: total / window.length };
+          const sizes = nodes.map((node, t) =>
+            node < 0 ? 0 : Math.abs(window[t]!.inputs[modality]!.values[levelAt(node, c)]!),
+          );
+          // A first warning comes when the fault has hardly moved the mean.
+          return { service, modality, kind, deviation: Math.max(mean(sizes)!, sizes.at(-1)!) };
         });
       }),
     reading(window, series) {

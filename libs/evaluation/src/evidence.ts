@@ -37,18 +37,18 @@ export function explainer(
 
   /**
    * A series' effect is the mean of two changes in the suspect's score: the fall when it alone is
-   * calmed, and the rise when it alone is not. The fall by itself would miss two series that say
-   * the same, such as two percentiles of one latency.
+   * calmed, and the rise when it alone is not, of all the suspect's. The fall by itself would miss
+   * series that say the same, such as two percentiles of one latency.
    */
   function strongestSignals(window: Window, suspect: string): Attribution['signals'] {
     const moved = deviations(window)
       .filter((series) => series.deviation > 0)
       .toSorted((a, b) => b.deviation - a.deviation);
-    const tried = [
-      ...moved.filter((series) => series.service === suspect).slice(0, TRIED.own),
-      ...moved.filter((series) => series.service !== suspect).slice(0, TRIED.others),
-    ];
-    const trials = [[], tried, ...tried.flatMap((one, i) => [[one], tried.toSpliced(i, 1)])];
+    const own = moved.filter((series) => series.service === suspect);
+    const others = moved.filter((series) => series.service !== suspect).slice(0, TRIED.others);
+    const tried = [...own.slice(0, TRIED.own), ...others];
+    const calm = [...tried, ...own.slice(TRIED.own)];
+    const trials = [[], calm, ...tried.flatMap((one, i) => [[one], calm.toSpliced(i, 1)])];
     const [all, none, ...scores] = predictor
       .predict(trials.map((series) => calmed(window, series)))
       .map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);

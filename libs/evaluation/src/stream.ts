@@ -1,5 +1,5 @@
 // The one path from rows to predictions: replaying a file and scoring live telemetry both take it.
-import type { Prediction } from '@forewarn/contracts';
+import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
 import type { Row } from '@forewarn/telemetry';
 import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
@@ -35,7 +35,7 @@ export function streamStep(
     for (const observation of observe(observer, rows, state)) {
       const prediction = policy(state.policy, observation);
       const { window } = observation;
-      if (window && (prediction.state === 'warning' || prediction.state === 'critical')) {
+      if (window && isAlarm(prediction.state)) {
         state.attribution = attribute(window, prediction.ranking[0]!.service, state.attribution);
         prediction.evidence = evidence(window, state.attribution);
       } else state.attribution = null;
