@@ -1,7 +1,10 @@
 import { candidateRequestSchema } from '@forewarn/contracts';
-import { SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
+import { getExperiment } from '@forewarn/orchestration';
+import { parseModelFile, SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
+import { getVersion } from '@forewarn/registry';
 import { formatTime } from '@forewarn/telemetry';
 import { describe, expect, test } from 'vitest';
+import { serialiseModel } from '../../pipeline/src/model-file.ts';
 import * as live from '../src/index.ts';
 import { requestScheduled, startQueued } from '../src/loop/candidates.ts';
 import { applyRetention } from '../src/retention.ts';
@@ -63,6 +66,20 @@ describe('the loop', () => {
     ]);
     await applyRetention(db, Date.now() + 169 * 3600_000);
     await expect(record()).rejects.toThrow(/recorded nothing/);
+  });
+
+  test('an imported model that was fine-tuned elsewhere is retrained from itself', async () => {
+    const model = parseModelFile(first);
+    const monitor = await rig(
+      serialiseModel({ ...model, config: { ...model.config, parent: 'a'.repeat(64) } }),
+    );
+    await monitor.play(0, FAULT_AT);
+    const request = candidateRequestSchema.parse({ kind: 'retrain' });
+    await live.requestCandidate(db, monitor.name, request, 'test');
+    await startQueued(stores, { stages: STAGES, codeVersion: SCIENCE_HASH });
+    const [{ experiment }] = (await live.listCandidates(db, monitor.name, ALL)).items;
+    const { artifact } = await getVersion(db, monitor.name, 1);
+    expect((await getExperiment(db, experiment!)).config.parent).toBe(artifact);
   });
 
   test('a schedule asks once in each period, and a request with nothing to go on fails with the cause', async () => {

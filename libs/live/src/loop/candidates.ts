@@ -67,7 +67,10 @@ function configFor(
     (key) => (given[key] ?? config[key]) === config[key],
   );
   const { labels, window, features } = config;
-  const base = isSameKind ? config : { labels, window, features };
+  // An imported model's own parent is not on this server.
+  const parent =
+    config.parent && production.experiment === null ? production.artifact : config.parent;
+  const base = isSameKind ? { ...config, parent } : { labels, window, features };
   return resolveConfig(mergeConfig(base, given));
 }
 
