@@ -12,5 +12,6 @@ for source in "$scratch/$tarball" "git+file://$repo"; do
   cd "$(mktemp -d -p "$scratch")"
   echo '{"private": true}' >package.json
   npm install --no-audit --no-fund --loglevel=error "$source"
+  grep -q 'assets/index' node_modules/forewarn/dist/console/index.html
   npx --no-install forewarn demo --exit --port 0 | grep 'lead time'
 done

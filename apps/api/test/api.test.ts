@@ -10,6 +10,7 @@ import { pino } from 'pino';
 import { create } from 'tar';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createApi } from '../src/index.ts';
+import { sessionSuite } from './sessions.suite.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const [artifactsDir, scratchDir] = [join(dir, 'artifacts'), join(dir, 'scratch')];
@@ -223,3 +224,39 @@ test("a new token's secret is kept nowhere, even under an Idempotency-Key", asyn
   const text = await dump.text();
   expect([text.includes('"Token"'), text.includes(body.token)]).toEqual([true, false]);
 });
+
+test.each([
+  [
+    'a folder of its own',
+    { 'x@y/metrics.csv': metrics, 'x/metrics.csv': twoCases['b/metrics.csv'] },
+    'x@y',
+  ],
+  ['the top folder', { 'metrics.csv': metrics }, '.'],
+  [
+    'one of two systems, named by its own dataset.yaml',
+    {
+      'north/dataset.yaml': 'aliases: {baskets: carts}',
+      'north/a/metrics.csv': metrics.replaceAll('carts', 'baskets'),
+      'south/dataset.yaml': '',
+      'south/a/metrics.csv': twoCases['b/metrics.csv'],
+    },
+    'north/a',
+  ],
+])('the telemetry of a case in %s is given as it was recorded', async (_, files, name) => {
+  await call('/datasets?name=viewed', await archive(files));
+  const path = `/datasets/viewed/telemetry?case=${encodeURIComponent(name)}`;
+  const { body } = await call(path);
+  expect(body).toMatchObject({
+    services: ['carts'],
+    firstTime: '2023-11-14T22:13:20Z',
+    stepSeconds: 1,
+  });
+  expect(body.series.map(({ values }) => values)).toEqual([
+    Array.from({ length: 200 }, (_, i) => i % 7),
+    Array(200).fill(0.1),
+  ]);
+  expect((await call(`${path}&service=none`)).body.detail).toMatch(/no service "none"/);
+  expect((await call(`${path}x`)).status).toBe(404);
+});
+
+sessionSuite(() => services);

@@ -306,6 +306,9 @@ test('a registered version is fine-tuned on an upload of two systems, and scores
     new Set(['north', 'south']),
   );
 
+  const { predictions } = await client.replayCase(id, 'south/case-001');
+  expect(predictions.at(-1).ranking.map(({ service }) => service)).toContain('gateway');
+
   await succeed(`model register tuned ${id}`);
   const predict = (query) =>
     client.predict('tuned', readFileSync(metricsFile), { version: 1, last: 1, ...query });

@@ -41,16 +41,16 @@ export const formatTime = (time: string | number): string =>
 
 export const formatClock = (time: string | number): string => formatTime(time).slice(11, 19);
 
-/** A config's or a parameter's value. */
-export function formatValue(value: unknown): string {
-  if (typeof value === 'number')
-    return Number.isInteger(value) ? String(value) : formatNumber(value);
-  return Array.isArray(value) ? `[${value.join(', ')}]` : String(value);
-}
+/** A config's or a parameter's value, exactly. */
+export const formatValue = (value: unknown): string =>
+  Array.isArray(value) ? `[${value.join(', ')}]` : String(value);
+
+/** The same where there is little room for the digits of a sampled number. */
+export const formatSampled = (value: unknown, digits: number = 3): string =>
+  formatValue(typeof value === 'number' && value % 1 ? Number(value.toPrecision(digits)) : value);
 
 /** What an experiment or a sweep is called. */
 export function runTitle(run: { id: string; name: string | null; trial?: number | null }): string {
   const { id, name, trial = null } = run;
-  if (name) return name;
-  return trial === null ? id.slice(0, 8) : `Trial ${trial} · ${id.slice(0, 8)}`;
+  return name ?? (trial === null ? id.slice(0, 8) : `Trial ${trial}`);
 }

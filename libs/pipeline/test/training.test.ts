@@ -2,7 +2,13 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { loadScorer, parseModelFile, runPipeline } from '../src/index.ts';
+import {
+  loadScorer,
+  parseModelFile,
+  readEvaluation,
+  replayCase,
+  runPipeline,
+} from '../src/index.ts';
 import { serialiseModel } from '../src/model-file.ts';
 import { quickConfig, simulatedDataset } from './simulated.ts';
 
@@ -98,4 +104,24 @@ describe('a model file', () => {
     });
     await expect(loadScorer(parseModelFile(changed))).rejects.toThrow(/do not fit its config/);
   });
+});
+
+test("a cross-validated case's replay ranks its service as the evaluation did", async () => {
+  const dir = await simulatedDataset({ incidents: 6, healthy: 0 });
+  // Barely trained, the folds' networks rank differently.
+  const config = quickConfig({
+    training: { epochs: 1, windowsPerEpoch: 32 },
+    features: { missingShare: 0.2 },
+  });
+  const { modelFile } = await runPipeline(dir, config);
+  const { cases, validation } = readEvaluation(modelFile);
+  expect(new Set(cases.map(({ fold }) => fold))).toEqual(new Set([0, 1, 2]));
+  for (const c of cases) {
+    const { predictions } = await replayCase(parseModelFile(modelFile), dir, c.name, c);
+    const { ranking } = predictions.findLast(
+      ({ time }) => Date.parse(time) <= Date.parse(c.incident.start) + 60_000,
+    );
+    const rank = ranking.findIndex(({ service }) => service === c.incident.service) + 1;
+    expect(rank).toBe(validation.cases.find(({ name }) => name === c.name).rank);
+  }
 });

@@ -1,8 +1,9 @@
 // A session stands for one token. It follows that token's hash and not its name, so it ends when
 // the token is revoked or replaced.
+import { randomBytes } from 'node:crypto';
 import type { SignInLink } from '@forewarn/contracts';
 import type { Queries } from './database.ts';
-import { generateToken, hashSecret, type KnownToken } from './tokens.ts';
+import { hashSecret, type KnownToken } from './tokens.ts';
 
 export const LINK_LIFETIME_MS: number = 30 * 60_000;
 export const SESSION_LIFETIME_MS: number = 14 * 24 * 3600_000;
@@ -35,7 +36,7 @@ export async function createSignInLink(
   token: KnownToken,
   serverUrl: string,
 ): Promise<SignInLink> {
-  const code = generateToken();
+  const code = randomBytes(24).toString('base64url');
   const expiresAt = await keep(db, code, token, true);
   // A fragment reaches no server's log, and a chat's link preview does not use it up.
   return { url: `${serverUrl}/sign-in#${code}`, expiresAt: expiresAt.toISOString() };

@@ -2,6 +2,7 @@ import type { Prediction } from '@forewarn/contracts';
 import { median, pairs } from 'd3-array';
 import type { ReactNode } from 'react';
 import { formatFigure, formatShare, formatTime } from '../format.ts';
+import type { Palette } from '../shell/theme.ts';
 import { toneOf } from '../widgets/values.tsx';
 import { Chart } from './chart.tsx';
 import { markLines, timeAxis, type TimeMark } from './time-marks.ts';
@@ -36,6 +37,10 @@ function stretchesOf(points: Point[]): { state: string; fromMs: number; toMs: nu
       : [],
   );
 }
+
+/** The warning's colour for text is too dark to read as amber in a tint. */
+const shadeOf = (state: string, palette: Palette): string =>
+  state === 'warning' ? '#f5a700' : palette[toneOf(state)];
 
 function describe({ ms, prediction }: Point): string[] {
   if (!prediction) return ['No score'];
@@ -81,7 +86,7 @@ export function RiskChart({ predictions, fromMs, toMs, marks, onPick }: RiskChar
                   name: 'Risk',
                   z: 3,
                   color: palette.accent,
-                  areaStyle: { opacity: 0.12 },
+                  lineStyle: { width: 2.25 },
                   data: line(({ risk }) => risk),
                 },
               ]
@@ -89,19 +94,19 @@ export function RiskChart({ predictions, fromMs, toMs, marks, onPick }: RiskChar
           {
             type: 'line',
             name: "First suspect's score",
-            color: palette.fitted,
-            lineStyle: { width: 1.25 },
+            color: palette.muted,
+            lineStyle: { width: 1 },
             data: line(({ ranking }) => ranking[0]?.score),
             markLine: markLines(marks, palette),
           },
           ...['warning', 'critical', 'unknown'].map((state) => ({
             type: 'line' as const,
             name: state,
-            color: `${palette[toneOf(state)]}70`,
+            color: `${shadeOf(state, palette)}60`,
             markArea: {
               silent: true,
               itemStyle: {
-                color: state === 'warning' ? '#f5a700' : palette[toneOf(state)],
+                color: shadeOf(state, palette),
                 opacity: 0.18,
               },
               data: stretchesOf(points)

@@ -74,7 +74,7 @@ export const PrecisionRecall = ({
 );
 
 export const Reliability = ({ points }: { points: Details['reliability'] }): ReactNode => (
-  <Panel title="Reliability" about="How often a failure followed each level of risk">
+  <Panel title="Reliability" about="How often a failure followed, with 95% intervals">
     {points.length === 0 ? (
       <NoRisk />
     ) : (
@@ -96,7 +96,7 @@ export const Reliability = ({ points }: { points: Details['reliability'] }): Rea
           series: [
             {
               type: 'line',
-              name: 'Model, with 95% intervals',
+              name: 'Model',
               showSymbol: true,
               symbolSize: 6,
               data: points.map(({ risk, observed }) => [risk, observed]),
@@ -135,7 +135,7 @@ export function LeadTimes({
   return (
     <Panel
       title="Lead times"
-      about={`A bar for each failure, ${missed} of them missed. Click one to replay it`}
+      about={`${missed} of ${failing.length} failures missed. Click a bar to replay it`}
     >
       {failing.length === 0 ? (
         <Empty title="None of these cases fails" />

@@ -1,4 +1,5 @@
 import type { Figures, Scores } from '@forewarn/contracts';
+import { Code } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatCount, formatFigure, formatShare } from '../format.ts';
 import { DataTable, type Column } from '../widgets/data-table.tsx';
@@ -19,7 +20,14 @@ export const Headlines = ({ figures }: { figures: Figures }): ReactNode => (
     items={HEADLINES.map((name) => ({
       label: FIGURE_LABELS[name],
       value: formatScore(name, figures[name]),
-      note: `baseline ${formatScore(name, figures.baseline[name])}`,
+      note: (
+        <>
+          {figures.intervals[name] && (
+            <div>95%: {formatInterval(name, figures.intervals[name])}</div>
+          )}
+          baseline {formatScore(name, figures.baseline[name])}
+        </>
+      ),
     }))}
   />
 );
@@ -49,7 +57,10 @@ export function FiguresPanel({ figures }: { figures: Figures }): ReactNode {
             title: 'Figure',
             cell: (name) => (
               <>
-                {FIGURE_LABELS[name]} <span className="muted wide-only">{name}</span>
+                {FIGURE_LABELS[name]}{' '}
+                <Code className="wide-only" ml={6} c="dimmed">
+                  {name}
+                </Code>
               </>
             ),
           },

@@ -50,7 +50,7 @@ export const fairest = ({ test, validation }: Metrics): Figures => test ?? valid
 
 const SHORT_LABELS: Partial<Record<ScoreName, string>> = {
   warned: 'Warned',
-  medianLeadSeconds: 'Lead (s)',
+  medianLeadSeconds: 'Lead\u00a0(s)',
   falseAlarmsPerHour: 'False alarms/h',
   hit1: 'Hit@1',
   hit3: 'Hit@3',

@@ -10,7 +10,7 @@ import {
   SCORE_NAMES,
   type ScoreName,
 } from '../evaluation/figures.ts';
-import { formatValue } from '../format.ts';
+import { formatSampled } from '../format.ts';
 import { parseIds } from '../runs/selection.tsx';
 import { differingKeys, settingOf } from '../runs/settings.ts';
 import { apiQuery } from '../session/queries.ts';
@@ -76,7 +76,7 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
               columns={[
                 { title: 'Key', cell: (key) => key },
                 ...columnEach<string>(runs, (key, { config }) =>
-                  formatValue(settingOf(config, key)),
+                  formatSampled(settingOf(config, key), 5),
                 ),
               ]}
             />

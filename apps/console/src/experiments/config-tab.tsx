@@ -40,9 +40,9 @@ export function ConfigTab(): ReactNode {
             title: 'Value',
             kind: 'prose',
             cell: (key) => (
-              <span style={{ fontWeight: stated.includes(key) ? 700 : undefined }}>
+              <div style={{ maxWidth: 180, fontWeight: stated.includes(key) ? 700 : undefined }}>
                 {formatValue(settingOf(config, key))}
-              </span>
+              </div>
             ),
           },
           {

@@ -33,7 +33,7 @@ function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
         <>
           {config.model} on <DatasetLink dataset={dataset} />, by {createdBy} at{' '}
           {formatTime(createdAt)}
-          {finishedAt && `, for ${formatDuration(secondsBetween(createdAt, finishedAt))}`}
+          {finishedAt && `. It took ${formatDuration(secondsBetween(createdAt, finishedAt))}`}
         </>
       }
       actions={

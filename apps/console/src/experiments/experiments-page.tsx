@@ -68,6 +68,7 @@ export function ExperimentsPage(): ReactNode {
                       <ExperimentLink run={run} />
                       <div className="muted">
                         {run.config.model} on {run.dataset}
+                        {run.sweep && `, seed ${run.config.seed}`}
                       </div>
                     </>
                   ),

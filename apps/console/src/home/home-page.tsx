@@ -3,7 +3,7 @@ import { Button } from '@mantine/core';
 import { sort } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { formatShare } from '../format.ts';
+import { formatShare, NONE } from '../format.ts';
 import { IncidentTable } from '../live/incident-table.tsx';
 import { currentScore, urgencyOf } from '../live/monitor-state.ts';
 import { ModelTable } from '../models/model-table.tsx';
@@ -53,21 +53,28 @@ const MonitorTable = ({ monitors }: { monitors: Monitor[] }): ReactNode => (
     rows={sort(monitors, urgencyOf)}
     rowKey={({ name }) => name}
     columns={[
-      { title: 'Monitor', cell: ({ name }) => <Link to={`/live/${name}`}>{name}</Link> },
+      {
+        title: 'Monitor',
+        cell: ({ name }) => (
+          <Link to={`/live/${name}`} style={{ whiteSpace: 'nowrap' }}>
+            {name}
+          </Link>
+        ),
+      },
       {
         title: 'State',
-        cell: ({ state, reason }) => (
-          <>
-            <Status of={state} /> {state === 'unknown' && <span className="muted">{reason}</span>}
-          </>
-        ),
+        cell: ({ state }) => <Status of={state} />,
       },
       { title: 'Risk', cell: (monitor) => formatShare(currentScore(monitor)?.risk) },
       {
         title: 'Look at',
         kind: 'prose',
         cell: (monitor) =>
-          isAlarm(monitor.state) ? currentScore(monitor)?.ranking[0]?.service : null,
+          isAlarm(monitor.state) ? (
+            currentScore(monitor)?.ranking[0]?.service
+          ) : (
+            <span className="muted">{monitor.state === 'unknown' ? monitor.reason : NONE}</span>
+          ),
       },
       {
         title: 'Model',

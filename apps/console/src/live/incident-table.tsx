@@ -1,4 +1,5 @@
 import type { Incident } from '@forewarn/contracts';
+import { sort } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { formatDuration, formatTime, secondsBetween } from '../format.ts';
@@ -26,7 +27,7 @@ export const IncidentTable = ({
 }): ReactNode => (
   <DataTable
     name="incidents"
-    rows={incidents}
+    rows={sort(incidents, beganAt).reverse()}
     rowKey={({ id }) => id}
     empty={
       <Empty title="No incidents">Each warning becomes one, for you to confirm or dismiss.</Empty>

@@ -37,7 +37,18 @@ function statsOf(monitor: Monitor): Stat[] {
   const score = currentScore(monitor);
   const suspect = isAlarm(state) ? score?.ranking[0] : undefined;
   return [
-    { label: 'State', value: state, note: reason, tone: toneOf(state) },
+    {
+      label: 'State',
+      value: state,
+      note:
+        reason ??
+        (score && (
+          <>
+            as of <Ago time={score.time} />
+          </>
+        )),
+      tone: toneOf(state),
+    },
     { label: 'Risk', value: formatShare(score?.risk), note: 'that users are hit soon' },
     {
       label: 'Look at',

@@ -2,7 +2,6 @@ import type { Incident, IncidentLabelRequest } from '@forewarn/contracts';
 import { Autocomplete, Group, Text, Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
-import { Columns } from '../widgets/columns.tsx';
 
 const TIMES = [
   ['start', 'Fault started', 'Estimated if empty'],
@@ -42,7 +41,7 @@ function ConfirmForm({ incident, close }: { incident: Incident; close(): void })
       onCancel={close}
     >
       <Text size="sm">It was a real fault. The next training on this monitor learns from it.</Text>
-      <Columns least={240}>
+      <div className="field-grid">
         <Autocomplete
           name="service"
           label="Service at fault"
@@ -69,7 +68,7 @@ function ConfirmForm({ incident, close }: { incident: Incident; close(): void })
             defaultValue={incident[key]?.slice(0, 19)}
           />
         ))}
-      </Columns>
+      </div>
       <Note incident={incident} />
     </ChangeForm>
   );

@@ -1,5 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import { max, pairs } from 'd3-array';
+import { max, pairs, rollup } from 'd3-array';
 import { linkKey, servicesIn, type ServiceLink } from './links.ts';
 
 export const NODE_HEIGHT = 24;
@@ -40,8 +40,12 @@ const through = (points: Point[]): string =>
     (a, b) => `C${(a.x + b.x) / 2},${a.y} ${(a.x + b.x) / 2},${b.y} ${b.x},${b.y}`,
   ).join('');
 
-const arc = (a: Point, b: Point): string =>
-  `M${a.x},${a.y}Q${(a.x + b.x) / 2 + (b.y - a.y) / 5},${(a.y + b.y) / 2 + Math.abs(a.x - b.x) / 10} ${b.x},${b.y}`;
+/** Bows towards `middleY`, which keeps it on the map and off the services that lie in line. */
+function arc(a: Point, b: Point, middleY: number): string {
+  const [x, y] = [(a.x + b.x) / 2, (a.y + b.y) / 2];
+  const bow = Math.min(middleY, Math.abs(a.x - b.x) / 8) * (y > middleY ? -1 : 1);
+  return `M${a.x},${a.y}Q${x + Math.abs(b.y - a.y) / 5},${y + bow} ${b.x},${b.y}`;
+}
 
 /** Callers stand left of their callees, and services with no known call in rows below them. */
 export function layOut(names: string[], links: ServiceLink[]): MapLayout {
@@ -64,11 +68,18 @@ export function layOut(names: string[], links: ServiceLink[]): MapLayout {
     called.map((name) => [name, graph.node(idOf(name))]),
   );
 
+  const columnWidths = rollup(
+    services.values(),
+    (column) => max(column, ({ width }) => width)!,
+    ({ x }) => x,
+  );
+
   const rest = names.filter((name) => !services.has(name));
   const cell = (max(rest, (name) => sized(name).width) ?? 0) + 2 * GAP;
   const width = Math.max(graph.graph().width ?? 0, rest.length > 0 ? LEAST_WIDTH : 0);
   const [columns, rowHeight] = [Math.floor(width / cell), NODE_HEIGHT + 2 * GAP];
   const top = graph.graph().height ?? 0;
+  const height = top + (rest.length > 0 ? (Math.ceil(rest.length / columns) + 0.5) * rowHeight : 0);
   for (const [i, name] of rest.entries())
     services.set(name, {
       ...sized(name),
@@ -78,15 +89,22 @@ export function layOut(names: string[], links: ServiceLink[]): MapLayout {
 
   function route({ ends, kind }: ServiceLink): string {
     const [from, to] = ends.map((name) => services.get(name)!) as [PlacedService, PlacedService];
-    if (kind === 'fitted') return arc(from, to);
+    if (kind === 'fitted') return arc(from, to, height / 2);
     const side = to.x < from.x ? -1 : 1;
     // The library's points alternate between the gaps and the columns that a long call passes.
     const passed = (graph.edge(idOf(ends[0]), idOf(ends[1])).points as Point[])
       .slice(1, -1)
       .filter((_, i) => i % 2 === 1);
+    // A call bends only between columns, so that it never seems to touch another service.
+    const edgeOf = ({ x, y }: Point, way: number): Point => ({
+      x: x + (way * ((columnWidths.get(x) ?? 0) + GAP)) / 2,
+      y,
+    });
     return through([
       { x: from.x + (side * from.width) / 2, y: from.y },
-      ...passed,
+      edgeOf(from, side),
+      ...passed.flatMap((point) => [edgeOf(point, -side), edgeOf(point, side)]),
+      edgeOf(to, -side),
       { x: to.x - (side * to.width) / 2, y: to.y },
     ]);
   }
@@ -95,6 +113,6 @@ export function layOut(names: string[], links: ServiceLink[]): MapLayout {
     services,
     pathOf: (link) => paths.get(linkKey(link))!,
     width,
-    height: top + (rest.length > 0 ? (Math.ceil(rest.length / columns) + 0.5) * rowHeight : 0),
+    height,
   };
 }

@@ -1,18 +1,18 @@
 import './service-map.css';
 import type { Prediction } from '@forewarn/contracts';
-import { Select } from '@mantine/core';
+import { Button, Select } from '@mantine/core';
 import { pairs } from 'd3-array';
-import { useMemo, type CSSProperties, type ReactNode } from 'react';
-import { formatFigure } from '../format.ts';
+import { useMemo, type ReactNode } from 'react';
 import { Empty } from '../widgets/states.tsx';
 import { useQueryParam } from '../widgets/url-state.ts';
-import { layOut, NODE_HEIGHT, type MapLayout } from './layout.ts';
-import { linkKey, servicesIn, type ServiceLink } from './links.ts';
+import { layOut, type MapLayout } from './layout.ts';
+import { servicesIn, type ServiceLink } from './links.ts';
+import { MapDrawing } from './map-drawing.tsx';
 
 /** More cannot be read, and take seconds to lay out. */
 const MAX_SERVICES = 150;
-/** The map shrinks to fit as long as its text can be read, and then scrolls. */
-const SCALE = { least: 0.72, most: 1.25 };
+/** In pixels. A wider map is likely to be shrunk. */
+const WIDE_MAP = 720;
 
 const MARKS = { added: 'Added', removed: 'Removed', changed: 'Reweighted', path: 'Path to users' };
 
@@ -60,11 +60,12 @@ export function ServiceMap({
   prediction,
 }: ServiceMapProps): ReactNode {
   const [chosen, choose] = useQueryParam('service');
+  const [zoom, setZoom] = useQueryParam('zoom');
   const scores = new Map(prediction?.ranking.map(({ service, score }) => [service, score]));
   const all = [...new Set([...servicesIn(links), ...scores.keys()])].toSorted();
   const focus = all.find((name) => name === chosen);
-  const centre = focus ?? prediction?.evidence?.signals[0]?.service ?? all[0];
-  const near = all.length > MAX_SERVICES ? nearest(centre!, links) : new Set(all);
+  const centre = focus ?? (prediction?.evidence && prediction.ranking[0]?.service);
+  const near = all.length > MAX_SERVICES ? nearest(centre ?? all[0]!, links) : new Set(all);
   const within = links.filter(({ ends }) => ends.every((name) => near.has(name)));
   const layout = useLayout(JSON.stringify([[...near], within]));
   if (all.length === 0) return <Empty title="This graph has no edges" />;
@@ -73,9 +74,6 @@ export function ServiceMap({
   const hops = pairs(prediction?.evidence?.path ?? []);
   const markOf = ({ ends, change }: ServiceLink): keyof typeof MARKS | undefined =>
     hops.some((hop) => hop.every((name) => ends.includes(name))) ? 'path' : change;
-  const touches = ({ ends }: ServiceLink): boolean => !focus || ends.includes(focus);
-  const lit = focus ? [focus, ...servicesIn(drawn.filter(touches))] : all;
-  const toggle = (name: string): void => choose(name === focus ? null : name);
 
   return (
     <>
@@ -98,7 +96,7 @@ export function ServiceMap({
         )}
         {near.size < all.length && (
           <span>
-            The {near.size} of {all.length} services that are nearest to {centre}
+            The {near.size} of {all.length} services that are nearest to {[...near][0]}
           </span>
         )}
         <Select
@@ -113,56 +111,21 @@ export function ServiceMap({
           value={focus ?? null}
           onChange={choose}
         />
+        {layout.width > WIDE_MAP && (
+          <Button size="xs" variant="default" onClick={() => setZoom(zoom ? null : 'in')}>
+            Zoom {zoom ? 'out' : 'in'}
+          </Button>
+        )}
       </div>
-      <div className="map" role="group" aria-label="Service map" tabIndex={0}>
-        <svg
-          viewBox={`0 0 ${layout.width} ${layout.height}`}
-          style={{ minWidth: SCALE.least * layout.width, maxWidth: SCALE.most * layout.width }}
-        >
-          <marker
-            id="arrow"
-            viewBox="0 0 6 6"
-            refX={6}
-            refY={3}
-            markerWidth={6}
-            markerHeight={6}
-            markerUnits="userSpaceOnUse"
-            orient="auto"
-          >
-            <path d="M0,0L6,3L0,6z" fill="var(--muted)" />
-          </marker>
-          {drawn.map((link) => (
-            <path
-              key={linkKey(link)}
-              className={touches(link) ? 'link' : 'link faded'}
-              data-kind={link.kind}
-              data-mark={markOf(link)}
-              markerEnd={link.kind === 'known' ? 'url(#arrow)' : undefined}
-              d={layout.pathOf(link)}
-            />
-          ))}
-          {Array.from(layout.services, ([name, { x, y, width, label }]) => (
-            <g
-              key={name}
-              className={lit.includes(name) ? 'service' : 'service faded'}
-              style={
-                {
-                  '--heat': `${100 * Math.max(0, Math.min(1, scores.get(name) ?? 0))}%`,
-                } as CSSProperties
-              }
-              transform={`translate(${x} ${y})`}
-              onClick={() => toggle(name)}
-              data-chosen={name === focus || undefined}
-            >
-              <title>
-                {scores.has(name) ? `${name}: ${formatFigure(scores.get(name))}` : name}
-              </title>
-              <rect x={-width / 2} y={-NODE_HEIGHT / 2} width={width} height={NODE_HEIGHT} rx={6} />
-              <text>{label}</text>
-            </g>
-          ))}
-        </svg>
-      </div>
+      <MapDrawing
+        layout={layout}
+        links={drawn.map((link) => ({ ...link, mark: markOf(link) }))}
+        scores={scores}
+        chosen={focus}
+        centre={centre}
+        zoomed={zoom !== null}
+        onChoose={choose}
+      />
     </>
   );
 }

@@ -7,7 +7,7 @@ import { formatCount, formatFigure } from '../format.ts';
 import { compareLinks, linkKey, linksOf, servicesIn, type ServiceLink } from '../map/links.ts';
 import { ServiceMap } from '../map/service-map.tsx';
 import { FIXED, useApi } from '../session/queries.ts';
-import { DataTable } from '../widgets/data-table.tsx';
+import { DataTable, type Column } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryChoice, useQueryParam } from '../widgets/url-state.ts';
@@ -30,8 +30,15 @@ function describe(links: ServiceLink[]): string {
   ].join(', ');
 }
 
+const CHANGE: Column<ServiceLink> = {
+  title: 'Change',
+  kind: 'numeric',
+  value: ({ change }) => change,
+  cell: ({ change }) => change && <Status of={change} />,
+};
+
 const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
-  <DataTable
+  <DataTable<ServiceLink>
     name="edges"
     rows={sort(links, ({ change }) => !change)}
     rowKey={linkKey}
@@ -51,12 +58,7 @@ const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
         cell: ({ weight, was }) =>
           `${was === undefined ? '' : `${formatFigure(was)} → `}${formatFigure(weight)}`,
       },
-      {
-        title: 'Change',
-        kind: 'numeric',
-        value: ({ change }) => change,
-        cell: ({ change }) => change && <Status of={change} />,
-      },
+      ...(links.some(({ change }) => change) ? [CHANGE] : []),
     ]}
   />
 );
@@ -113,7 +115,11 @@ function Graphs({ name, graphs }: { name: string; graphs: GraphSummary[] }): Rea
             const links = compareLinks(linksOf(before.edges), linksOf(edges));
             return (
               <>
-                <Panel title="Service graph" about={describe(links)} actions={controls}>
+                <Panel
+                  title="Service graph"
+                  about={`${describe(links)}. Point at a service to see its edges.`}
+                  actions={controls}
+                >
                   <ServiceMap links={links} isDrawn={isDrawn} />
                 </Panel>
                 <Panel title={service ? `Edges of ${service}` : 'Edges'}>

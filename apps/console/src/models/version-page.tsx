@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { describeCases, FiguresPanel, Headlines } from '../evaluation/figures-view.tsx';
 import { fairest } from '../evaluation/figures.ts';
-import { formatTime } from '../format.ts';
+import { formatTime, runTitle } from '../format.ts';
 import { useApi } from '../session/queries.ts';
 import { Columns } from '../widgets/columns.tsx';
 import { DatasetLink, VersionLink } from '../widgets/links.tsx';
@@ -18,6 +18,10 @@ import { describeOrigin } from './versions-tab.tsx';
 function Lineage({ of }: { of: ModelVersion }): ReactNode {
   const { model, dataset, experiment, fromVersion, graphVersion, graphDataset, config } = of;
   const versions = useApi('listVersions', [model], { enabled: Boolean(config.parent) }).data;
+  const run = useApi('getExperiment', [experiment ?? ''], {
+    enabled: experiment !== null,
+    refetchInterval: false,
+  }).data;
   const parent = versions?.find(({ artifact }) => artifact === config.parent);
   const steps: Record<string, ReactNode> = {
     'Fine-tuned from': parent ? (
@@ -27,7 +31,7 @@ function Lineage({ of }: { of: ModelVersion }): ReactNode {
     ),
     Dataset: dataset && <DatasetLink dataset={dataset} />,
     Experiment: experiment && (
-      <Link to={`/experiments/${experiment}/evaluation`}>{experiment}</Link>
+      <Link to={`/experiments/${experiment}/evaluation`}>{run ? runTitle(run) : experiment}</Link>
     ),
     'Weights of': fromVersion && <VersionLink model={model} version={fromVersion} />,
     Graph: (
@@ -88,7 +92,7 @@ function VersionView({ shown }: { shown: ModelVersion }): ReactNode {
             items={{
               Kind: String(config.model),
               Registered: `by ${createdBy} at ${formatTime(createdAt)}`,
-              'SHA-256': <Code>{artifact}</Code>,
+              'SHA-256': <Code title={artifact}>{artifact.slice(0, 24)}…</Code>,
               Code: codeVersion && <Code>{codeVersion.slice(0, 12)}</Code>,
             }}
           />

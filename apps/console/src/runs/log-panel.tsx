@@ -16,7 +16,12 @@ export const LogPanel = ({
   <Panel title="Log" about="Newest first" actions={actions}>
     <Loaded query={query}>
       {(entries) => (
-        <Code block mah={280} tabIndex={0} style={{ whiteSpace: 'pre-wrap' }}>
+        <Code
+          block
+          mah={280}
+          tabIndex={0}
+          style={{ whiteSpace: 'pre-wrap', overflowWrap: 'anywhere' }}
+        >
           {entries.map(({ id, at, message }) => (
             <div key={id}>
               <span className="muted">{formatClock(at)}</span> {message}

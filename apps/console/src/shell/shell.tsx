@@ -1,5 +1,4 @@
 import { UnreachableError } from '@forewarn/client';
-import { isAlarm } from '@forewarn/contracts';
 import {
   ActionIcon,
   Group,
@@ -19,6 +18,7 @@ import {
   SlidersIcon,
   SunIcon,
 } from '@primer/octicons-react';
+import { min } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Navigate, NavLink, Outlet, ScrollRestoration, useLocation } from 'react-router';
 import { formatTime } from '../format.ts';
@@ -55,9 +55,9 @@ function ThemeButton(): ReactNode {
 
 function SignedIn(): ReactNode {
   const caller = useApi('getCaller', []);
-  const monitors = useApi('listMonitors', []);
+  const alerts = useApi('listAlerts', [{ status: 'firing' }]);
   const leave = useChange(signOut);
-  const alarming = monitors.data?.some(({ state }) => isAlarm(state));
+  const worst = min(alerts.data ?? [], ({ severity }) => severity);
   return (
     <div className="shell">
       <a className="skip-link" href="#content">
@@ -70,10 +70,10 @@ function SignedIn(): ReactNode {
         </div>
         <nav className="sections" aria-label="Sections">
           {SECTIONS.map(([path, name, Icon]) => (
-            <NavLink key={path} to={path} end={path === '/'} className="section">
+            <NavLink key={path} to={path} end={path === '/'}>
               <Icon /> {name}
-              {path === '/live' && alarming && (
-                <span className="dot" data-tone="critical" role="img" aria-label="(alarming)" />
+              {path === '/' && worst && (
+                <span className="dot" data-tone={worst} role="img" aria-label={`(${worst})`} />
               )}
             </NavLink>
           ))}
@@ -99,9 +99,9 @@ function SignedIn(): ReactNode {
         </Group>
       </header>
       <main id="content" tabIndex={-1} className="stack">
-        {monitors.data && monitors.error instanceof UnreachableError && (
+        {alerts.data && alerts.error instanceof UnreachableError && (
           <Notice tone="critical" title="The server does not answer">
-            What you see is from {formatTime(monitors.dataUpdatedAt)}, and may no longer be true.
+            What you see is from {formatTime(alerts.dataUpdatedAt)}, and may no longer be true.
           </Notice>
         )}
         <Problem error={leave.error} />

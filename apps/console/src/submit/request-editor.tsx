@@ -12,7 +12,7 @@ import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryChoice, useQueryParam } from '../widgets/url-state.ts';
 import { parseYaml } from './yaml.ts';
 
-const EDITORS = ['form', 'YAML'] as const;
+const EDITORS = ['Form', 'YAML'] as const;
 
 interface RequestEditorProps {
   noun: 'experiment' | 'sweep';
@@ -50,7 +50,7 @@ function Editor({
     }
   }
   const request = (): unknown =>
-    editor === 'form' ? fromForm() : (parseYaml(edited ?? formAsYaml(), 'The text') ?? {});
+    editor === 'Form' ? fromForm() : (parseYaml(edited ?? formAsYaml(), 'The text') ?? {});
 
   return (
     <ChangeForm
@@ -58,7 +58,7 @@ function Editor({
       change={async (client) => submit(client, request() as never)}
       onDone={({ id }) => navigate(`/${noun}s/${id}`)}
     >
-      {editor === 'form' ? (
+      {editor === 'Form' ? (
         <>
           <Panel title="Basics">
             <div className="field-grid">

@@ -3,7 +3,7 @@ import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { scoreColumns } from '../evaluation/figures.ts';
-import { formatFigure, formatValue } from '../format.ts';
+import { formatFigure, formatSampled } from '../format.ts';
 import { useSelection } from '../runs/selection.tsx';
 import { useChange } from '../session/queries.ts';
 import { DataTable, type Column } from '../widgets/data-table.tsx';
@@ -25,8 +25,8 @@ const parameterColumn = (key: string): Column<LeaderboardRow> => ({
   title: key,
   kind: key === 'variant' ? 'prose' : 'numeric',
   value: ({ parameters: { [key]: value } }) =>
-    typeof value === 'number' ? value : formatValue(value),
-  cell: ({ parameters }) => formatValue(parameters[key]),
+    typeof value === 'number' ? value : formatSampled(value),
+  cell: ({ parameters }) => formatSampled(parameters[key]),
 });
 
 export function Leaderboard({

@@ -3,10 +3,10 @@ import { extent } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Chart } from '../charts/chart.tsx';
 import { tooltip } from '../charts/tooltip.ts';
-import { formatFigure, formatNumber, formatValue } from '../format.ts';
+import { formatFigure, formatNumber, formatSampled } from '../format.ts';
 import { Empty } from '../widgets/states.tsx';
 
-const LEAST_AXIS_GAP = 130;
+const LEAST_AXIS_GAP = 112;
 
 type Parameter = Sweep['parameters'][string];
 
@@ -16,13 +16,14 @@ function axisOf(parameter: Parameter): { place(value: unknown): number; option: 
     const texts = parameter.values.map((value) => JSON.stringify(value));
     return {
       place: (value) => texts.indexOf(JSON.stringify(value)),
-      option: { type: 'category', data: parameter.values.map(formatValue) },
+      option: { type: 'category', data: parameter.values.map((value) => formatSampled(value)) },
     };
   }
   const isLog = parameter.scale === 'log';
   const place = (value: unknown): number => (isLog ? Math.log10(Number(value)) : Number(value));
   const [min, max] = [place(parameter.min), place(parameter.max)];
-  const formatter = (at: number): string => formatNumber(isLog ? 10 ** at : at);
+  const formatter = (at: number): string =>
+    formatNumber(isLog ? Number((10 ** at).toPrecision(2)) : at);
   const ticks = parameter.integer && !isLog ? { minInterval: 1 } : { interval: (max - min) / 4 };
   return { place, option: { min, max, ...ticks, axisLabel: { formatter } } };
 }
@@ -94,12 +95,14 @@ export function ParallelPlot({ sweep, trials, onPick }: ParallelPlotProps): Reac
               const { trial, mean, parameters } = measured[dataIndex]!;
               return [
                 `Trial ${trial}: ${formatFigure(mean, 3)}`,
-                ...Object.entries(parameters).map(([key, value]) => `${key} ${formatValue(value)}`),
+                ...Object.entries(parameters).map(
+                  ([key, value]) => `${key} ${formatSampled(value)}`,
+                ),
               ];
             }),
             series: {
               type: 'parallel',
-              smooth: true,
+              smooth: 0.12,
               progressive: 0,
               inactiveOpacity: 0.03,
               lineStyle: { width: 1.5, opacity: measured.length > 50 ? 0.45 : 0.8 },

@@ -47,7 +47,7 @@ export function DialogButton({
         opened={opened}
         onClose={close}
         title={title}
-        size="lg"
+        size={680}
         closeOnClickOutside={false}
         closeButtonProps={{ 'aria-label': 'Close' }}
         styles={{ title: { fontWeight: 600, overflowWrap: 'anywhere' } }}

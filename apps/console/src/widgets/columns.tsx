@@ -1,6 +1,6 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 
-/** As many equal columns as fit, each `least` pixels wide or more. */
+/** As many equal columns as fit, each `least` pixels wide or more. The last row is filled. */
 export const Columns = ({
   least = 440,
   children,
@@ -8,13 +8,7 @@ export const Columns = ({
   least?: number;
   children: ReactNode;
 }): ReactNode => (
-  <div
-    style={{
-      display: 'grid',
-      gap: 16,
-      gridTemplateColumns: `repeat(auto-fit, minmax(min(100%, ${least}px), 1fr))`,
-    }}
-  >
+  <div className="columns" style={{ '--least': `${least}px` } as CSSProperties}>
     {children}
   </div>
 );

@@ -1,4 +1,4 @@
-import { Breadcrumbs, Group, Text, Title } from '@mantine/core';
+import { Anchor, Breadcrumbs, Group, Text, Title } from '@mantine/core';
 import { useEffect, useId, useRef, type ReactNode } from 'react';
 import { Link, NavLink, useLocation } from 'react-router';
 
@@ -36,11 +36,11 @@ export function Page({
       <Group justify="space-between" align="flex-end">
         <div style={{ flex: '1 1 300px' }}>
           {trail && (
-            <Breadcrumbs separatorMargin={6} mb={6} fz="xs">
+            <Breadcrumbs separatorMargin={6} mb={6}>
               {trail.map(([name, path]) => (
-                <Link key={path} to={path} style={{ color: 'var(--muted)', whiteSpace: 'normal' }}>
+                <Anchor key={path} component={Link} to={path} c="dimmed" size="xs">
                   {name}
-                </Link>
+                </Anchor>
               ))}
             </Breadcrumbs>
           )}
@@ -61,7 +61,7 @@ export function Page({
       {tabs && (
         <nav className="tabs" aria-label="Views">
           {tabs.map(([name, path]) => (
-            <NavLink key={path} to={path} end className="tab" preventScrollReset>
+            <NavLink key={path} to={path} end preventScrollReset>
               {name}
             </NavLink>
           ))}
