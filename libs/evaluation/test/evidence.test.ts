@@ -6,6 +6,7 @@ import { explainer } from '../src/evidence.ts';
 const KINDS = [...'abcdefgh'];
 const features = {
   channels: KINDS.map((kind) => ({ modality: 'metrics', kind })),
+  differences: true,
   marked: [],
 } as any;
 const { offsets, widths } = layoutOf(features);
