@@ -1,7 +1,7 @@
-import { InputError, mergeConfig } from '@forewarn/contracts';
+import { InputError, parseYaml, withSetting } from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { repeated } from './option-values.ts';
-import { parseYaml, readYamlFile } from './yaml.ts';
+import { readYamlFile } from './user-file.ts';
 
 export interface ConfigOptions {
   config?: string;
@@ -24,9 +24,6 @@ export async function readConfigOptions({ config, set = [] }: ConfigOptions): Pr
     const [, key, value] = /^\s*([^=\s]+)\s*=(.+)$/s.exec(pair) ?? [];
     if (!key || !value)
       throw new InputError(`--set ${pair}: write it as key=value, such as training.epochs=10.`);
-    const nested = key
-      .split('.')
-      .reduceRight((inner, part) => ({ [part]: inner }), parseYaml(value, `--set ${key}`));
-    return mergeConfig(merged, nested);
+    return withSetting(merged, key, parseYaml(value, `--set ${key}`));
   }, fromFile ?? {});
 }

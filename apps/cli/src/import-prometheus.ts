@@ -11,7 +11,7 @@ import { ProgressDisplay } from './progress.ts';
 import { readAccess, type PrometheusOptions } from './prometheus-options.ts';
 import { printResult, type JsonOption } from './server/result.ts';
 import { printable } from './table.ts';
-import { readYamlFile } from './yaml.ts';
+import { readYamlFile } from './user-file.ts';
 
 const MAX_STEP_SECONDS = 300;
 const MAX_LEAD_IN_STEPS = 200_000;

@@ -12,3 +12,4 @@ export * from './resolve-config.ts';
 export * from './stages.ts';
 export * from './tasks.ts';
 export * from './window-figures.ts';
+export * from './yaml.ts';

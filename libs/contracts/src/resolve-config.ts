@@ -19,6 +19,13 @@ export function mergeConfig(base: unknown, over: unknown): unknown {
   return { ...base, ...Object.fromEntries(changed) };
 }
 
+/** `config` with one dotted key set. */
+export const withSetting = (config: unknown, key: string, value: unknown): unknown =>
+  mergeConfig(
+    config ?? {},
+    key.split('.').reduceRight((inner, part) => ({ [part]: inner }), value),
+  );
+
 const coherentConfigSchema = configSchema
   .refine(
     (config) =>

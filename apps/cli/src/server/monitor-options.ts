@@ -6,7 +6,7 @@ import {
   withPrometheusOptions,
   type PrometheusOptions,
 } from '../prometheus-options.ts';
-import { readYamlFile } from '../yaml.ts';
+import { readYamlFile } from '../user-file.ts';
 
 export interface MonitorOptions extends PrometheusOptions {
   model?: string | false;

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { InputError, mergeConfig, type SweepRequest } from '@forewarn/contracts';
 import { readConfigOptions, type ConfigOptions } from '../config-options.ts';
-import { readYamlFile } from '../yaml.ts';
+import { readYamlFile } from '../user-file.ts';
 
 export interface SweepOptions extends ConfigOptions {
   dataset?: string;

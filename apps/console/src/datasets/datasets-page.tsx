@@ -7,7 +7,7 @@ import { DataTable } from '../widgets/data-table.tsx';
 import { DatasetLink } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
-import { Ago } from '../widgets/values.tsx';
+import { ageColumn } from '../widgets/values.tsx';
 import { UploadButton } from './upload.tsx';
 
 export const refOf = ({ name, version }: DatasetSummary): string => `${name}@${version}`;
@@ -47,12 +47,7 @@ export const DatasetsPage = (): ReactNode => (
                 cell: ({ bytes }) => formatBytes(bytes),
               },
               { title: 'By', kind: 'numeric', value: ({ createdBy }) => createdBy },
-              {
-                title: 'Added',
-                kind: 'numeric',
-                value: ({ createdAt }) => createdAt,
-                cell: ({ createdAt }) => <Ago time={createdAt} />,
-              },
+              ageColumn('Added'),
             ]}
           />
         )}

@@ -18,7 +18,7 @@ type Group = Details['byFault'][number];
 
 const Breakdown = ({ by, groups }: { by: 'Fault' | 'Service'; groups: Group[] }): ReactNode => (
   <Panel title={`By ${by.toLowerCase()}`}>
-    <DataTable<Group>
+    <DataTable
       name={`${by.toLowerCase()}s`}
       rows={groups}
       rowKey={({ name }) => name}

@@ -95,7 +95,7 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
           title="Validation figures"
           about={unlike ? undefined : `The best is bold. ${BASELINE}`}
         >
-          <DataTable<ScoreName>
+          <DataTable
             name="figures"
             rows={SCORE_NAMES}
             rowKey={(name) => name}

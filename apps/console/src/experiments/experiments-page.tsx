@@ -13,7 +13,7 @@ import { useNewest } from '../widgets/newest.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryParam } from '../widgets/url-state.ts';
-import { Ago, Status } from '../widgets/values.tsx';
+import { ageColumn, Status } from '../widgets/values.tsx';
 
 export function ExperimentsPage(): ReactNode {
   const [trials, setTrials] = useQueryParam('trials');
@@ -48,7 +48,7 @@ export function ExperimentsPage(): ReactNode {
       >
         <Loaded query={experiments}>
           {(rows) => (
-            <DataTable<Experiment>
+            <DataTable
               name="experiments"
               rows={rows}
               rowKey={({ id }) => id}
@@ -84,12 +84,7 @@ export function ExperimentsPage(): ReactNode {
                     ),
                 },
                 ...scoreColumns<Experiment>(HEADLINES, ({ metrics }) => metrics?.validation),
-                {
-                  title: 'Started',
-                  kind: 'numeric',
-                  value: ({ createdAt }) => createdAt,
-                  cell: ({ createdAt }) => <Ago time={createdAt} />,
-                },
+                ageColumn('Started'),
               ]}
             />
           )}

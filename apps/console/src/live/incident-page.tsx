@@ -103,6 +103,6 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
 
 export const IncidentPage = (): ReactNode => (
   <Loaded query={useApi('getIncident', [usePathParam('id')])} height={400}>
-    {(incident) => <IncidentView incident={incident} />}
+    {(incident) => <IncidentView key={incident.id} incident={incident} />}
   </Loaded>
 );

@@ -38,7 +38,7 @@ const CHANGE: Column<ServiceLink> = {
 };
 
 const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
-  <DataTable<ServiceLink>
+  <DataTable
     name="edges"
     rows={sort(links, ({ change }) => !change)}
     rowKey={linkKey}

@@ -40,7 +40,7 @@ export function VersionsTab(): ReactNode {
       >
         <Loaded query={useApi('listVersions', [name])}>
           {(versions) => (
-            <DataTable<ModelVersion>
+            <DataTable
               name="versions"
               rows={versions}
               rowKey={({ version }) => version}

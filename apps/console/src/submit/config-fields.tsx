@@ -1,10 +1,9 @@
-import { mergeConfig, type Config } from '@forewarn/contracts';
+import { parseYaml, withSetting, type Config } from '@forewarn/contracts';
 import { NativeSelect, Select, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatValue } from '../format.ts';
 import { defaultsOf, KEY_SCHEMAS, meaningOf, settingOf } from '../runs/settings.ts';
 import { Panel } from '../widgets/page.tsx';
-import { parseYaml } from './yaml.ts';
 
 /** What was typed for each dotted key, in YAML as `--set` takes it. Empty means the default. */
 export type Settings = Record<string, string>;
@@ -24,10 +23,7 @@ export const SETTABLE_KEYS: string[] = [...KEY_SCHEMAS.keys()].filter((key) => k
 export const toConfig = (settings: Settings): unknown =>
   Object.entries(settings)
     .filter(([, text]) => text.trim())
-    .map(([key, text]) =>
-      key.split('.').reduceRight((inner, part) => ({ [part]: inner }), parseYaml(text, key)),
-    )
-    .reduce(mergeConfig, {});
+    .reduce<unknown>((config, [key, text]) => withSetting(config, key, parseYaml(text, key)), {});
 
 export function choicesOf(key: string): string[] | undefined {
   const { type, enum: values } = KEY_SCHEMAS.get(key)!;

@@ -1,3 +1,4 @@
+import { parseYaml } from '@forewarn/contracts';
 import { ActionIcon, Group, NativeSelect, Select, Stack, Text, TextInput } from '@mantine/core';
 import { TrashIcon } from '@primer/octicons-react';
 import type { ReactNode } from 'react';
@@ -6,7 +7,6 @@ import { defaultsOf, meaningOf, settingOf } from '../runs/settings.ts';
 import { Panel } from '../widgets/page.tsx';
 import { Empty } from '../widgets/states.tsx';
 import { choicesOf, SETTABLE_KEYS } from './config-fields.tsx';
-import { parseYaml } from './yaml.ts';
 
 /** One key to vary, as it was typed. */
 export interface ParameterDraft {

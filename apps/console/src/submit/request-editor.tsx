@@ -1,5 +1,5 @@
 import type { Client } from '@forewarn/client';
-import type { DatasetSummary } from '@forewarn/contracts';
+import { parseYaml, type DatasetSummary } from '@forewarn/contracts';
 import { Button, NativeSelect, SegmentedControl, Textarea, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -10,7 +10,6 @@ import { ChangeForm } from '../widgets/actions.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryChoice, useQueryParam } from '../widgets/url-state.ts';
-import { parseYaml } from './yaml.ts';
 
 const EDITORS = ['Form', 'YAML'] as const;
 

@@ -63,7 +63,7 @@ export function Leaderboard({
         </>
       }
     >
-      <DataTable<LeaderboardRow>
+      <DataTable
         name="trials"
         rows={trials}
         rowKey={({ trial }) => trial}

@@ -80,13 +80,11 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
   const { id, status, method, metric, dataset, best, counts, createdBy, createdAt } = sweep;
   const navigate = useNavigate();
   const { limit, older } = useNewest();
-  // A leaderboard is costly to make, and changes only with the counts.
+  // A leaderboard is costly to make, so it is read at the usual pace, and once more at the end.
   const leaderboard = useQuery({
-    ...apiQuery('getLeaderboard', [id], {
-      refetchInterval: false,
-      placeholderData: keepPreviousData,
-    }),
-    queryKey: ['getLeaderboard', id, counts],
+    ...apiQuery('getLeaderboard', [id], isUnderWay(sweep) ? {} : { refetchInterval: false }),
+    placeholderData: keepPreviousData,
+    queryKey: ['getLeaderboard', id, sweep.finishedAt],
   });
   const log = useApi(
     'getSweepLog',

@@ -8,7 +8,7 @@ import { DataTable } from '../widgets/data-table.tsx';
 import { useNewest } from '../widgets/newest.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
-import { Ago, Status } from '../widgets/values.tsx';
+import { ageColumn, Status } from '../widgets/values.tsx';
 
 export function SweepsPage(): ReactNode {
   const { limit, older } = useNewest();
@@ -62,12 +62,7 @@ export function SweepsPage(): ReactNode {
                       </>
                     ),
                 },
-                {
-                  title: 'Started',
-                  kind: 'numeric',
-                  value: ({ createdAt }) => createdAt,
-                  cell: ({ createdAt }) => <Ago time={createdAt} />,
-                },
+                ageColumn('Started'),
               ]}
             />
           )}

@@ -17,7 +17,7 @@ interface DataTableProps<Row> {
   name: string;
   rows: Row[];
   rowKey(row: Row): string | number;
-  columns: Column<Row>[];
+  columns: Column<NoInfer<Row>>[];
   pageRows?: number;
   empty?: ReactNode;
 }

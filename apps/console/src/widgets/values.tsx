@@ -2,6 +2,7 @@
 import { Fragment, type ReactNode } from 'react';
 import { formatDuration, formatTime, NONE, secondsBetween } from '../format.ts';
 import type { Tone } from '../shell/theme.ts';
+import type { Column } from './data-table.tsx';
 
 const TONES: Record<string, Tone> = {
   ok: 'ok',
@@ -41,6 +42,13 @@ export function Ago({ time }: { time: string | null }): ReactNode {
     </time>
   );
 }
+
+export const ageColumn = <Row extends { createdAt: string }>(title: string): Column<Row> => ({
+  title,
+  kind: 'numeric',
+  value: ({ createdAt }) => createdAt,
+  cell: ({ createdAt }) => <Ago time={createdAt} />,
+});
 
 export interface Stat {
   label: string;

@@ -8,6 +8,7 @@ import {
   resolveConfig,
   SWEEP_LIMITS,
   VARIANT_KEY,
+  withSetting,
   type Config,
   type ParsedSweepRequest,
   type SweepSettings,
@@ -21,12 +22,6 @@ const STUDY_KEYS = /^(labels\.|split\.|preset$)/;
 
 type Parameter = ParsedSweepRequest['parameters'][string];
 
-const withValue = (config: unknown, key: string, value: Value): unknown =>
-  mergeConfig(
-    config ?? {},
-    key.split('.').reduceRight<unknown>((inner, part) => ({ [part]: inner }), value),
-  );
-
 /** The config of a point's first run. */
 export function configAt(
   { config: shared, variants }: Pick<SweepSettings, 'config' | 'variants'>,
@@ -34,7 +29,7 @@ export function configAt(
 ): Config {
   const base = variant ? mergeConfig(shared ?? {}, variants[String(variant)]) : shared;
   return resolveConfig(
-    Object.entries(point).reduce((config, [key, value]) => withValue(config, key, value), base),
+    Object.entries(point).reduce((config, [key, value]) => withSetting(config, key, value), base),
   );
 }
 
@@ -61,7 +56,7 @@ function variantsDifferInProtocol(request: ParsedSweepRequest): boolean {
 
 /** What is wrong with `value` for `key`, whatever the other keys are. */
 function problemWith(base: Config, key: string, value: Value): string | undefined {
-  const issues = configSchema.safeParse(withValue(base, key, value)).error?.issues ?? [];
+  const issues = configSchema.safeParse(withSetting(base, key, value)).error?.issues ?? [];
   if (issues.some((issue) => issue.code === 'unrecognized_keys')) return 'there is no such key';
   return issues.find((issue) => issue.code !== 'custom')?.message;
 }
