@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { layOut, NODE_HEIGHT } from '../src/map/layout.ts';
 import { compareLinks, linksOf, linksWithin } from '../src/map/links.ts';
+import { suspectsOf } from '../src/map/suspicion.ts';
 
 const fitted = (from, to, weight) => ({ from, to, weight, source: 'correlation' as const });
 const linksFor = (calls, edges = []) =>
@@ -73,4 +74,14 @@ test('any graph is laid out within its bounds, with no service over another', ()
     for (const link of links) expect(pathOf(link)).toMatch(/^M[\d.,CQ e-]+$/);
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test.each([
+  ['chances stay as they are', 'ok', 0.1, [0.5, 0.25], [0.5, 0.25]],
+  ["unbounded scores are shares of the first's in an alarm", 'warning', null, [80, 20], [1, 0.25]],
+  ['and stay faint without one', 'ok', null, [2, 1], [0.15, 0.075]],
+])('suspicion: %s', (_, state, risk, scores, expected) => {
+  const ranking = scores.map((score, i) => ({ service: `s${i}`, score }));
+  const suspects = suspectsOf({ time: '', state, risk, ranking } as any);
+  expect([...suspects.values()].map(({ suspicion }) => suspicion)).toEqual(expected);
 });

@@ -49,7 +49,11 @@ function statsOf(monitor: Monitor): Stat[] {
         )),
       tone: toneOf(state),
     },
-    { label: 'Risk', value: formatShare(score?.risk), note: 'that users are hit soon' },
+    {
+      label: 'Risk',
+      value: formatShare(score?.risk),
+      note: score?.risk === null ? 'this model gives none' : 'that users are hit soon',
+    },
     {
       label: 'Look at',
       value: suspect?.service ?? NONE,

@@ -3,6 +3,7 @@ import type { Prediction } from '@forewarn/contracts';
 import { Group, Progress, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatClock, formatFigure, formatNumber, formatShare } from '../format.ts';
+import { suspectsOf } from '../map/suspicion.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { asSentence, Empty } from '../widgets/states.tsx';
@@ -23,18 +24,18 @@ export function SuspectsPanel({ prediction }: { prediction: Prediction | undefin
     >
       {ranking.length === 0 && <Empty title="No ranking">{asSentence(reason)}</Empty>}
       <Stack gap={7}>
-        {ranking.slice(0, SHOWN).map(({ service, score }) => (
+        {[...suspectsOf(prediction)].slice(0, SHOWN).map(([service, { score, suspicion }]) => (
           <Group key={service} gap="sm" wrap="nowrap">
             <Text size="sm" w="45%" flex="none" truncate title={service}>
               {service}
             </Text>
             <Progress
               aria-label={`Score of ${service}`}
-              value={100 * score}
+              value={100 * suspicion}
               color="var(--critical)"
               flex={1}
             />
-            <Text size="sm" w={32} flex="none" ta="right">
+            <Text size="sm" miw={36} flex="none" ta="right">
               {formatFigure(score)}
             </Text>
           </Group>

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState, type CSSProperties, type ReactNode } from 
 import { formatFigure } from '../format.ts';
 import { NODE_HEIGHT, type MapLayout } from './layout.ts';
 import { linkKey, servicesIn, type ServiceLink } from './links.ts';
+import type { Suspect } from './suspicion.ts';
 
 /** The map shrinks to fit as long as its text can be read, and then scrolls. */
 const SCALE = { least: 0.72, zoomed: 1.15, most: 1.5 };
@@ -9,7 +10,7 @@ const SCALE = { least: 0.72, zoomed: 1.15, most: 1.5 };
 interface MapDrawingProps {
   layout: MapLayout;
   links: (ServiceLink & { mark: string | undefined })[];
-  scores: Map<string, number>;
+  suspects: Map<string, Suspect>;
   /** Its links stand out, as do those of a service under the pointer. */
   chosen: string | undefined;
   /** The service to keep in sight. */
@@ -19,7 +20,7 @@ interface MapDrawingProps {
 }
 
 export function MapDrawing(props: MapDrawingProps): ReactNode {
-  const { layout, links, scores, chosen, centre, zoomed, onChoose } = props;
+  const { layout, links, suspects, chosen, centre, zoomed, onChoose } = props;
   const frame = useRef<HTMLDivElement>(null);
   const [hovered, setHovered] = useState<string>();
   const focus = hovered ?? chosen;
@@ -74,7 +75,7 @@ export function MapDrawing(props: MapDrawingProps): ReactNode {
             className={!focus || lit.includes(name) ? 'service' : 'service faded'}
             style={
               {
-                '--heat': `${100 * Math.max(0, Math.min(1, scores.get(name) ?? 0))}%`,
+                '--heat': `${100 * (suspects.get(name)?.suspicion ?? 0)}%`,
               } as CSSProperties
             }
             transform={`translate(${x} ${y})`}
@@ -83,7 +84,9 @@ export function MapDrawing(props: MapDrawingProps): ReactNode {
             onPointerLeave={() => setHovered(undefined)}
             data-chosen={name === chosen || undefined}
           >
-            <title>{scores.has(name) ? `${name}: ${formatFigure(scores.get(name))}` : name}</title>
+            <title>
+              {suspects.has(name) ? `${name}: ${formatFigure(suspects.get(name)?.score)}` : name}
+            </title>
             <rect x={-width / 2} y={-NODE_HEIGHT / 2} width={width} height={NODE_HEIGHT} rx={6} />
             <text>{label}</text>
           </g>

@@ -8,6 +8,7 @@ import { useQueryParam } from '../widgets/url-state.ts';
 import { layOut, type MapLayout } from './layout.ts';
 import { servicesIn, type ServiceLink } from './links.ts';
 import { MapDrawing } from './map-drawing.tsx';
+import { suspectsOf } from './suspicion.ts';
 
 /** More cannot be read, and take seconds to lay out. */
 const MAX_SERVICES = 150;
@@ -61,8 +62,8 @@ export function ServiceMap({
 }: ServiceMapProps): ReactNode {
   const [chosen, choose] = useQueryParam('service');
   const [zoom, setZoom] = useQueryParam('zoom');
-  const scores = new Map(prediction?.ranking.map(({ service, score }) => [service, score]));
-  const all = [...new Set([...servicesIn(links), ...scores.keys()])].toSorted();
+  const suspects = suspectsOf(prediction);
+  const all = [...new Set([...servicesIn(links), ...suspects.keys()])].toSorted();
   const focus = all.find((name) => name === chosen);
   const centre = focus ?? (prediction?.evidence && prediction.ranking[0]?.service);
   const near = all.length > MAX_SERVICES ? nearest(centre ?? all[0]!, links) : new Set(all);
@@ -89,7 +90,7 @@ export function ServiceMap({
               {label}
             </Key>
           ))}
-        {scores.size > 0 && (
+        {suspects.size > 0 && (
           <span>
             <span className="heat" /> Suspicion
           </span>
@@ -120,7 +121,7 @@ export function ServiceMap({
       <MapDrawing
         layout={layout}
         links={drawn.map((link) => ({ ...link, mark: markOf(link) }))}
-        scores={scores}
+        suspects={suspects}
         chosen={focus}
         centre={centre}
         zoomed={zoom !== null}
