@@ -40,6 +40,8 @@ export async function backUp(
     throw new InputError(`${dir} holds other files. Give a new folder, or an earlier backup.`);
   const draft = join(dir, DRAFT_FILE);
   await writeFile(draft, await client.streamBackup(), { mode: 0o600 });
+  // It holds alert targets' secrets, and may have been put in a repository.
+  await writeFile(join(dir, '.gitignore'), '*\n');
   const wanted: { artifact: string; bytes: number }[] = [];
   for await (const entry of readDump(draft)) if ('artifact' in entry) wanted.push(entry);
 

@@ -43,6 +43,8 @@ export function clientEnvironment(): z.output<typeof clientSchema> {
   return parseInput(clientSchema, process.env, 'environment');
 }
 
-export function serverEnvironment(): z.output<typeof serverSchema> {
+export type ServerEnvironment = z.output<typeof serverSchema>;
+
+export function serverEnvironment(): ServerEnvironment {
   return parseInput(serverSchema, process.env, 'environment');
 }

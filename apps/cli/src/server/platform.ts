@@ -25,12 +25,13 @@ import { announceServer } from './discovery.ts';
 import { serverEnvironment } from './environment.ts';
 import { listen } from './listen.ts';
 import type { ServeOptions } from './serve-options.ts';
+import { describeStorage, noteStorage, requireSameStorage } from './storage.ts';
 
 interface Part {
   close(): Promise<void>;
 }
 
-type Addresses = Connection & { signInUrl: string };
+type Addresses = Connection & { signInUrl: string; storage: string };
 export type Platform = Addresses & Part;
 
 /** `own` marks a part to be closed, before those that were marked earlier. */
@@ -49,6 +50,7 @@ async function startParts(
   const listener = own(await listen(options.host, options.port));
   const folder = existing ?? own(await openDataFolder(dataDir));
   const { scratchDir } = folder;
+  await requireSameStorage(folder.dir, environment);
 
   const databaseUrl = DATABASE_URL ?? own(await startEmbeddedDatabase(folder.databaseDir)).url;
   await migrate(databaseUrl);
@@ -67,6 +69,7 @@ async function startParts(
   const shared = environment.FOREWARN_ARTIFACTS;
   const artifactsLocation = shared ? await locateSharedArtifacts(db, shared) : folder.artifactsDir;
   const artifacts = await openArtifacts(artifactsLocation, scratchDir);
+  await noteStorage(folder.dir, environment);
   const queue = own(await openQueue(db, { databaseUrl, redisUrl }, onError));
   const pipeline = { stages: STAGES, codeVersion: SCIENCE_HASH };
   own(startReconciler(db, queue, pipeline, onError));
@@ -102,7 +105,7 @@ async function startParts(
   own({ close: async () => stop.abort() });
   own(await announceServer(listener.url, folder.dir, (message) => log.warn(message)));
   const link = await createSignInLink(db, admin, publicUrl);
-  return { url: listener.url, token, signInUrl: link.url };
+  return { url: listener.url, token, signInUrl: link.url, storage: describeStorage(environment) };
 }
 
 /** Starts the database, the queue, the workers and the API. Closing hands running jobs back. */

@@ -15,6 +15,7 @@ import {
 import { ARTIFACTS_FOLDER, DUMP_FILE, readDump } from './backup.ts';
 import { openDataFolder, type DataFolder } from './data-folder.ts';
 import { serverEnvironment } from './environment.ts';
+import { noteStorage, requireSameStorage } from './storage.ts';
 
 async function countMigrations(file: string): Promise<number> {
   for await (const entry of readDump(file))
@@ -49,12 +50,16 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
 export async function restore(dir: string, dataDir: string): Promise<{ artifacts: number }> {
   if (!existsSync(join(dir, DUMP_FILE)))
     throw new InputError(`${dir} has no ${DUMP_FILE}. Give a folder made by "forewarn backup".`);
-  const { DATABASE_URL } = serverEnvironment();
+  const environment = serverEnvironment();
+  const { DATABASE_URL } = environment;
   const folder = await openDataFolder(dataDir);
   let embedded: RunningDatabase | undefined;
   try {
+    await requireSameStorage(folder.dir, environment);
     if (!DATABASE_URL) embedded = await startEmbeddedDatabase(folder.databaseDir);
-    return { artifacts: await load(dir, DATABASE_URL ?? embedded!.url, folder) };
+    const artifacts = await load(dir, DATABASE_URL ?? embedded!.url, folder);
+    await noteStorage(folder.dir, environment);
+    return { artifacts };
   } finally {
     await embedded?.close();
     await folder.close();
