@@ -8,6 +8,7 @@ import {
   InputError,
   UnprocessableError,
   type Config,
+  type Metrics,
   type Prediction,
   type PredictQuery,
   type ServiceGraph,
@@ -18,6 +19,7 @@ import {
   loadScorer,
   openCase,
   parseModelFile,
+  readMetrics,
   type TrainedModel,
 } from '@forewarn/pipeline';
 import { unpackArchive } from '@forewarn/sources';
@@ -33,7 +35,7 @@ export type Order =
   | { kind: 'score'; artifact: string; file: string; query: PredictQuery };
 
 export interface Results {
-  inspect: { config: Config; graph: ServiceGraph };
+  inspect: { config: Config; graph: ServiceGraph; metrics: Metrics | null };
   load: void;
   unload: void;
   score: { notes: string[]; predictions: Prediction[] };
@@ -45,7 +47,8 @@ export type Answer = { result: unknown } | { name: string; refusal: string; fact
 const loaded = new Map<string, TrainedModel>();
 
 async function inspect(file: string): Promise<Results['inspect']> {
-  const model = parseModelFile(await readFile(file));
+  const bytes = await readFile(file);
+  const model = parseModelFile(bytes);
   const [system] = model.features.systems;
   const scorer = await loadScorer(system ? forSystem(model, system.name) : model).catch(
     (error: Error) => {
@@ -53,7 +56,7 @@ async function inspect(file: string): Promise<Results['inspect']> {
     },
   );
   scorer.dispose();
-  return { config: model.config, graph: model.graph };
+  return { config: model.config, graph: model.graph, metrics: readMetrics(bytes) };
 }
 
 /** Makes a case of a request's body, which has no file name to tell its format by. */

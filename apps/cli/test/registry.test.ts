@@ -253,6 +253,12 @@ test('an exported version imports whole, and a damaged file is refused', async (
     version: 5,
     graphVersion: 2,
   });
+  const trained = await client.getVersion('checkout', 2);
+  const imported = await client.importVersion(
+    'figures',
+    await client.downloadArtifact(trained.artifact),
+  );
+  expect(imported.metrics).toEqual(trained.metrics);
   await expect(client.importVersion('cut', file.subarray(0, 999))).rejects.toMatchObject(
     refused(400, /cut short/),
   );
@@ -338,10 +344,16 @@ test('a backup restores whole, also from an embedded install to Postgres', async
   }
   await succeed('backup backup');
   expect(await succeed('backup backup')).toMatch(/ 0 of them new/);
+  expect(readFileSync(join(cwd, 'backup/.gitignore'), 'utf8')).toBe('*\n');
   let moved = await move('backup', 'embedded', EMBEDDED);
   if (process.env.DATABASE_URL) {
     const install = await newInstall();
     moved = await move('embedded-backup', 'postgres', install);
+    const unserved = await newInstall();
+    await succeed('restore backup --data-dir unserved', unserved);
+    expect((await forewarn('serve --port 0 --data-dir unserved', EMBEDDED)).stderr).toMatch(
+      /last used with DATABASE_URL/,
+    );
     expect((await forewarn('restore backup --data-dir again', install)).stderr).toMatch(
       /not empty/,
     );

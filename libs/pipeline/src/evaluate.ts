@@ -71,6 +71,18 @@ export const evaluate: Stage = {
       },
       test: test.length ? { ...measure(test), references: references.test } : null,
     };
+    const evaluation = {
+      validation: detailsOf(validation, protocol),
+      test: test.length ? detailsOf(test, protocol) : null,
+      cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, incident }) => ({
+        name,
+        role,
+        fold,
+        from: formatTime(fromSeconds),
+        to: formatTime(toSeconds),
+        incident: describeIncident(incident),
+      })),
+    };
     return {
       artifact: serialiseModel(
         {
@@ -81,18 +93,7 @@ export const evaluate: Stage = {
           ...calibration,
           cases: withFittedCases(cases, parent?.cases ?? [], 'parent'),
         },
-        {
-          validation: detailsOf(validation, protocol),
-          test: test.length ? detailsOf(test, protocol) : null,
-          cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, incident }) => ({
-            name,
-            role,
-            fold,
-            from: formatTime(fromSeconds),
-            to: formatTime(toSeconds),
-            incident: describeIncident(incident),
-          })),
-        },
+        { metrics, evaluation },
       ),
       summary: metrics,
     };

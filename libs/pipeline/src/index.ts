@@ -1,6 +1,6 @@
 export { SCIENCE_HASH } from '../generated/science-hash.ts';
 export { forNewSystem, forSystem } from './adapt.ts';
-export { parseModelFile, readEvaluation, type TrainedModel } from './model-file.ts';
+export { parseModelFile, readEvaluation, readMetrics, type TrainedModel } from './model-file.ts';
 export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { replayCase } from './replay-case.ts';
 export { loadScorer, type Scorer } from './scorer.ts';

@@ -3,10 +3,12 @@ import {
   evaluationSchema,
   graphSchema,
   InputError,
+  metricsSchema,
   parseInput,
   resolveConfig,
   roleSchema,
   type Evaluation,
+  type Metrics,
 } from '@forewarn/contracts';
 import { featureSchemaSchema, isForFitting } from '@forewarn/dataset';
 import { calibrationSchema } from '@forewarn/evaluation';
@@ -72,7 +74,6 @@ const envelopeSchema = z.object({
   formatVersion: z.int().min(1),
   sha256: z.string().optional(),
   model: z.unknown().optional(),
-  evaluation: z.unknown().optional(),
 });
 
 const checksum = (model: unknown): string =>
@@ -80,7 +81,10 @@ const checksum = (model: unknown): string =>
     .update(JSON.stringify(model ?? null))
     .digest('hex');
 
-export function serialiseModel(trained: TrainedModel, evaluation?: Evaluation): Uint8Array {
+export function serialiseModel(
+  trained: TrainedModel,
+  measured?: { metrics: Metrics; evaluation: Evaluation },
+): Uint8Array {
   const model = JSON.parse(
     JSON.stringify(trained, (_, value) =>
       value instanceof Float32Array
@@ -89,12 +93,16 @@ export function serialiseModel(trained: TrainedModel, evaluation?: Evaluation): 
     ),
   );
   const file = { format: FORMAT, formatVersion: FORMAT_VERSION, sha256: checksum(model), model };
-  return new TextEncoder().encode(`${JSON.stringify({ ...file, evaluation })}\n`);
+  return new TextEncoder().encode(`${JSON.stringify({ ...file, ...measured })}\n`);
 }
 
 /** Of a model file that the evaluate stage wrote. */
 export const readEvaluation = (bytes: Uint8Array): Evaluation =>
   evaluationSchema.parse(JSON.parse(new TextDecoder().decode(bytes)).evaluation);
+
+/** Null if the file has none, as after a change of graph. */
+export const readMetrics = (bytes: Uint8Array): Metrics | null =>
+  metricsSchema.safeParse(JSON.parse(new TextDecoder().decode(bytes)).metrics).data ?? null;
 
 /** A model file is JSON data and nothing else: loading one runs no code from it. */
 export function parseModelFile(bytes: Uint8Array, name: string = 'The model file'): TrainedModel {

@@ -106,7 +106,7 @@ export async function registerWithGraph(
 export function registerImport(
   tx: Queries,
   model: string,
-  file: { artifact: string; graphArtifact: string; config: Config },
+  file: { artifact: string; graphArtifact: string; config: Config; metrics?: Metrics | null },
   actor: string,
 ): Promise<ModelVersion> {
   return addVersion(tx, {
@@ -117,7 +117,7 @@ export function registerImport(
     experiment: null,
     dataset: null,
     graphDataset: null,
-    metrics: null,
+    metrics: file.metrics ?? null,
     codeVersion: null,
     createdBy: actor,
   });

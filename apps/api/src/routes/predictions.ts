@@ -65,9 +65,9 @@ export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route
       },
       async ({ params: { name }, request, actor, commit }) => {
         const stored = await withBodyFile(request, scratchDir, MODEL_FILE_LIMIT, async (file) => {
-          const { config, graph } = await predictor.inspect(file);
+          const { config, graph, metrics } = await predictor.inspect(file);
           const artifact = await artifacts.put(createReadStream(file), (await stat(file)).size);
-          return { artifact, graphArtifact: await storeGraph(artifacts, graph), config };
+          return { artifact, graphArtifact: await storeGraph(artifacts, graph), config, metrics };
         });
         return commit((tx) => registerImport(tx, name, stored, actor), stored.artifact);
       },
