@@ -79,7 +79,16 @@ export async function changeMonitor(
   const settings = { ...row.settings, model: row.modelName, ...change };
   await requireSound(tx, settings);
   const shadowVersion = settings.model === row.modelName ? row.shadowVersion : null;
-  await tx.monitor.update({ where: { name }, data: { ...columnsOf(settings), shadowVersion } });
+  // An idle monitor has no worker, so the time that one has to take it up starts now.
+  const { progress } = await tx.monitor.findUniqueOrThrow({
+    where: { name },
+    select: { progress: true },
+  });
+  const committedAt = progress ? undefined : new Date();
+  await tx.monitor.update({
+    where: { name },
+    data: { ...columnsOf(settings), shadowVersion, committedAt },
+  });
 }
 
 export async function setShadow(tx: Queries, name: string, version: number | null): Promise<void> {

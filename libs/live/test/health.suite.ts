@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { changeMonitor, getMonitor } from '../src/index.ts';
 import { first } from './models.ts';
-import { alertsOf, kinds, rig, tape } from './rig.ts';
+import { alertsOf, db, kinds, rig, tape } from './rig.ts';
 
 describe('telemetry health', () => {
   test('silence is never ok, outlasts a restart, and ends with the next telemetry', async () => {
@@ -16,6 +17,16 @@ describe('telemetry health', () => {
     monitor.clock.aheadSeconds = 0;
     expect(await monitor.play(40, 45)).toMatchObject({ state: 'ok', health: [] });
     expect(await alertsOf(monitor.name)).toMatchObject([{ kind: 'silent', status: 'resolved' }]);
+  });
+
+  test('a worker has half a minute to take up an idle monitor that is given a model', async () => {
+    const [{ name }, { name: model }] = [await rig(), await rig(first)];
+    const longAgo = new Date(Date.now() - 60_000);
+    await db.monitor.update({ where: { name }, data: { createdAt: longAgo } });
+    await db.$transaction((tx) => changeMonitor(tx, name, { model }));
+    expect(kinds(await getMonitor(db, name))).toEqual([]);
+    await db.monitor.update({ where: { name }, data: { committedAt: longAgo } });
+    expect(kinds(await getMonitor(db, name))).toEqual(['scoring']);
   });
 
   test('a service that stops, and a metric in another unit, each raise their own alert', async () => {
