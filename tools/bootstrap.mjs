@@ -18,7 +18,7 @@ const modified = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ??
 
 const installing = ['ci', 'install'].includes(process.env.npm_command ?? '');
 if (!installing && modified('node_modules/.package-lock.json') < modified('package-lock.json')) {
-  console.error('Installing dependencies...');
+  console.error('Installing dependencies and building. The first time takes about a minute...');
   const flags = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--no-dry-run'];
   run(process.env.npm_execpath ?? 'npm', ['ci', ...flags]);
 }

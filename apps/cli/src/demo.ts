@@ -41,7 +41,9 @@ export async function demo(options: ServeOptions & { exit?: boolean }): Promise<
         `\nThe monitor ${NAME} is now watching the simulated shop, which has a fault every 12 minutes.\n`,
       );
       console.log(greeting(platform, options.dataDir));
-      console.log('"forewarn serve" starts it again with the same data, and no demo.');
+      console.log(
+        `"forewarn serve" starts it again with the same data, and no demo. Its monitor then alerts that it is silent, until "forewarn monitor delete ${NAME}".`,
+      );
       await stopped;
       stop.abort();
     }

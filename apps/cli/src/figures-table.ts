@@ -75,7 +75,9 @@ export function formatMetrics({ validation, test }: Metrics): string {
       ? ['No validation case has a failure, so warnings of one are not measured.']
       : []),
     ...(validation.hit1 === null
-      ? ['No validation case names a faulty service, so the ranking is not measured.']
+      ? [
+          'No validation case names a faulty service, so the ranking is not measured. Without services in incidents.csv, it may blame a caller for its callee.',
+        ]
       : []),
     'In brackets is the 95% interval, from resampling the cases.',
     `"${rule}" is the better of two rules that need no training.${hasPrior ? ' The prior ranks services by their past incidents.' : ''}`,

@@ -24,7 +24,8 @@ export const formatShare = (share: number | null | undefined): string =>
 export const formatCount = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
-export const formatBytes = (bytes: number): string => `${formatNumber(bytes / 2 ** 20)} MiB`;
+export const formatBytes = (bytes: number): string =>
+  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${formatNumber(bytes / 2 ** 20)} MiB`;
 
 export function formatDuration(seconds: number): string {
   if (seconds < 120) return `${Math.round(seconds)} s`;

@@ -231,7 +231,7 @@ test('a live warning names its service, with evidence, and is confirmed', async 
   renamePayment(dir);
   await site.succeed(['replay', dir, '--now']);
   await expect(page.locator('dt:text("Look at") + dd')).toHaveText(HTML_SERVICE);
-  await expect(panel(page, 'Evidence')).toContainText(`${HTML_SERVICE} → checkout → gateway`);
+  await expect(panel(page, 'Evidence')).toContainText(`gateway → checkout → ${HTML_SERVICE}`);
   await expect(panel(page, 'Service map').locator('text', { hasText: HTML_SERVICE })).toBeVisible();
   const chart = page.getByRole('img', { name: /^Risk and/ });
   await chart.hover({ position: { x: (await chart.boundingBox()).width - 90, y: 100 } });

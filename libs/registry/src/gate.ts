@@ -24,7 +24,7 @@ export function judge({ cases, incidents, figures }: GateReplay, policy: GatePol
   if (!enough)
     refusals.push(
       `it needs ${policy.minIncidents} incidents that neither version's weights or graph were fitted on, and has ${incidents} ` +
-        '(a graph refresh uses up the cases that it reads)',
+        '(a small dataset is cross-validated, which uses up all its cases, as does a graph refresh)',
     );
   const tolerances = Object.entries(policy.tolerances) as [keyof Scores, number][];
   const compared = tolerances.map(([name, tolerance]): Comparison['figures'][number] => {

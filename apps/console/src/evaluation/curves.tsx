@@ -26,9 +26,7 @@ const shareAxis = (
   nameGap: 26,
 });
 
-const NoRisk = (): ReactNode => (
-  <Empty title="No curve">It needs a model that gives a risk, and a case that fails.</Empty>
-);
+const NoRisk = (): ReactNode => <Empty title="No curve">It needs a case that fails.</Empty>;
 
 export const PrecisionRecall = ({
   points,

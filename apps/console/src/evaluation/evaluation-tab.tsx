@@ -1,4 +1,4 @@
-import { GROUP_SCORES, type Details } from '@forewarn/contracts';
+import { GROUP_SCORES, isLabelFree, type Details } from '@forewarn/contracts';
 import { Group, SegmentedControl, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -7,7 +7,7 @@ import { Columns } from '../widgets/columns.tsx';
 import { DataTable } from '../widgets/data-table.tsx';
 import { withQuery } from '../widgets/links.tsx';
 import { Panel } from '../widgets/page.tsx';
-import { Empty } from '../widgets/states.tsx';
+import { Empty, Notice } from '../widgets/states.tsx';
 import { useQueryChoice } from '../widgets/url-state.ts';
 import { LeadTimes, PrecisionRecall, Reliability } from './curves.tsx';
 import { Evaluated, type EvaluatedProps } from './evaluated.tsx';
@@ -41,6 +41,7 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
   const roles = metrics.test ? (['test', 'validation'] as const) : (['validation'] as const);
   const [role, setRole] = useQueryChoice('cases', roles);
   const [figures, details] = [metrics[role]!, evaluation[role]!];
+  const labelFree = isLabelFree(experiment.config);
   const replayPath = (name: string): string =>
     withQuery(`/experiments/${experiment.id}/replay`, { case: name });
   return (
@@ -61,10 +62,20 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
             : 'Thresholds were set on them, so expect more false alarms than shown.'}
         </Text>
       </Group>
+      {labelFree && (
+        <Notice tone="muted">
+          This model warns and ranks, but gives no risk. It is critical only while a stated SLO is
+          breached, so its critical and window figures are zero without one.
+        </Notice>
+      )}
       <Headlines figures={figures} />
       <Columns least={340}>
-        <PrecisionRecall points={details.precisionRecall} baseRate={figures.baseRate} />
-        <Reliability points={details.reliability} />
+        {!labelFree && (
+          <>
+            <PrecisionRecall points={details.precisionRecall} baseRate={figures.baseRate} />
+            <Reliability points={details.reliability} />
+          </>
+        )}
         <LeadTimes cases={details.cases} onPick={(name) => navigate(replayPath(name))} />
       </Columns>
       <FiguresPanel figures={figures} />

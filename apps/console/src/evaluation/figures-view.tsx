@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { formatCount, formatFigure, formatShare } from '../format.ts';
 import { DataTable, type Column } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
-import { Stats } from '../widgets/values.tsx';
+import { Stats, type Stat } from '../widgets/values.tsx';
 import {
   BASELINE,
   FIGURE_LABELS,
@@ -15,22 +15,26 @@ import {
   type ScoreName,
 } from './figures.ts';
 
-export const Headlines = ({ figures }: { figures: Figures }): ReactNode => (
-  <Stats
-    items={HEADLINES.map((name) => ({
-      label: FIGURE_LABELS[name],
-      value: formatScore(name, figures[name]),
-      note: (
-        <>
-          {figures.intervals[name] && (
-            <div>95%: {formatInterval(name, figures.intervals[name])}</div>
-          )}
-          baseline {formatScore(name, figures.baseline[name])}
-        </>
-      ),
-    }))}
-  />
-);
+export function Headlines({ figures }: { figures: Figures }): ReactNode {
+  const { intervals, baseline, riskAuprc, plantedAuprc = null } = figures;
+  const names = HEADLINES.filter((name) => name !== 'riskAuprc' || riskAuprc !== null);
+  const items = names.map((name): Stat => ({
+    label: FIGURE_LABELS[name],
+    value: formatScore(name, figures[name]),
+    note: (
+      <>
+        {intervals[name] && <div>95%: {formatInterval(name, intervals[name])}</div>}
+        baseline {formatScore(name, baseline[name])}
+      </>
+    ),
+  }));
+  const planted = {
+    label: 'Planted AUPRC',
+    value: formatFigure(plantedAuprc),
+    note: 'of faults planted in healthy time',
+  };
+  return <Stats items={plantedAuprc === null ? items : [...items, planted]} />;
+}
 
 export const describeCases = ({ cases, failing, healthyHours, coverage }: Figures): string =>
   `${formatCount(cases, 'case')}, ${failing} of them failing, with ${formatFigure(healthyHours, 1)} healthy hours and ${formatShare(coverage)} coverage`;

@@ -21,7 +21,7 @@ import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded, Notice } from '../widgets/states.tsx';
 import { useQueryParam } from '../widgets/url-state.ts';
 import { Stats, Status } from '../widgets/values.tsx';
-import { LossChart, trainJobOf } from './loss-chart.tsx';
+import { foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
 
 /** Two runs may have one name, so each gets a letter. */
 const letterOf = (index: number): string => String.fromCodePoint(65 + index);
@@ -81,7 +81,10 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
               ]}
             />
           </Panel>
-          <Panel title="Validation loss">
+          <Panel
+            title="Validation loss"
+            about={runs.map((run, i) => foldsNote(run, jobs[i]!.data?.curve)).find(Boolean)}
+          >
             <LossChart
               curves={jobs.map(({ data }, i) => ({
                 name: letterOf(i),

@@ -16,6 +16,10 @@ import { Status } from '../widgets/values.tsx';
 function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
   const { id, status, sweep, dataset, config, error, createdBy, createdAt, finishedAt } =
     experiment;
+  const parent = useApi('getSweep', [sweep ?? ''], {
+    enabled: sweep !== null,
+    refetchInterval: false,
+  }).data;
   const path = `/experiments/${id}`;
   return (
     <Page
@@ -24,7 +28,7 @@ function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
         sweep
           ? [
               ['Sweeps', '/sweeps'],
-              ['Its sweep', `/sweeps/${sweep}`],
+              [runTitle(parent ?? { id: sweep, name: null }), `/sweeps/${sweep}`],
             ]
           : [['Experiments', '/experiments']]
       }
@@ -39,7 +43,7 @@ function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
       actions={
         <>
           <ScopedButton scope="submit" variant="default" to={`/experiments/new?like=${id}`}>
-            Copy
+            Run with changes
           </ScopedButton>
           {isUnderWay(experiment) && (
             <RunControl

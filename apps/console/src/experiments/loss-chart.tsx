@@ -15,6 +15,14 @@ export interface LossCurve {
 export const trainJobOf = ({ stages }: Experiment): string =>
   stages.find(({ stage }) => stage === 'train')!.id;
 
+export const foldsNote = (
+  { config }: Experiment,
+  curve: EpochReport[] | undefined,
+): string | undefined =>
+  (curve?.[0]?.epochs ?? 0) > config.training.epochs
+    ? 'Cross-validated: the folds are trained in turn, so the loss jumps where one begins.'
+    : undefined;
+
 export function LossChart({ curves }: { curves: LossCurve[] }): ReactNode {
   const total = max(curves, ({ epochs }) => epochs[0]?.epochs);
   if (!total) return <Empty title="No epoch has ended" />;

@@ -13,7 +13,7 @@ import { useNewest } from '../widgets/newest.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
 import { Status } from '../widgets/values.tsx';
-import { LossChart, trainJobOf } from './loss-chart.tsx';
+import { foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
 
 function Stage({ job }: { job: Experiment['stages'][number] }): ReactNode {
   const { stage, status, reused, attempt, startedAt, finishedAt } = job;
@@ -45,7 +45,6 @@ export function ProgressTab(): ReactNode {
   const isBusy = (): boolean => isUnderWay(experiment);
   const job = useApi('getJob', [trainJobOf(experiment)], pollWhile(isBusy));
   const log = useApi('getExperimentLog', [id, { limit }], pollWhile(isBusy));
-  const folded = job.data?.curve[0] && job.data.curve[0].epochs > experiment.config.training.epochs;
   return (
     <>
       <Columns least={260}>
@@ -54,7 +53,7 @@ export function ProgressTab(): ReactNode {
         ))}
       </Columns>
       <Columns>
-        <Panel title="Loss" about={folded && 'The folds are trained in turn, each from the start.'}>
+        <Panel title="Loss" about={foldsNote(experiment, job.data?.curve)}>
           <Loaded query={job} height={280}>
             {({ curve: epochs }) => (
               <LossChart
@@ -72,6 +71,7 @@ export function ProgressTab(): ReactNode {
         <>
           <Text size="sm" c="dimmed">
             On {metrics.test ? 'test' : 'validation'} data: {describeCases(fairest(metrics))}.
+            {metrics.test && ' Lists and sweeps show the validation figures.'}
           </Text>
           <Headlines figures={fairest(metrics)} />
         </>

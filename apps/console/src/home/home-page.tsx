@@ -67,7 +67,7 @@ const MonitorTable = ({ monitors }: { monitors: Monitor[] }): ReactNode => (
       },
       { title: 'Risk', cell: (monitor) => formatShare(currentScore(monitor)?.risk) },
       {
-        title: 'Look at',
+        title: 'Suspect or reason',
         kind: 'prose',
         cell: (monitor) =>
           isAlarm(monitor.state) ? (

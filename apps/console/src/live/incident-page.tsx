@@ -19,13 +19,13 @@ import { suspectOf, VerdictButtons } from './verdict-buttons.tsx';
 const MARGIN_MS = 300_000;
 
 function IncidentView({ incident }: { incident: Incident }): ReactNode {
-  const { monitor, alarm, verdict, reviewedBy, fault, note } = incident;
+  const { monitor, alarm, verdict, reviewedBy, start, failure, fault, note } = incident;
   const [at, setAt] = useQueryParam('at');
   const system = useApi('getMonitor', [monitor]).data?.system ?? null;
   const began = beganAt(incident);
   const ended = incident.end ?? alarm?.resolvedAt;
   const stretch = useScores(monitor, {
-    fromMs: Date.parse(incident.start ?? began) - MARGIN_MS,
+    fromMs: Date.parse(start ?? began) - MARGIN_MS,
     toMs: ended ? Date.parse(ended) + MARGIN_MS : undefined,
   });
   const scores = stretch.data?.scores ?? [];
@@ -41,7 +41,7 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
         [monitor, `/live/${monitor}`],
       ]}
       badge={<Status of={verdict} />}
-      about={`${alarm ? 'Raised' : 'No alarm was raised. It began'} at ${formatTime(began)}`}
+      about={`${alarm ? 'Raised' : 'No alarm was raised. It began'} at ${formatTime(began)}${reviewedBy ? `. Reviewed by ${reviewedBy}` : ''}`}
       actions={<VerdictButtons incident={incident} />}
     >
       {note && (
@@ -63,10 +63,11 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
             note: ended && `until ${formatClock(ended)}`,
           },
           {
-            label: 'Kind of fault',
-            value: fault ?? NONE,
-            note: reviewedBy && `reviewed by ${reviewedBy}`,
+            label: 'Users were hit',
+            value: failure ? formatClock(failure) : NONE,
+            note: start && `the fault began at ${formatClock(start)}`,
           },
+          { label: 'Kind of fault', value: fault ?? NONE },
           { label: 'Raised by', value: alarm ? <VersionLink {...alarm} /> : NONE },
         ]}
       />

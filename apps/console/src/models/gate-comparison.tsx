@@ -36,7 +36,7 @@ export function GateComparison({ comparison }: { comparison: Comparison }): Reac
       </Notice>
       <DataTable
         name={`comparison-${productionVersion}-${candidateVersion}`}
-        rows={figures}
+        rows={cases > 0 ? figures : []}
         rowKey={({ name }) => name}
         columns={[
           { title: 'Figure', cell: ({ name }) => FIGURE_LABELS[name] },

@@ -63,9 +63,17 @@ const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
   />
 );
 
-function Graphs({ name, graphs }: { name: string; graphs: GraphSummary[] }): ReactNode {
+interface GraphsProps {
+  name: string;
+  graphs: GraphSummary[];
+  /** The graph of the version in production. */
+  inUse: number | undefined;
+}
+
+function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
   const versions = graphs.map(({ version }) => String(version));
-  const [version, setVersion] = useQueryChoice('version', versions);
+  const [given, setVersion] = useQueryParam('version');
+  const version = given ?? String(inUse ?? versions[0]);
   const others = versions.filter((other) => other !== version);
   const [against, setAgainst] = useQueryChoice('against', ['', ...others]);
   const [filter, setFilter] = useQueryChoice('edges', against ? FILTERS : FILTERS.slice(0, -1));
@@ -81,7 +89,7 @@ function Graphs({ name, graphs }: { name: string; graphs: GraphSummary[] }): Rea
         size="xs"
         data={graphs.map((one) => ({
           value: String(one.version),
-          label: `Graph ${one.version}${one.dataset ? `, from ${one.dataset}` : ''}`,
+          label: `Graph ${one.version}${one.dataset ? `, from ${one.dataset}` : ''}${one.version === inUse ? ' (in production)' : ''}`,
         }))}
         value={version}
         onChange={(event) => setVersion(event.currentTarget.value)}
@@ -139,10 +147,18 @@ function Graphs({ name, graphs }: { name: string; graphs: GraphSummary[] }): Rea
 }
 
 export function GraphTab(): ReactNode {
-  const { name } = useOutletContext<RegisteredModel>();
+  const { name, productionVersion } = useOutletContext<RegisteredModel>();
+  const production = useApi('getVersion', [name, productionVersion ?? 0], {
+    enabled: productionVersion !== null,
+    refetchInterval: false,
+  });
   return (
     <Loaded query={useApi('listGraphs', [name])} height={400}>
-      {(graphs) => <Graphs name={name} graphs={graphs} />}
+      {(graphs) =>
+        !production.isLoading && (
+          <Graphs name={name} graphs={graphs} inUse={production.data?.graphVersion} />
+        )
+      }
     </Loaded>
   );
 }

@@ -7,7 +7,7 @@ import {
   type Job,
   type RegisteredModel,
 } from '@forewarn/contracts';
-import { Checkbox, Text, Textarea, type ButtonProps } from '@mantine/core';
+import { Checkbox, Code, Text, Textarea, type ButtonProps } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { JobProgress } from '../runs/progress.tsx';
 import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
@@ -74,6 +74,12 @@ function PromoteForm({
       {refusal && (
         <>
           <GateComparison comparison={refusal} />
+          {refusal.incidents < model.gate.minIncidents && (
+            <Text size="sm">
+              Upload newer incidents, and name them with{' '}
+              <Code>forewarn model gate {name} --dataset NAME</Code>.
+            </Text>
+          )}
           <Checkbox
             name="force"
             label="Promote it anyway. The history will say that it was forced"

@@ -35,6 +35,8 @@ interface ConfigFieldsProps {
   settings: Settings;
   /** What an empty field stands for, if not the defaults. */
   inherited?: unknown;
+  /** Keys that a sweep varies, and that therefore have no field. */
+  varied?: string[];
   onChange(settings: Settings): void;
 }
 
@@ -42,9 +44,12 @@ export function ConfigFields({
   title,
   settings,
   inherited,
+  varied = [],
   onChange,
 }: ConfigFieldsProps): ReactNode {
-  const keys = [...new Set([...USUAL_KEYS, ...Object.keys(settings)])];
+  const keys = [...new Set([...USUAL_KEYS, ...Object.keys(settings)])].filter(
+    (key) => !varied.includes(key),
+  );
   const chosen = {
     model: settings.model || undefined,
     preset: settings.preset || undefined,
@@ -71,7 +76,11 @@ export function ConfigFields({
         data={[{ value: '', label: `${usual} (unchanged)` }, ...choices]}
       />
     ) : (
-      <TextInput key={key} {...shared} placeholder={usual} />
+      <TextInput
+        key={key}
+        {...shared}
+        placeholder={['[]', 'null'].includes(usual) ? 'Not set' : usual}
+      />
     );
   }
 
@@ -86,7 +95,7 @@ export function ConfigFields({
           size="xs"
           w={250}
           searchable
-          data={SETTABLE_KEYS.filter((key) => !keys.includes(key))}
+          data={SETTABLE_KEYS.filter((key) => ![...keys, ...varied].includes(key))}
           value={null}
           onChange={(key) => key && set(key, '')}
         />

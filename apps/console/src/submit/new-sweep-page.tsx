@@ -55,7 +55,10 @@ export function NewSweepPage(): ReactNode {
           <NativeSelect label="Method" data={METHODS} {...bound('method')} />
           <NativeSelect
             label="Rank trials by"
-            data={[{ value: '', label: "The model's usual figure" }, ...FIGURE_NAMES]}
+            data={[
+              { value: '', label: 'riskAuprc, or plantedAuprc if label-free' },
+              ...FIGURE_NAMES,
+            ]}
             {...bound('metric')}
           />
           <TextInput
@@ -86,7 +89,12 @@ export function NewSweepPage(): ReactNode {
       }
     >
       <ParameterFields drafts={drafts} onChange={setDrafts} />
-      <ConfigFields title="What all trials share" settings={settings} onChange={setSettings} />
+      <ConfigFields
+        title="What all trials share"
+        settings={settings}
+        varied={drafts.map(({ key }) => key)}
+        onChange={setSettings}
+      />
     </RequestEditor>
   );
 }

@@ -1,5 +1,5 @@
 // What a view shows while it loads, when it has nothing, and when it failed.
-import { UnreachableError } from '@forewarn/client';
+import { RefusedError, UnreachableError } from '@forewarn/client';
 import { Button, Skeleton, Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
@@ -67,12 +67,13 @@ interface LoadedProps<T> {
 export function Loaded<T>({ query, height = 120, children }: LoadedProps<T>): ReactNode {
   const { data, error, refetch } = query;
   if (error && !(data !== undefined && error instanceof UnreachableError)) {
+    const isFinal = error instanceof RefusedError && error.problem.status < 429;
     const again = (
       <Button size="xs" variant="default" onClick={() => refetch()}>
         Try again
       </Button>
     );
-    return <Problem error={error} action={again} />;
+    return <Problem error={error} action={!isFinal && again} />;
   }
   if (data === undefined) return <Skeleton height={height} role="status" aria-label="Loading" />;
   return children(data);
