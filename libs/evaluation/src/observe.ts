@@ -14,6 +14,7 @@ import {
 } from '@forewarn/dataset';
 import { FLOORS, type ModelSetting, type Predictor, type Signals } from '@forewarn/models';
 import type { Row } from '@forewarn/telemetry';
+import { stepFaultAge, type FaultAgeState } from './fault-age.ts';
 import { strainStep, type StrainState } from './strain.ts';
 
 /** Windows go through the network this many at a time. */
@@ -26,6 +27,8 @@ export interface Observed extends Circumstances {
   signals: Signals;
   /** See `StrainStep`. */
   strain: number | null;
+  /** See `stepFaultAge`. */
+  faultAgeSeconds: number;
 }
 
 export interface ObservedCase {
@@ -52,7 +55,7 @@ export interface Observer extends Pick<ModelSetting, 'config' | 'features'> {
   keepWindows?: boolean;
 }
 
-export interface ObserverState {
+export interface ObserverState extends FaultAgeState {
   features: FeatureState;
   strain: StrainState;
 }
@@ -70,7 +73,8 @@ export function* observe(
 ): Generator<Observation> {
   const step = featureStep(features, keepWindows);
   const { slo } = config.labels;
-  const strainOf = strainStep(config.labels, features.plan.strideSeconds);
+  const { strideSeconds } = features.plan;
+  const strainOf = strainStep(config.labels, strideSeconds);
   let due: {
     decision: Decision;
     entries: Map<string, Indicators>;
@@ -85,6 +89,7 @@ export function* observe(
       const signals = 'window' in decision ? predicted.shift() : undefined;
       const faulty = signals !== undefined && signals.faultLogit > FLOORS[config.model].warning;
       const strain = strainOf(state.strain, entries, faulty);
+      const faultAgeSeconds = stepFaultAge(state, decision.timeSeconds, faulty, strideSeconds);
       const circumstances = {
         timeSeconds: decision.timeSeconds,
         violating: [...entries.values()].some((indicators) => violates(indicators, slo)),
@@ -94,7 +99,7 @@ export function* observe(
       };
       if ('reason' in decision) return { ...circumstances, reason: decision.reason };
       const kept = keepWindows && { window: decision.window };
-      return { ...circumstances, ...kept, signals: signals!, strain };
+      return { ...circumstances, ...kept, signals: signals!, strain, faultAgeSeconds };
     });
     due = [];
     return observations;

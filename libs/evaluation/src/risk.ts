@@ -7,8 +7,8 @@ import type { Observed, ObservedCase } from './observe.ts';
 export const riskModelSchema = z.object({
   /** For `faultInputs`. */
   fault: z.array(z.number()).length(2),
-  /** For `harmInputs`. */
-  harm: z.array(z.number()).length(3),
+  /** For `harmInputs`. A model file with three has no weight for the fault's age. */
+  harm: z.array(z.number()).min(3).max(4),
 });
 export type RiskModel = z.output<typeof riskModelSchema>;
 
@@ -16,12 +16,14 @@ export type RiskModel = z.output<typeof riskModelSchema>;
  * Where the fit starts, and stays unless the cases say otherwise: a dozen incidents are too few to
  * fit on alone. These are rounded from a fit on validation cases of three benchmark systems.
  */
-const PRIOR: RiskModel = { fault: [-0.7, 2.2], harm: [1, 1.4, 2.3] };
+const PRIOR: RiskModel = { fault: [-0.7, 2.2], harm: [-0.5, 0.8, 2.7, 3] };
 const PRIOR_DEVIATION = 0.5;
 /** Readings close in time say the same thing, so this much of them counts as one observation. */
 const INDEPENDENT_SECONDS = 300;
-/** Where no entry service is measured, its strain is taken to be that of a typical fault. */
-const TYPICAL_STRAIN = -0.22;
+/** Most faults that hurt users do so within a few times this. One that has spared them so long seldom will. */
+const FRESH_SECONDS = 60;
+/** Age says nothing where users' harm is not measured, so every fault is then as fresh as a typical one. */
+const TYPICAL_FRESHNESS = 0.2;
 const STRAINED_LOGITS = 4;
 const MAX_SWEEPS = 100;
 const TOLERANCE = 1e-3;
@@ -31,11 +33,13 @@ const faultInputs = ({ signals }: Observed): number[] => [
   1,
   Math.max(-10, Math.min(10, signals.faultLogit)) / 3,
 ];
-const harmInputs = ({ signals, strain }: Observed): number[] => [
-  1,
-  2 * Math.tanh(signals.failureLogit! / 6),
-  Math.tanh(4 * (strain ?? TYPICAL_STRAIN)),
-];
+
+function harmInputs({ signals, strain, faultAgeSeconds }: Observed): number[] {
+  const failing = Math.tanh(signals.failureLogit! / 6);
+  // With no entry service measured, the network's opinion stands in for its strain, at half the weight.
+  if (strain === null) return [1, 2 * failing, failing / 2, TYPICAL_FRESHNESS];
+  return [1, 2 * failing, Math.tanh(4 * strain), Math.exp(-faultAgeSeconds / FRESH_SECONDS)];
+}
 
 const chance = (weights: number[], inputs: number[]): number =>
   sigmoid(weights.reduce((logit, weight, i) => logit + weight * inputs[i]!, 0));

@@ -1,21 +1,26 @@
 import { resolveConfig } from '@forewarn/contracts';
 import { FLOORS, sigmoid } from '@forewarn/models';
 import { expect, test } from 'vitest';
-import { faultSignal, fitRisk, riskLogit } from '../src/risk.ts';
+import { stepFaultAge } from '../src/fault-age.ts';
+import { faultSignal, fitRisk, riskLogit, riskModelSchema } from '../src/risk.ts';
 import { strainStep } from '../src/strain.ts';
 
 const observed = (faultLogit, failureLogit, strain, timeSeconds = 0) => ({
   timeSeconds,
+  faultAgeSeconds: timeSeconds,
   strain,
   signals: { faultLogit, failureLogit, ranking: [] },
 });
 const risk = (model, ...inputs) => sigmoid(riskLogit(model, observed(...inputs)));
 
-/** Faults that all look alike, of which every `nth` fails. */
+/** Faults that all look alike at every reading, of which every `nth` fails. */
 const faults = (count, nth) =>
   Array.from({ length: count }, (_, i) => ({
     incident: { startSeconds: 0, healthyUntilSeconds: 0, failureSeconds: i % nth ? null : 300 },
-    observations: Array.from({ length: 10 }, (_, t) => observed(10, 4, 0, 30 * t)),
+    observations: Array.from({ length: 10 }, (_, t) => ({
+      ...observed(10, 4, 0, 30 * t),
+      faultAgeSeconds: 0,
+    })),
   }));
 
 test('an overconfident network is brought to the rate at which its faults fail', () => {
@@ -30,10 +35,41 @@ test('a few incidents move the risk only a little', () => {
 test('risk needs a fault, and rises as users near their limit', () => {
   const model = fitRisk([], 600, 30);
   expect(risk(model, -6, 4, 1)).toBeLessThan(0.02);
-  expect(risk(model, 10, 0, -1)).toBeLessThan(0.3);
+  expect(risk(model, 10, 0, -1, 60)).toBeLessThan(0.3);
   expect(risk(model, 10, 0, 0.3)).toBeGreaterThan(0.9);
   expect(risk(model, 1e9, 1e9, Infinity)).toBeLessThan(1);
   expect(risk(model, -1e9, -1e9, -Infinity)).toBeGreaterThan(0);
+});
+
+test('a fault that has long spared users loses its risk, and regains it when they are hit', () => {
+  const model = fitRisk([], 600, 30);
+  expect(risk(model, 10, 2, -0.2, 0)).toBeGreaterThan(0.6);
+  expect(risk(model, 10, 2, -0.2, 300)).toBeLessThan(0.2);
+  expect(risk(model, 10, 2, 0.3, 3000)).toBeGreaterThan(0.85);
+});
+
+test('with no entry service measured, the network decides whatever the age', () => {
+  const model = fitRisk([], 600, 30);
+  expect(risk(model, 10, 6, null, 3000)).toBe(risk(model, 10, 6, null, 0));
+  expect(risk(model, 10, 6, null, 3000)).toBeGreaterThan(0.85);
+  expect(risk(model, 10, -6, null, 0)).toBeLessThan(0.15);
+});
+
+test('a risk model with no weight for age is still read', () => {
+  const model = riskModelSchema.parse({ fault: [0, 2], harm: [1, 1.4, 2.3] });
+  expect(risk(model, 10, 0, 0, 3000)).toBeCloseTo(sigmoid(1));
+});
+
+test.each([
+  ['counts from when it is first seen', '..FFF', 30, [0, 0, 0, 30, 60]],
+  ['runs on through a short lull', 'F.FF', 30, [0, 30, 60, 90]],
+  ['starts again after a calm minute', 'FF..F', 30, [0, 30, 60, 90, 0]],
+  ['grows where decisions are minutes apart', 'FFF.F', 300, [0, 300, 600, 900, 0]],
+])("a fault's age %s", (_, seen, stride, ages) => {
+  const state = {};
+  expect(
+    [...seen].map((c, i) => stepFaultAge(state, 1000 + i * stride, c === 'F', stride)),
+  ).toEqual(ages);
 });
 
 test('users beyond their limit add to the fault signal, but cannot raise a warning alone', () => {

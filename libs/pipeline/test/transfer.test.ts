@@ -90,7 +90,7 @@ test('a system never seen is scored alike in any unit, from its past only', asyn
   }
   const [plain, micro] = results;
   expect(plain.notes.at(-1)).toMatch(/has not seen.*entry service xgateway/);
-  expect(plain.predictions.some((p) => p.state === 'warning')).toBe(true);
+  expect(plain.predictions.some((p) => p.state === 'critical')).toBe(true);
   expect(micro.predictions.map((p) => p.state)).toEqual(plain.predictions.map((p) => p.state));
   micro.predictions.forEach((p, i) =>
     expect(p.risk ?? 0).toBeCloseTo(plain.predictions[i].risk ?? 0, 2),
