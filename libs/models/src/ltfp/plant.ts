@@ -1,6 +1,7 @@
-import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/dataset';
+import type { FeatureSchema } from '@forewarn/dataset';
 import type { Batch } from '../batch.ts';
 import { between } from '../random.ts';
+import { raise, seriesOf } from './batch-series.ts';
 import type { WindowTarget } from './loss.ts';
 
 // Healthy services have short bursts of a few times their usual value, so a planted fault is
@@ -23,24 +24,16 @@ export function plantFaults(
   random: () => number,
 ): WindowTarget[] {
   if (features.global) return targets;
-  const { offsets, widths, inputsPerChannel } = layoutOf(features);
   const { samples, windowOffsets } = batch;
   const pick = (count: number): number => Math.floor(random() * count);
 
   return targets.map((target, b) => {
     if (target.faulty !== false || random() >= share) return target;
     const culprit = pick(windowOffsets[b + 1]! - windowOffsets[b]!);
-    const candidates = features.channels.flatMap(({ modality, kind }, c) => {
-      const [input, width] = [batch.inputs[modality], widths[modality]!];
-      const node = windowOffsets[b]! + culprit;
-      // More traffic is not a fault.
-      if (!input?.present[node] || kind === 'workload') return [];
-      const first = node * samples * width + offsets[c]!;
-      const series = Array.from({ length: samples }, (_, t) =>
-        input.values.subarray(first + t * width, first + t * width + inputsPerChannel),
-      );
-      return isPresent(series.at(-1)!) ? [series] : [];
-    });
+    // More traffic is not a fault.
+    const candidates = seriesOf(batch, windowOffsets[b]! + culprit, features).filter(
+      ({ kind }) => kind !== 'workload',
+    );
     const series = candidates[pick(candidates.length)];
     if (!series) return target;
 
@@ -51,24 +44,5 @@ export function plantFaults(
       (factor - 1) * Math.min(1, Math.max(0, 1 + (t - fullFrom) / rampSamples));
     raise(series, riseAt, spread, features);
     return { failing: null, faulty: true, culprit };
-  });
-}
-
-const isPresent = (inputs: Float32Array): boolean => inputs.at(-1) === 1;
-
-/** Rewrites one series' inputs, laid out as FeatureLayout says, as if it were higher by `riseAt` medians. */
-function raise(
-  series: Float32Array[],
-  riseAt: (t: number) => number,
-  spread: number,
-  { differences }: FeatureSchema,
-): void {
-  const ratio = 1 + Number(differences);
-  series.forEach((inputs, t) => {
-    if (!isPresent(inputs)) return;
-    const before = series[t - 1];
-    inputs[0] = Math.asinh(Math.sinh(2 * inputs[0]!) + riseAt(t) / spread) / 2;
-    if (differences) inputs[1] = before && isPresent(before) ? inputs[0] - before[0]! : 0;
-    inputs[ratio] = Math.min(MAX_LOG_RATIO, Math.log(Math.exp(inputs[ratio]!) + riseAt(t)));
   });
 }

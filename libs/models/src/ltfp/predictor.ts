@@ -4,6 +4,7 @@ import type { Weights } from '../batch.ts';
 import { requireFitting } from '../declarations.ts';
 import type { ModelSetting, Predictor } from '../model.ts';
 import { batchPacker } from '../packing.ts';
+import { blameFor } from './blame.ts';
 import { logSumExp, sigmoid, softmax } from './loss.ts';
 import { Network, weightShapes } from './network.ts';
 import { shapeOf } from './shape.ts';
@@ -23,6 +24,7 @@ export async function load(
   const pack = batchPacker(setting.features, setting.graph);
   // Only the `faults` objective gives a service's score a meaning apart from the other services'.
   const absolute = setting.config.training.objective === 'faults';
+  const blame = blameFor(setting.features);
 
   return {
     predict(windows) {
@@ -34,15 +36,18 @@ export async function load(
         const { services } = window.at(-1)!;
         const first = batch.windowOffsets[b]!;
         const logits = services.map((_, v) => responsibility[first + v]!);
-        const scores = absolute ? logits.map(sigmoid) : softmax(logits);
         const failureLogit = failure[b]!;
+        const faultLogit = absolute ? logSumExp(logits) : failureLogit;
+        const blamed = absolute ? blame(logits, batch, b) : logits;
+        const total = absolute ? sigmoid(faultLogit) : 1;
+        const shares = softmax(blamed);
         return {
-          faultLogit: absolute ? logSumExp(logits) : failureLogit,
+          faultLogit,
           failureLogit,
           ranking: services
             .map((_, v) => v)
-            .toSorted((a, c) => logits[c]! - logits[a]!)
-            .map((v) => ({ service: services[v]!, score: scores[v]! })),
+            .toSorted((a, c) => blamed[c]! - blamed[a]!)
+            .map((v) => ({ service: services[v]!, score: total * shares[v]! })),
         };
       });
     },

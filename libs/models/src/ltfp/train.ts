@@ -14,6 +14,7 @@ import { initialWeights, Network } from './network.ts';
 import { plantFaults } from './plant.ts';
 import { drawEpoch, examplesOf, type Example } from './sampling.ts';
 import { shapeOf } from './shape.ts';
+import { swingTraffic } from './swing.ts';
 
 /** Cropping means folding every case again, so one crop serves this many epochs. */
 const EPOCHS_PER_CROP = 4;
@@ -46,15 +47,11 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
       learn(chosen, from, update) {
         const random = randomFor(seed, `augment/${index}`, from);
         const batch = dropEdges(batchOf(chosen), training.edgeDropout, random);
+        const recorded = chosen.map(targetOf);
+        if (training.plantedShare > 0) swingTraffic(batch, recorded, features, random);
         dropChannels(batch, features, training.channelDropout, random);
         dropModalities(batch, training.channelDropout, random);
-        const targets = plantFaults(
-          batch,
-          chosen.map(targetOf),
-          features,
-          training.plantedShare,
-          random,
-        );
+        const targets = plantFaults(batch, recorded, features, training.plantedShare, random);
         return network.learn(
           batch,
           (logits) => jointLoss(logits, batch.windowOffsets, targets, lossWeights),

@@ -1,0 +1,47 @@
+// One series of a batch, for the augmentations that rewrite it in place.
+import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/dataset';
+import type { Batch } from '../batch.ts';
+
+export interface BatchSeries {
+  kind: string;
+  /** Its inputs at each sample, laid out as FeatureLayout says. */
+  samples: Float32Array[];
+}
+
+const isPresent = (inputs: Float32Array): boolean => inputs.at(-1) === 1;
+
+/** The series of one node that have a newest sample. */
+export function seriesOf(batch: Batch, node: number, features: FeatureSchema): BatchSeries[] {
+  const { offsets, widths, inputsPerChannel } = layoutOf(features);
+  return features.channels.flatMap(({ modality, kind }, c) => {
+    const [input, width] = [batch.inputs[modality], widths[modality]!];
+    if (!input?.present[node]) return [];
+    const first = node * batch.samples * width + offsets[c]!;
+    const samples = Array.from({ length: batch.samples }, (_, t) =>
+      input.values.subarray(first + t * width, first + t * width + inputsPerChannel),
+    );
+    return isPresent(samples.at(-1)!) ? [{ kind, samples }] : [];
+  });
+}
+
+/**
+ * Rewrites a series as if it were higher by `riseAt` medians, which is told each sample's own ratio
+ * to the median. `spread` is the series' usual one, as a share of the median.
+ */
+export function raise(
+  { samples }: BatchSeries,
+  riseAt: (t: number, ratio: number) => number,
+  spread: number,
+  { differences }: FeatureSchema,
+): void {
+  const logRatio = 1 + Number(differences);
+  samples.forEach((inputs, t) => {
+    if (!isPresent(inputs)) return;
+    const before = samples[t - 1];
+    const ratio = Math.exp(inputs[logRatio]!);
+    const rise = riseAt(t, ratio);
+    inputs[0] = Math.asinh(Math.sinh(2 * inputs[0]!) + rise / spread) / 2;
+    if (differences) inputs[1] = before && isPresent(before) ? inputs[0] - before[0]! : 0;
+    inputs[logRatio] = Math.max(-MAX_LOG_RATIO, Math.min(MAX_LOG_RATIO, Math.log(ratio + rise)));
+  });
+}
