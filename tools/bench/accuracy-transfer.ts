@@ -42,10 +42,11 @@ const predictWith = (
     replay(modelFor(c), subset.recordings.get(c.name)!),
   );
 
-/** The faulty services are dealt into `groups`, and each case is scored by a model that saw no fault of its group. */
-export async function serviceTrial(lab: Lab, subset: Subset, groups: number): Promise<Trial> {
+/** Each case is scored by a model that saw no fault of its service or, given `groupCount`, of its group of services. */
+export async function serviceTrial(lab: Lab, subset: Subset, groupCount?: number): Promise<Trial> {
   const { cases } = subset;
   const services = [...new Set(cases.map((c) => c.incident!.service))];
+  const groups = groupCount ?? services.length;
   const name = `services-in-${groups}`;
   const dealt = group(cases, (c) => String(services.indexOf(c.incident!.service) % groups));
   const predictions = await predictWith(

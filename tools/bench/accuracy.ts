@@ -32,7 +32,11 @@ const options = new Command('npm run bench:accuracy --')
     '../shared/score.mjs',
   )
   .option('--missing <share>', 'also score the folds with this share of values dropped', Number)
-  .option('--service-groups <n>', 'trainings to leave faulty services out in', Number, 2)
+  .option(
+    '--service-groups <n>',
+    'leave faulty services out in so many groups, not one at a time',
+    Number,
+  )
   .option('--curve <name...>', 'the subsets to draw a learning curve for', ['RE1-SS'])
   .option('--set <key=value...>', 'config keys for training', [])
   .option('--step <seconds>', 'keep only a row every so many seconds, as a scrape would', Number)
@@ -46,7 +50,7 @@ const options = new Command('npm run bench:accuracy --')
       peer?: string;
       scorer: string;
       missing?: number;
-      serviceGroups: number;
+      serviceGroups?: number;
       curve: string[];
       out?: string;
     }
