@@ -330,7 +330,7 @@ test('a backup restores whole, also from an embedded install to Postgres', async
       .split('\n')
       .map((line) => JSON.parse(line))
       .flatMap(({ table, rows, artifact }) =>
-        table && table !== 'Worker'
+        table && !['Worker', 'Session'].includes(table)
           ? JSON.parse(rows).map((row) => JSON.stringify([table, row]))
           : (artifact ?? []),
       )

@@ -7,8 +7,8 @@ import type { Observed, ObservedCase } from './observe.ts';
 export const riskModelSchema = z.object({
   /** For `faultInputs`. */
   fault: z.array(z.number()).length(2),
-  /** For `harmInputs`. A model file with three has no weight for the fault's age. */
-  harm: z.array(z.number()).min(3).max(4),
+  /** For `harmInputs`. */
+  harm: z.array(z.number()).length(4),
 });
 export type RiskModel = z.output<typeof riskModelSchema>;
 

@@ -2,7 +2,7 @@ import { resolveConfig } from '@forewarn/contracts';
 import { FLOORS, sigmoid } from '@forewarn/models';
 import { expect, test } from 'vitest';
 import { stepFaultAge } from '../src/fault-age.ts';
-import { faultSignal, fitRisk, riskLogit, riskModelSchema } from '../src/risk.ts';
+import { faultSignal, fitRisk, riskLogit } from '../src/risk.ts';
 import { strainStep } from '../src/strain.ts';
 
 const observed = (faultLogit, failureLogit, strain, timeSeconds = 0) => ({
@@ -53,11 +53,6 @@ test('with no entry service measured, the network decides whatever the age', () 
   expect(risk(model, 10, 6, null, 3000)).toBe(risk(model, 10, 6, null, 0));
   expect(risk(model, 10, 6, null, 3000)).toBeGreaterThan(0.85);
   expect(risk(model, 10, -6, null, 0)).toBeLessThan(0.15);
-});
-
-test('a risk model with no weight for age is still read', () => {
-  const model = riskModelSchema.parse({ fault: [0, 2], harm: [1, 1.4, 2.3] });
-  expect(risk(model, 10, 0, 0, 3000)).toBeCloseTo(sigmoid(1));
 });
 
 test.each([
