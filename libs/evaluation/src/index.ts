@@ -1,7 +1,6 @@
 export {
   alarmTiming,
   applyPolicy,
-  initialPolicyState,
   policyStep,
   calibrationSchema,
   RANKED_SERVICES,

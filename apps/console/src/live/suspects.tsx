@@ -48,7 +48,7 @@ export function SuspectsPanel({ prediction }: { prediction: Prediction | undefin
 export function EvidencePanel({ prediction }: { prediction: Prediction | undefined }): ReactNode {
   const { signals = [], path } = prediction?.evidence ?? {};
   const route = path
-    ? `Calls from users to it: ${path.toReversed().join(' → ')}`
+    ? `Call path: ${path.toReversed().join(' → ')}`
     : 'No known calls lead to users';
   return (
     <Panel title="Evidence" about={prediction?.evidence && route}>

@@ -104,6 +104,7 @@ export function ParallelPlot({ sweep, trials, onPick }: ParallelPlotProps): Reac
               type: 'parallel',
               smooth: 0.12,
               progressive: 0,
+              z: -1,
               inactiveOpacity: 0.03,
               lineStyle: { width: 1.5, opacity: measured.length > 50 ? 0.45 : 0.8 },
               emphasis: { lineStyle: { width: 3, opacity: 1 } },
