@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MODALITIES, resolveConfig } from '@forewarn/contracts';
+import { isAlarm, MODALITIES, resolveConfig } from '@forewarn/contracts';
 import { loadScorer, parseModelFile, runPipeline } from '@forewarn/pipeline';
 import { writeDataset } from '@forewarn/simulator';
 
@@ -39,7 +39,7 @@ try {
       for (const { name, service, startSeconds } of incidents.filter((c) => c.fault === fault)) {
         const { recording } = await scorer.read(join(unseen, name));
         const alarms = [...scorer.score(name, recording)]
-          .filter(({ state }) => state === 'warning' || state === 'critical')
+          .filter(({ state }) => isAlarm(state))
           .map((alarm) => ({
             ...alarm,
             afterSeconds: Date.parse(alarm.time) / 1000 - startSeconds!,

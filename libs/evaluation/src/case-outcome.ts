@@ -1,4 +1,4 @@
-import type { Prediction } from '@forewarn/contracts';
+import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Case, Incident } from '@forewarn/dataset';
 import { servicesOf } from '@forewarn/telemetry';
 
@@ -90,7 +90,7 @@ export interface CaseOutcome {
   windows: WindowOutcome[];
 }
 
-const isAlarm = ({ state }: Reading): boolean => state === 'warning' || state === 'critical';
+const alarms = ({ state }: Reading): boolean => isAlarm(state);
 const isCritical = ({ state }: Reading): boolean => state === 'critical';
 const isKnown = ({ state }: Reading): boolean => state !== 'unknown';
 
@@ -106,7 +106,7 @@ export function outcomeOf(
     (r) => r.timeSeconds < (incident?.healthyUntilSeconds ?? Infinity),
   );
   const developing = readings.filter((r) => r.timeSeconds >= start && r.timeSeconds < failure);
-  const warnedAt = developing.find(isAlarm)?.timeSeconds ?? failure;
+  const warnedAt = developing.find(alarms)?.timeSeconds ?? failure;
   const rankIn = (reading?: Reading): number | undefined =>
     incident?.service
       ? (reading?.ranking.findIndex((r) => r.service === incident.service) ?? -1) + 1 || Infinity
@@ -119,7 +119,7 @@ export function outcomeOf(
     coverage: readings.length ? readings.filter(isKnown).length / readings.length : undefined,
     hasRisk: readings.some((r) => r.risk !== null),
     healthyHours: (healthy.filter(isKnown).length * READ_EVERY_SECONDS) / 3600,
-    falseAlarms: countAlarms(healthy.filter(isAlarm)),
+    falseAlarms: countAlarms(healthy.filter(alarms)),
     falseCriticals: countAlarms(healthy.filter(isCritical)),
     leadSeconds: failure - warnedAt,
     warnedBeforeFirstViolation:
