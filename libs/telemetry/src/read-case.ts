@@ -15,7 +15,7 @@ import { readTelemetryFile, type FileContent } from './files/read-file.ts';
 import { readRecordedFile } from './files/recorded-file.ts';
 import { NO_MAPPING } from './mapping.ts';
 import { inNameOrder, servicesOf, type Recording } from './recording.ts';
-import type { LogLine, Sink, Span } from './records.ts';
+import type { LogLine, Receivers, Span } from './records.ts';
 import { serviceNamer, type Naming } from './service-names.ts';
 import { RECORDED_FILE } from './stream/recorded.ts';
 import { formatTime } from './times.ts';
@@ -61,7 +61,7 @@ export async function readCase(
   const notes = new Set(listed.notes.slice(0, MAX_NOTES / 2));
   const note = (text: string): void => void (notes.size < MAX_NOTES && notes.add(text));
 
-  async function readAll(modality: Modality, sink: Omit<Sink, 'note'>): Promise<FileContent[]> {
+  async function readAll(modality: Modality, sink: Receivers): Promise<FileContent[]> {
     const files = listed.files[modality];
     if (!options.modalities.includes(modality)) {
       if (files.length > 0) note(`${modality} skipped: the model does not use them`);

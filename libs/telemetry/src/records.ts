@@ -51,11 +51,17 @@ export const isTimed = ({ endSeconds, durationSeconds }: Span): boolean =>
 
 export type SampleSink = (timeSeconds: number, value: number) => void;
 
-/** Where decoders put what they find. A signal with no receiver is passed over. */
-export interface Sink {
+/** A signal with no receiver is passed over. */
+export interface Receivers {
   series?(source: MetricSource): SampleSink;
   log?(line: LogLine): void;
   span?(span: Span): void;
-  /** What was left out, and why. */
+}
+
+/** Where decoders put what they find. */
+export interface Sink extends Receivers {
+  /** What was left out or assumed, and why. */
   note(text: string): void;
+  /** One record could not be read, and the rest go on. `reason` is the same for all of its kind. */
+  skip(reason: string): void;
 }

@@ -78,13 +78,18 @@ export async function readTelemetryFile(
   file: string,
   modality: Modality,
   mapping: Mapping,
-  receiver: Sink,
+  receiver: Omit<Sink, 'skip'>,
 ): Promise<FileContent> {
   const extent = emptyExtent(file);
   let row = 0;
   const { note } = receiver;
+  const skipped = new Map<string, { firstRow: number; count: number }>();
   const sink: Required<Sink> = {
     note,
+    skip(reason) {
+      if (!skipped.has(reason)) skipped.set(reason, { firstRow: row, count: 0 });
+      skipped.get(reason)!.count++;
+    },
     log(line) {
       if (receiver.log) extend(extent, line.timeSeconds, row);
       receiver.log?.(line);
@@ -139,5 +144,9 @@ export async function readTelemetryFile(
     const visit = longMetricRows(table, mapping, sink.series, timeOf);
     await table.forEachRow((cells, at) => visit(cells, (row = at)));
   }
+  for (const [reason, { firstRow, count }] of skipped)
+    note(
+      `${basename(file)}, line ${firstRow}: ${count === 1 ? '1 record' : `${count} records from here on`} skipped: ${reason}`,
+    );
   return { extent, wide: [] };
 }

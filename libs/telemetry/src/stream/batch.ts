@@ -6,7 +6,7 @@ import { classify } from '../aggregate/log-message.ts';
 import { isDoubleReport, tellingLabels } from '../aggregate/metric-meaning.ts';
 import { outlineOf, type SpanOutline } from '../aggregate/span-window.ts';
 import { hashOf } from '../hash.ts';
-import { isTimed, type Labels, type MetricSource, type Sink } from '../records.ts';
+import { isTimed, type Labels, type MetricSource, type Receivers, type Sink } from '../records.ts';
 
 const LEVELS = ['info', 'warning', 'error'] as const;
 const MAX_NAME_CHARACTERS = 253;
@@ -87,7 +87,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
     return index;
   }
 
-  const sinks: Record<Modality, Omit<Sink, 'note'>> = {
+  const sinks: Record<Modality, Receivers> = {
     metrics: {
       series: (source) => (timeSeconds, value) => {
         if (isDoubleReport(source)) return;
@@ -137,7 +137,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
   };
 
   return {
-    sink: { ...sinks[modality], note() {} },
+    sink: { ...sinks[modality], note() {}, skip: () => void refused.invalid++ },
     finish: () => ({
       refused,
       batch: {
