@@ -16,12 +16,10 @@ class CliFirst extends BaseSequencer {
 
 export default defineConfig({
   resolve: {
-    alias: Object.fromEntries(
-      Object.entries(paths).map(([name, [file]]) => [
-        name.replace('/*', ''),
-        resolve(file.replace('/*', '')),
-      ]),
-    ),
+    alias: Object.entries(paths).map(([name, [file]]) => ({
+      find: new RegExp(`^${name.replace('*', '(.+)')}$`),
+      replacement: resolve(file.replace('*', '$1')),
+    })),
   },
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],

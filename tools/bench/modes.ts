@@ -1,9 +1,9 @@
 import type { Experiment, Sweep } from '@forewarn/contracts';
 import { parseModelFile, type TrainedModel } from '@forewarn/pipeline';
-import { Deployment, until } from '../servers/deployment.ts';
-import { startPostgres, type Postgres } from '../servers/postgres.ts';
-import type { Server } from '../servers/process.ts';
-import { startRedis } from '../servers/redis.ts';
+import { Deployment, until } from '@forewarn/servers/deployment.ts';
+import { startPostgres, type Postgres } from '@forewarn/servers/postgres.ts';
+import type { Server } from '@forewarn/servers/process.ts';
+import { startRedis } from '@forewarn/servers/redis.ts';
 
 export const MODES = ['embedded', 'scale-out'] as const;
 export type Mode = (typeof MODES)[number];

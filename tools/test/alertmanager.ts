@@ -3,7 +3,7 @@ import {
   alertmanagerProgram,
   startAlertmanager,
   type Alertmanager,
-} from '../servers/alertmanager.ts';
+} from '@forewarn/servers/alertmanager.ts';
 
 /** With FOREWARN_TEST_SERVERS=1, a missing server fails its tests instead of skipping them. */
 export const testsAlertmanager =

@@ -1,8 +1,8 @@
 import { startScratchDatabase } from '@forewarn/store';
 import { afterAll } from 'vitest';
-import { Deployment } from '../servers/deployment.ts';
+import { Deployment } from '@forewarn/servers/deployment.ts';
 
-export { until } from '../servers/deployment.ts';
+export { until } from '@forewarn/servers/deployment.ts';
 
 /**
  * A real `forewarn serve` that lasts for the test file. With DATABASE_URL it has a database on that

@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { range } from 'd3-array';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { judge } from '../bench/testbed-alarms.ts';
+import { judge } from './alarms.ts';
 import { breaches } from './load.ts';
 import { SERVICES } from './shop.ts';
 import { startTestbed } from './testbed.ts';

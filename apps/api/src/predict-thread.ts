@@ -13,7 +13,7 @@ import {
   type PredictQuery,
   type ServiceGraph,
 } from '@forewarn/contracts';
-import { warmUpSeconds } from '@forewarn/dataset';
+import { warmUpSeconds, unpackArchive } from '@forewarn/dataset';
 import {
   forSystem,
   loadScorer,
@@ -22,7 +22,6 @@ import {
   readMetrics,
   type TrainedModel,
 } from '@forewarn/pipeline';
-import { unpackArchive } from '@forewarn/sources';
 import { isModalityFolder } from '@forewarn/telemetry';
 
 const UNPACKED_LIMITS = { bytes: 512 * 2 ** 20, entries: 1000 };

@@ -3,9 +3,8 @@ import { join, sep } from 'node:path';
 import { once } from 'node:events';
 import { parentPort } from 'node:worker_threads';
 import { InputError, resolveConfig, type DatasetReport } from '@forewarn/contracts';
-import { inspectDataset } from '@forewarn/dataset';
+import { inspectDataset, unpackArchive, unwrap, type ArchiveLimits } from '@forewarn/dataset';
 import type { ThreadMessage } from '@forewarn/orchestration';
-import { unpackArchive, unwrap, type ArchiveLimits } from '@forewarn/sources';
 import type { DatasetFile } from '@forewarn/store';
 
 export interface UploadTask {

@@ -8,7 +8,7 @@ import {
   type CaseOptions,
   type Tick,
 } from '@forewarn/simulator';
-import { otlpSender, type Batch } from '@forewarn/sources';
+import { otlpSender, type Batch } from '@forewarn/replay';
 
 /** One incident lies in the past at first sight, and the next begins within two minutes. */
 const HISTORY_SECONDS = 1050;

@@ -10,8 +10,7 @@ import { feedSimulation } from './demo-feed.ts';
 import { formatMetrics } from './figures-table.ts';
 import { followExperiment, requireSuccess } from './server/follow.ts';
 import { greeting } from './server/greeting.ts';
-import { startPlatform } from './server/platform.ts';
-import type { ServeOptions } from './server/serve-options.ts';
+import { startPlatform, type ServeOptions } from '@forewarn/server';
 import { stopSignal } from './server/stop-signal.ts';
 import { uploadFolder } from './server/upload-folder.ts';
 

@@ -1,11 +1,11 @@
 import { createClient } from '@forewarn/client';
 import { DEFAULT_MONITOR, InputError, parseInput } from '@forewarn/contracts';
 import { readMapping } from '@forewarn/dataset';
-import { otlpSender, playTape, readTape } from '@forewarn/sources';
+import { otlpSender, playTape, readTape } from '@forewarn/replay';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
 import { ProgressDisplay } from './progress.ts';
-import { findServer } from './server/discovery.ts';
+import { findServer } from '@forewarn/server/discovery';
 import { printResult, type JsonOption } from './server/result.ts';
 import { printable } from './table.ts';
 

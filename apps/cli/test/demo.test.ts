@@ -1,6 +1,6 @@
 import { folderWith } from '@forewarn/test/folders.ts';
 import { expect, test } from 'vitest';
-import { runCli } from '../../../tools/servers/cli.ts';
+import { runCli } from '@forewarn/servers/cli.ts';
 
 test('the demo promotes a model that warns of an unseen incident, and a second run reuses it', async () => {
   const cwd = folderWith();

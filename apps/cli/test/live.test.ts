@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { predictionSchema } from '@forewarn/contracts';
 import { SLO, writeCase, writeDataset } from '@forewarn/simulator';
-import { encodeBatch, otlpSender, playTape, readTape } from '@forewarn/sources';
+import { encodeBatch, otlpSender, playTape, readTape } from '@forewarn/replay';
 import { formatTime, otlpMessage } from '@forewarn/telemetry';
 import { serveAlertmanager, testsAlertmanager } from '@forewarn/test/alertmanager.ts';
 import { testDeployment } from '@forewarn/test/deployment.ts';

@@ -13,7 +13,7 @@ import { readCase } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { create } from 'tar';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { runCli, startCli } from '../../../tools/servers/cli.ts';
+import { runCli, startCli } from '@forewarn/servers/cli.ts';
 
 const run = promisify(execFile);
 const cwd = folderWith();

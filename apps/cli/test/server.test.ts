@@ -18,7 +18,7 @@ import { parseModelFile } from '@forewarn/pipeline';
 import { writeDataset } from '@forewarn/simulator';
 import { startScratchDatabase } from '@forewarn/store';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { runCli, startCli } from '../../../tools/servers/cli.ts';
+import { runCli, startCli } from '@forewarn/servers/cli.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const dataDir = join(dir, 'data');

@@ -3,7 +3,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { testDeployment, until } from '@forewarn/test/deployment.ts';
 import { expect, test } from 'vitest';
-import { runCli } from '../../../tools/servers/cli.ts';
+import { runCli } from '@forewarn/servers/cli.ts';
 
 const config = (epochs) => ({
   training: { epochs, windowsPerEpoch: 64 },

@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright';
 import { test as base, expect } from '@playwright/test';
-import { Deployment } from '../../../tools/servers/deployment.ts';
+import { Deployment } from '@forewarn/servers/deployment.ts';
 
 export { expect };
 

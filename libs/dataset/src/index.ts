@@ -1,3 +1,4 @@
+export { unpackArchive, type ArchiveLimits } from './archive.ts';
 export {
   hasFailure,
   healthyPart,
@@ -53,3 +54,4 @@ export { activityReader, decisionOf, windowsOf, type Decision } from './windows.
 export { readMapping } from './mapping-file.ts';
 export { fitExpected, missingFrom } from './missing.ts';
 export { windowSeries } from './window-series.ts';
+export { unwrap } from './wrapping-folder.ts';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { parseModelFile } from '@forewarn/pipeline';
 import { promote, registerImport, storeGraph } from '@forewarn/registry';
 import { writeCase } from '@forewarn/simulator';
-import { encodeBatch, readTape } from '@forewarn/sources';
+import { encodeBatch, readTape } from '@forewarn/replay';
 import { openFolderArtifacts } from '@forewarn/store';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { encodeBatch } from '@forewarn/sources';
+import { encodeBatch } from '@forewarn/replay';
 import {
   connectDatabase,
   dumpDatabase,

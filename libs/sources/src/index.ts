@@ -1,11 +1,7 @@
-export { unpackArchive, type ArchiveLimits } from './archive.ts';
-export { encodeBatch, type Batch, type Sample } from './otlp/encode.ts';
-export { playTape, readTape } from './otlp/replay.ts';
-export { otlpSender, type OtlpSender } from './otlp/send.ts';
 export { createPrometheusClient, type Grid, type PrometheusClient } from './prometheus/client.ts';
 export { resolveConnection, type PrometheusAccess } from './prometheus/connection.ts';
 export { importPrometheus } from './prometheus/import.ts';
 export { presetQueries } from './prometheus/presets.ts';
 export { parseQueries, readCalls, readServiceSeries, type QuerySet } from './prometheus/queries.ts';
 export { pullRcaEval } from './rcaeval.ts';
-export { unwrap } from './wrapping-folder.ts';
+export { errorOfStatus, TransientError, withRetries } from './retry.ts';

@@ -3,11 +3,10 @@ import { createReadStream, statSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError, TooLargeError, type Progress } from '@forewarn/contracts';
-import { unpackArchive } from './archive.ts';
+import { unpackArchive, unwrap } from '@forewarn/dataset';
 import { discardDownload, downloadFile } from './download.ts';
 import { writeNewFolder } from './new-folder.ts';
 import { RETRY_DELAYS_MS } from './retry.ts';
-import { unwrap } from './wrapping-folder.ts';
 
 const GIB = 2 ** 30;
 const MAX_ARCHIVE_BYTES = 32 * GIB;

@@ -6,6 +6,7 @@ export {
   verifyArtifact,
   type ArtifactStore,
 } from './artifacts/store.ts';
+export * from './backup-folder.ts';
 export * from './clean-up.ts';
 export * from './database.ts';
 export * from './dataset-files.ts';

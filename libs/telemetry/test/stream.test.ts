@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { writeCase } from '@forewarn/simulator';
-import { encodeBatch, readTape } from '@forewarn/sources';
+import { encodeBatch, readTape } from '@forewarn/replay';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { JsonMetricsSerializer, ProtobufMetricsSerializer } from '@opentelemetry/otlp-transformer';
 import { resourceFromAttributes } from '@opentelemetry/resources';

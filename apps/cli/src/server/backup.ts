@@ -1,33 +1,20 @@
-// A backup is a folder with a dump of the database, and the artifacts that the dump refers to.
-import { createReadStream } from 'node:fs';
 import { mkdir, readdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Client } from '@forewarn/client';
 import { InputError } from '@forewarn/contracts';
 import {
+  ARTIFACTS_FOLDER,
   DamagedArtifactError,
+  DUMP_FILE,
   openFolderArtifacts,
-  parseDump,
+  readDump,
   syncFile,
   syncFolder,
   verifyArtifact,
-  type DumpEntry,
 } from '@forewarn/store';
 import { ProgressDisplay } from '../progress.ts';
 
-export const DUMP_FILE = 'database.jsonl';
 const DRAFT_FILE = `${DUMP_FILE}.new`;
-export const ARTIFACTS_FOLDER = 'artifacts';
-
-export async function* readDump(file: string): AsyncIterable<DumpEntry> {
-  const input = createReadStream(file);
-  try {
-    yield* parseDump(createInterface({ input }));
-  } finally {
-    input.destroy();
-  }
-}
 
 /** Fetches only the artifacts that `dir` lacks. Its earlier dump stands until the new one is whole. */
 export async function backUp(

@@ -1,3 +1,4 @@
+import type { ServeOptions } from '@forewarn/server';
 import type { Command } from 'commander';
 import { addDatasetCommands } from './dataset-commands.ts';
 import { addExperimentCommands } from './experiment-commands.ts';
@@ -6,14 +7,14 @@ import { addIncidentCommands } from './incident-commands.ts';
 import { addModelCommands } from './model-commands.ts';
 import { addMonitorCommands } from './monitor-commands.ts';
 import { addOperationCommands } from './operation-commands.ts';
-import { withServeOptions, type ServeOptions } from './serve-options.ts';
+import { withServeOptions } from './serve-options.ts';
 import { stopSignal } from './stop-signal.ts';
 import { addTargetCommands } from './target-commands.ts';
 import { addWorkerCommands } from './worker-commands.ts';
 
 async function serve(options: ServeOptions): Promise<void> {
   const stopped = stopSignal();
-  const { startPlatform } = await import('./platform.ts');
+  const { startPlatform } = await import('@forewarn/server');
   const platform = await startPlatform(options);
   console.log(greeting(platform, options.dataDir));
   await stopped;

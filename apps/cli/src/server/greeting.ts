@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { Platform } from './platform.ts';
+import type { Platform } from '@forewarn/server';
 
 /** What a server that has started tells its user. */
 export const greeting = ({ url, signInUrl, storage }: Platform, dataDir: string): string =>

@@ -77,7 +77,7 @@ async function backUp(dir: string, options: JsonOption): Promise<void> {
 }
 
 async function restore(dir: string, options: JsonOption & { dataDir: string }): Promise<void> {
-  const result = await (await import('./restore.ts')).restore(dir, options.dataDir);
+  const result = await (await import('@forewarn/server')).restore(dir, options.dataDir);
   printResult(
     options,
     result,

@@ -21,7 +21,7 @@ export function printResult(options: JsonOption, result: object, text: string): 
 export async function connect(): Promise<Client> {
   const [{ createClient }, { findServer }] = await Promise.all([
     import('@forewarn/client'),
-    import('./discovery.ts'),
+    import('@forewarn/server/discovery'),
   ]);
   return createClient(findServer());
 }

@@ -1,14 +1,5 @@
+import { DEFAULT_DATA_DIR } from '@forewarn/server/discovery';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-
-export const DEFAULT_DATA_DIR = '.forewarn';
-
-export interface ServeOptions {
-  dataDir: string;
-  /** 0 takes any free port. */
-  port: number;
-  host: string;
-  workers: number;
-}
 
 /** A commander parser for a whole number. */
 export function integerBetween(min: number, max: number): (text: string) => number {

@@ -5,7 +5,7 @@ import { stopSignal } from './stop-signal.ts';
 
 async function worker(): Promise<void> {
   const stopped = stopSignal();
-  await (await import('./stand-alone-worker.ts')).workUntil(stopped);
+  await (await import('@forewarn/server')).workUntil(stopped);
 }
 
 async function workers(options: JsonOption): Promise<void> {

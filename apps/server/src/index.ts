@@ -1,0 +1,3 @@
+export { startPlatform, type Platform, type ServeOptions } from './platform.ts';
+export { restore } from './restore.ts';
+export { workUntil } from './stand-alone-worker.ts';

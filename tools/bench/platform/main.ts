@@ -1,0 +1,22 @@
+// Times the platform, and compares its search with others. docs/figures.md has the method.
+import { parseArgs } from 'node:util';
+import { chosen, MODES, withSite } from '../modes.ts';
+import { benchLatency } from './latency.ts';
+import { benchSearch } from './search.ts';
+import { benchSharing, benchSpeedUp } from './work.ts';
+
+const ON_A_SITE = { sharing: benchSharing, latency: benchLatency, workers: benchSpeedUp };
+
+const { values } = parseArgs({
+  options: { mode: { type: 'string' }, only: { type: 'string' }, python: { type: 'string' } },
+});
+const modes = chosen(values.mode, MODES);
+const parts = chosen(values.only, ['sharing', 'latency', 'workers', 'search']);
+
+for (const part of parts)
+  if (part === 'search') benchSearch(values.python);
+  else
+    for (const mode of modes) {
+      console.log(`\n${part}, ${mode}, on simulated data`);
+      await withSite({ mode, workers: 1 }, ON_A_SITE[part]);
+    }
