@@ -37,7 +37,7 @@ await build({
     'upload-thread': 'apps/api/src/upload-thread.ts',
     'reduce-thread': 'libs/live/src/ingest/reduce-thread.ts',
     'monitor-thread': 'libs/live/src/scoring/monitor-thread.ts',
-    'label-thread': 'libs/live/src/loop/label-thread.ts',
+    'label-thread': 'libs/retraining/src/label-thread.ts',
     'database-serve-thread': 'libs/store/src/embedded/serve-thread.ts',
   },
   outdir: 'dist',

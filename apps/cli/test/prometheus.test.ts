@@ -17,7 +17,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 
 const HOUR = 3600;
 const NOW = Date.now() / 1000;
-const BEGIN = Math.floor(NOW / (6 * HOUR)) * 6 * HOUR - 24 * HOUR;
+const BEGIN = Math.floor(NOW / (4 * HOUR)) * 4 * HOUR - 24 * HOUR;
 const at = (hours) => formatTime(BEGIN + hours * HOUR);
 
 function exportedSamples() {
@@ -290,7 +290,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
     );
     expect(text('shop/incidents.csv')).toContain(`,cart,"'=leak, slow"`);
     const healthy = report.cases.filter((c) => !c.incident).map((c) => c.from);
-    expect(healthy).toEqual([at(4), at(6), at(12), at(21)]);
+    expect(healthy).toEqual([4, 8, 12, 15.5, 17.5, 21].map(at));
   });
 
   test('imports a range of more than 11,000 points, each of them once', async () => {

@@ -1,6 +1,6 @@
 import { createApi } from '@forewarn/api';
 import type { Connection } from '@forewarn/client';
-import { ensureDefaultMonitor, releaseLeases, startMonitorUpkeep } from '@forewarn/live';
+import { ensureDefaultMonitor, releaseLeases, startRetention } from '@forewarn/live';
 import {
   endDeadAttempts,
   forgetWorkers,
@@ -9,6 +9,7 @@ import {
 } from '@forewarn/orchestration';
 import { SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
 import { startRegistrar } from '@forewarn/registry';
+import { startRetraining } from '@forewarn/retraining';
 import {
   connectDatabase,
   createSignInLink,
@@ -81,7 +82,8 @@ async function startParts(
   const pipeline = { stages: STAGES, codeVersion: SCIENCE_HASH };
   own(startReconciler(db, queue, pipeline, onError));
   own(startRegistrar(db, artifacts, onError));
-  own(startMonitorUpkeep({ db, artifacts, scratchDir }, pipeline, queue, onError));
+  own(startRetention(db, onError));
+  own(startRetraining({ db, artifacts, scratchDir }, pipeline, queue, onError));
   const publicUrl = environment.FOREWARN_PUBLIC_URL ?? listener.url;
   const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel, publicUrl };
   own(

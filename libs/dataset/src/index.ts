@@ -9,6 +9,16 @@ export {
   type IncidentLabel,
 } from './case.ts';
 export {
+  firstTime,
+  lastTime,
+  neededLeadInSeconds,
+  periodThrough,
+  planCases,
+  spansOf,
+  type IncidentSpan,
+  type Period,
+} from './case-plan.ts';
+export {
   hasService,
   labelDataset,
   requireEnoughCases,

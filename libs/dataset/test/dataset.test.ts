@@ -130,8 +130,8 @@ test('a long recording is cut into cases that share no row', async () => {
     cases.map((c) => [c.recording.times[0] - T, c.recording.times.at(-1) - T, c.incident?.service]),
   ).toEqual([
     [0, 700, 'web'],
-    [760, 1800, 'db'],
-    [1860, 2999, undefined],
+    [900, 1800, 'db'],
+    [2100, 2999, undefined],
   ]);
 });
 

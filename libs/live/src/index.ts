@@ -9,19 +9,22 @@ export {
   dismissIncident,
   getIncident,
   listIncidents,
-} from './loop/incidents.ts';
+} from './incidents/incidents.ts';
+export { LEAD_IN_SECONDS, RUN_UP_SECONDS, spanOf } from './incidents/span.ts';
 export { getMonitor, listMonitors } from './monitor-status.ts';
 export {
   changeMonitor,
   createMonitor,
   deleteMonitor,
   ensureDefaultMonitor,
+  findMonitor,
+  lockMonitor,
   setShadow,
+  type StoredSettings,
 } from './monitors.ts';
+export { applyRetention, startRetention } from './retention.ts';
 export { listScores } from './scores.ts';
 export { releaseLeases } from './scoring/lease.ts';
 export { startScoring } from './scoring/supervisor.ts';
 export { compareShadow } from './shadow.ts';
-export { getCandidate, listCandidates, requestCandidate } from './loop/candidates.ts';
-export { recordDataset } from './loop/recorded-dataset.ts';
-export { startMonitorUpkeep } from './upkeep.ts';
+export { packStep, readSteps, recordedPeriods, secondsOf, type RecordedPeriod } from './steps.ts';

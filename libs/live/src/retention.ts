@@ -1,7 +1,9 @@
+import { repeat } from '@forewarn/orchestration';
 import type { Queries } from '@forewarn/store';
-import { LEAD_IN_SECONDS } from './loop/case-plan.ts';
+import { LEAD_IN_SECONDS } from './incidents/span.ts';
 import type { StoredSettings } from './monitors.ts';
 
+const INTERVAL_MS = 30_000;
 /** The embedded database does nothing else while one statement runs. */
 const ROWS_PER_DELETE = 1000;
 
@@ -34,3 +36,9 @@ export async function applyRetention(db: Queries, nowMs: number): Promise<void> 
     });
   }
 }
+
+/** Keeps applying it. Any number of servers may. */
+export const startRetention = (
+  db: Queries,
+  onError: (error: Error) => void,
+): { close(): Promise<void> } => repeat(INTERVAL_MS, onError, () => applyRetention(db, Date.now()));

@@ -1,7 +1,6 @@
 import { ConflictError, isAlarm, type ShadowComparison } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
-import { RUN_UP_SECONDS } from './loop/case-plan.ts';
-import { spanOf } from './loop/incidents.ts';
+import { RUN_UP_SECONDS, spanOf } from './incidents/span.ts';
 import { findMonitor } from './monitors.ts';
 
 /** The latest are compared: a day and more at the default stride. */

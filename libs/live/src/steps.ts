@@ -35,19 +35,27 @@ export async function* readSteps(
   }
 }
 
+/** The ends of its first and last steps, and the length of its longest. */
+export interface RecordedPeriod {
+  firstSeconds: number;
+  lastSeconds: number;
+  stepSeconds: number;
+}
+
 /** The unbroken periods in which steps have values, in order. */
 export async function recordedPeriods(
   db: Queries,
   monitor: string,
   { from, to }: { from?: string; to?: string },
-): Promise<{ fromSeconds: number; toSeconds: number }[]> {
+): Promise<RecordedPeriod[]> {
   return db.$queryRaw`
     WITH step AS (
       SELECT extract(epoch FROM time)::float8 AS at, seconds FROM "RecordedStep"
       WHERE "monitorName" = ${monitor} AND "hasValues"
         AND time BETWEEN ${new Date(from ?? 0)} AND ${new Date(to ?? '9999-01-01')}),
     marked AS (
-      SELECT at, at - lag(at) OVER (ORDER BY at) > greatest(${MAX_GAP_SECONDS}::int, 3 * seconds) AS breaks FROM step),
-    numbered AS (SELECT at, count(*) FILTER (WHERE breaks) OVER (ORDER BY at) AS period FROM marked)
-    SELECT min(at) AS "fromSeconds", max(at) AS "toSeconds" FROM numbered GROUP BY period ORDER BY 1`;
+      SELECT at, seconds, at - lag(at) OVER (ORDER BY at) > greatest(${MAX_GAP_SECONDS}::int, 3 * seconds) AS breaks FROM step),
+    numbered AS (SELECT at, seconds, count(*) FILTER (WHERE breaks) OVER (ORDER BY at) AS period FROM marked)
+    SELECT min(at) AS "firstSeconds", max(at) AS "lastSeconds", max(seconds) AS "stepSeconds"
+    FROM numbered GROUP BY period ORDER BY 1`;
 }

@@ -110,8 +110,8 @@ describe('alerts', () => {
     );
     await db.$transaction((tx) => live.deleteMonitor(tx, monitor.name));
     await sendFrom(1);
-    const said = (word) => hook.received.filter((each) => word.test(each.json.text)).length;
-    expect(said(/^\*RESOLVED/)).toBeGreaterThan(0);
-    expect(said(/^\*RESOLVED/)).toBe(said(/^\*(WARNING|CRITICAL)/));
+    const count = (word) => hook.received.filter((each) => word.test(each.json.text)).length;
+    expect(count(/^\*RESOLVED/)).toBeGreaterThan(0);
+    expect(count(/^\*RESOLVED/)).toBe(count(/^\*(WARNING|CRITICAL)/));
   });
 });

@@ -3,4 +3,3 @@ await import('./scoring.suite.ts');
 await import('./versions.suite.ts');
 await import('./health.suite.ts');
 await import('./alerts.suite.ts');
-await import('./loop.suite.ts');

@@ -79,6 +79,11 @@ describe('scoring', () => {
     expect(worst[0]!.state).toBe(
       expected.some((p) => p.state === 'critical') ? 'critical' : 'warning',
     );
+
+    await live.applyRetention(db, Date.now() + 167 * 3600_000);
+    expect(await monitor.scores()).not.toEqual([]);
+    await live.applyRetention(db, Date.now() + 169 * 3600_000);
+    expect(await monitor.scores()).toEqual([]);
   });
 
   test('a state that other code saved is rebuilt from the recorded steps', async () => {

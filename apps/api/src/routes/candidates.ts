@@ -7,7 +7,12 @@ import {
   recordedDatasetRequestSchema,
   storedDatasetSchema,
 } from '@forewarn/contracts';
-import { getCandidate, listCandidates, recordDataset, requestCandidate } from '@forewarn/live';
+import {
+  getCandidate,
+  listCandidates,
+  recordDataset,
+  requestCandidate,
+} from '@forewarn/retraining';
 import { addDatasetVersion } from '@forewarn/store';
 import { z } from 'zod';
 import { get, post, type Route, type Services } from '../route.ts';

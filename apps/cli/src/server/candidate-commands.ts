@@ -15,7 +15,7 @@ interface StretchOptions extends JsonOption {
   from?: string;
   to?: string;
   healthy: string;
-  settle: string;
+  settle?: string;
 }
 
 const withStretchOptions = (command: Command): Command =>
@@ -23,13 +23,13 @@ const withStretchOptions = (command: Command): Command =>
     .option('--from <time>', 'where to begin (default: all that is kept)')
     .option('--to <time>', 'where to end')
     .option('--healthy <duration>', 'the most healthy time to take', '24h')
-    .option('--settle <duration>', 'left out after a recovery', '60s');
+    .option('--settle <duration>', 'left out after a recovery (default: 1 to 30 minutes)');
 
 const readStretch = async (options: StretchOptions): Promise<Stretch> => ({
   from: await givenTime('--from', options.from),
   to: await givenTime('--to', options.to),
   healthyHours: duration('--healthy', options.healthy, 0) / 3600,
-  settleSeconds: duration('--settle', options.settle, 0),
+  settleSeconds: options.settle ? duration('--settle', options.settle, 0) : undefined,
 });
 
 async function dataset(

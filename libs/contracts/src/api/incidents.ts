@@ -69,7 +69,14 @@ const stretch = z.strictObject({
   from: givenTimeSchema.optional(),
   to: givenTimeSchema.optional(),
   healthyHours: z.number().min(0).max(8760).default(24).describe('The latest are taken.'),
-  settleSeconds: z.number().min(0).max(86_400).default(60).describe('Left out after a recovery.'),
+  settleSeconds: z
+    .number()
+    .min(0)
+    .max(86_400)
+    .optional()
+    .describe(
+      'Left out after a recovery. By default as long as the incident took, from 1 to 30 minutes.',
+    ),
 });
 export type Stretch = z.output<typeof stretch>;
 

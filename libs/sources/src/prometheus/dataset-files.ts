@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatTime } from '@forewarn/telemetry';
 import Papa from 'papaparse';
-import type { PlannedCase, PlannedIncident } from './case-plan.ts';
+import type { PlannedCase, PlannedIncident } from './case-grids.ts';
 import { serviceName, type ServiceSeries } from './queries.ts';
 
 const csv = (rows: string[][]): string =>

@@ -1,19 +1,17 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, type Progress } from '@forewarn/contracts';
-import { readIncidents } from '@forewarn/dataset';
+import { firstTime, neededLeadInSeconds, readIncidents } from '@forewarn/dataset';
 import { formatTime } from '@forewarn/telemetry';
 import { min, sum } from 'd3-array';
 import { writeNewFolder } from '../new-folder.ts';
 import {
-  firstTime,
-  minLeadInSeconds,
   planHealthy,
   planIncidents,
   type PlannedCase,
   type PlannedIncident,
   type Spacing,
-} from './case-plan.ts';
+} from './case-grids.ts';
 import type { PrometheusClient } from './client.ts';
 import { writeDependencies, writeIncidents, writeMetrics } from './dataset-files.ts';
 import {
@@ -80,7 +78,7 @@ async function keepCase(run: Run, planned: PlannedCase, fetched: Fetched): Promi
 /** Returns why the incident is left out, if it is. */
 async function importIncident(run: Run, planned: PlannedIncident): Promise<string | undefined> {
   const { label, grid } = planned;
-  const neededSeconds = minLeadInSeconds(label, grid.stepSeconds);
+  const neededSeconds = neededLeadInSeconds(label.startSeconds !== null, grid.stepSeconds);
   const latestStart = firstTime(label) - neededSeconds;
   const needs = `it needs ${Math.ceil(neededSeconds / 60)} minutes of`;
   if (grid.startSeconds > latestStart + grid.stepSeconds)

@@ -42,15 +42,6 @@ const toIncident = (row: Row.Incident): Incident => ({
   createdAt: row.createdAt.toISOString(),
 });
 
-/** From the first that is known of it to its recovery, as labelled or else as its alarm saw it. */
-export function spanOf(row: Row.Incident): { fromSeconds: number; toSeconds: number } {
-  const signs = row.start ? [row.start] : [row.raisedAt, row.failure].filter((t) => t !== null);
-  const fromSeconds = Math.min(...signs.map(secondsOf));
-  const end = row.end ?? row.resolvedAt;
-  const lastSign = row.failure ? secondsOf(row.failure) : fromSeconds;
-  return { fromSeconds, toSeconds: end ? Math.max(secondsOf(end), lastSign) : Infinity };
-}
-
 async function findIncident(db: Queries, id: string): Promise<Row.Incident> {
   const row = await db.incident.findUnique({ where: { id } });
   if (row) return row;

@@ -13,6 +13,7 @@ import {
   type PageQuery,
 } from '@forewarn/contracts';
 import { MIN_INCIDENTS } from '@forewarn/dataset';
+import { findMonitor, lockMonitor, type StoredSettings } from '@forewarn/live';
 import { submitExperiment, type Pipeline } from '@forewarn/orchestration';
 import {
   findProductionVersion,
@@ -30,7 +31,6 @@ import {
   type Row,
 } from '@forewarn/store';
 import type { z } from 'zod';
-import { findMonitor, lockMonitor, type StoredSettings } from '../monitors.ts';
 import { recordDataset, type Stores } from './recorded-dataset.ts';
 
 /** A server that has been at a dataset for this long has died. */

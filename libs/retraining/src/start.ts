@@ -1,13 +1,12 @@
 import { repeat, type Pipeline, type StageQueue } from '@forewarn/orchestration';
-import { finishRunning, requestScheduled, startQueued } from './loop/candidates.ts';
-import type { Stores } from './loop/recorded-dataset.ts';
-import { applyRetention } from './retention.ts';
+import { finishRunning, requestScheduled, startQueued } from './candidates.ts';
+import type { Stores } from './recorded-dataset.ts';
 
 const CANDIDATES_INTERVAL_MS = 1000;
-const CLOCK_INTERVAL_MS = 30_000;
+const SCHEDULE_INTERVAL_MS = 30_000;
 
-/** What a server does for its monitors unasked. Any number of servers may. */
-export function startMonitorUpkeep(
+/** Requests the candidates that are scheduled, and sees each one through. Any number of servers may. */
+export function startRetraining(
   stores: Stores,
   pipeline: Pipeline,
   queue: StageQueue,
@@ -19,10 +18,7 @@ export function startMonitorUpkeep(
       await finishRunning(db);
       if (await startQueued(stores, pipeline)) await queue.dispatch();
     }),
-    repeat(CLOCK_INTERVAL_MS, onError, async () => {
-      await applyRetention(db, Date.now());
-      await requestScheduled(db, Date.now());
-    }),
+    repeat(SCHEDULE_INTERVAL_MS, onError, () => requestScheduled(db, Date.now())),
   ];
   return { close: async () => void (await Promise.all(loops.map((loop) => loop.close()))) };
 }

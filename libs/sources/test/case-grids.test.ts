@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { planHealthy, planIncidents } from '../src/prometheus/case-plan.ts';
+import { planHealthy, planIncidents } from '../src/prometheus/case-grids.ts';
 
 const HOUR = 3600;
 const spacing = { stepSeconds: 30, leadInSeconds: 2 * HOUR, aftermathSeconds: 2 * HOUR };
@@ -32,7 +32,7 @@ test('no time is imported twice, and healthy time keeps clear of every incident'
     expect(healthy.length).toBeGreaterThan(0);
     for (const [from, to] of healthy.map(span))
       for (const { failureSeconds, endSeconds } of labels) {
-        const clear = endSeconds === null ? failureSeconds + 2 * HOUR : endSeconds + HOUR / 2;
+        const clear = endSeconds === null ? failureSeconds + 2 * HOUR : endSeconds + 60;
         expect(to < failureSeconds - 2 * HOUR || from >= clear).toBe(true);
       }
     const spans = [...healthy, ...planIncidents(labels, spacing, period.toSeconds)]
@@ -47,8 +47,8 @@ test('no time is imported twice, and healthy time keeps clear of every incident'
 test('a limit on healthy time spreads it over the period and the hours of the day', () => {
   const period = { fromSeconds: 0, toSeconds: 48 * 24 * HOUR, totalSeconds: 72 * HOUR };
   const starts = planHealthy([], spacing, period).map(({ grid }) => grid.startSeconds / HOUR);
-  expect(starts).toHaveLength(12);
-  expect(new Set(starts.map((hours) => hours % 24)).size).toBe(4);
+  expect(starts).toHaveLength(18);
+  expect(new Set(starts.map((hours) => hours % 24)).size).toBe(6);
   expect(new Set(starts.map((hours) => Math.floor(hours / 24 / 8))).size).toBe(6);
 });
 

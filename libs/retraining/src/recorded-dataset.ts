@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
-import { ConflictError, type DatasetReport, type Stretch } from '@forewarn/contracts';
+import { ConflictError, type DatasetReport } from '@forewarn/contracts';
+import { findMonitor, readSteps, recordedPeriods, secondsOf } from '@forewarn/live';
 import { runInThread } from '@forewarn/orchestration';
 import { parseModelFile } from '@forewarn/pipeline';
 import { findProductionVersion } from '@forewarn/registry';
@@ -19,21 +20,18 @@ import {
   type DatasetFile,
 } from '@forewarn/store';
 import { RECORDED_FILE } from '@forewarn/telemetry';
-import { findMonitor } from '../monitors.ts';
-import { readSteps, recordedPeriods, secondsOf } from '../steps.ts';
-import { incidentCaseName, planCases, type PlannedCase } from './case-plan.ts';
 import type { CaseLabel, LabelTask } from './label-thread.ts';
+import {
+  incidentCaseName,
+  recordedCases,
+  type RecordedCase,
+  type Selection,
+} from './recorded-cases.ts';
 
 export interface Stores {
   db: Database;
   artifacts: ArtifactStore;
   scratchDir: string;
-}
-
-export interface Selection extends Stretch {
-  /** A dataset whose cases are added. */
-  include?: string;
-  healthyOnly?: boolean;
 }
 
 async function listFiles(dir: string): Promise<DatasetFile[]> {
@@ -46,7 +44,7 @@ async function listFiles(dir: string): Promise<DatasetFile[]> {
   return files;
 }
 
-function labelOf(folder: string, { name, incident }: PlannedCase): CaseLabel[] {
+function labelOf(folder: string, { name, incident }: RecordedCase): CaseLabel[] {
   if (!incident) return [];
   const seconds = (time: Date | null): number | null => time && secondsOf(time);
   const [startSeconds, failureSeconds] = [seconds(incident.start), seconds(incident.failure)];
@@ -88,17 +86,12 @@ export async function recordDataset(
   const base = selection.include ? await getDataset(db, selection.include) : undefined;
   const incidents = await db.incident.findMany({ where: { monitorName } });
   const periods = await recordedPeriods(db, monitorName, selection);
-  const { cases, skipped } = planCases(
-    periods,
-    incidents,
-    selection,
-    Boolean(selection.healthyOnly),
-  );
+  const { cases, skipped } = recordedCases(periods, incidents, selection);
   if (cases.length === 0)
     throw new ConflictError(
       periods.length === 0
         ? `monitor "${monitorName}" has recorded nothing in that time.`
-        : `monitor "${monitorName}" has no confirmed incident to use, and no minute clear of alarms, in that time. Confirm or dismiss its incidents.`,
+        : `monitor "${monitorName}" has no confirmed incident to use, and no ten minutes clear of alarms, in that time. Confirm or dismiss its incidents.`,
     );
 
   const dir = await mkdtemp(join(scratchDir, 'recorded-'));
@@ -116,7 +109,12 @@ export async function recordDataset(
     for (const { name, fromSeconds, toSeconds } of cases) {
       await requireDiskSpace(dir, 0);
       await mkdir(join(dir, folder, name));
-      const steps = readSteps(db, monitorName, Math.ceil(fromSeconds) - 1, toSeconds);
+      const steps = readSteps(
+        db,
+        monitorName,
+        Math.ceil(fromSeconds) - 1,
+        Math.ceil(toSeconds) - 1,
+      );
       await writeFile(join(dir, folder, name, RECORDED_FILE), steps);
     }
     if (modelName) await writeMapping(stores, modelName, dir);

@@ -1,0 +1,3 @@
+export { getCandidate, listCandidates, requestCandidate } from './candidates.ts';
+export { recordDataset } from './recorded-dataset.ts';
+export { startRetraining } from './start.ts';

@@ -1,0 +1,141 @@
+import { randomUUID } from 'node:crypto';
+import { candidateRequestSchema, resolveConfig } from '@forewarn/contracts';
+import * as live from '@forewarn/live';
+import { getExperiment } from '@forewarn/orchestration';
+import { parseModelFile, runPipeline, SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
+import { getVersion, promote, registerImport, storeGraph } from '@forewarn/registry';
+import { writeCase, writeDataset } from '@forewarn/simulator';
+import { openFolderArtifacts } from '@forewarn/store';
+import { formatTime, readCase } from '@forewarn/telemetry';
+import { testDatabase } from '@forewarn/test/database.ts';
+import { folderWith } from '@forewarn/test/folders.ts';
+import { range } from 'd3-array';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { serialiseModel } from '../../pipeline/src/model-file.ts';
+import { requestScheduled, startQueued } from '../src/candidates.ts';
+import { listCandidates, recordDataset, requestCandidate } from '../src/index.ts';
+
+const { db } = await testDatabase();
+const artifacts = await openFolderArtifacts(folderWith());
+const stores = { db, artifacts, scratchDir: folderWith() };
+const ALL = { limit: 500 };
+
+const small = { modalities: ['metrics'], stepSeconds: 5, services: 5 } as any;
+const [caseDir, datasetDir] = [folderWith(), folderWith()];
+const fault = { service: 'account-core', kind: 'cpu-hog', harmful: true } as const;
+const truth = await writeCase(caseDir, { seed: 5, ...small, fault });
+const { times, series } = (await readCase(caseDir)).recording;
+const FAULT_AT = times.findIndex((time) => time > truth.startSeconds!);
+
+await writeDataset(datasetDir, { seed: 1, incidents: 5, healthy: 0, ...small });
+const quick = {
+  network: { hidden: 8 },
+  training: { epochs: 1, windowsPerEpoch: 64 },
+  split: { folds: 2 },
+};
+const trained = parseModelFile((await runPipeline(datasetDir, resolveConfig(quick))).modelFile);
+
+/** A new monitor that has recorded these rows of the case, one after another. */
+async function monitorWith(rows, model = trained, settings = {}) {
+  const name = randomUUID();
+  const bytes = serialiseModel(model);
+  const file = {
+    artifact: await artifacts.put([bytes], bytes.length),
+    graphArtifact: await storeGraph(artifacts, model.graph),
+    config: model.config,
+  };
+  await db.$transaction(async (tx) => {
+    const { version } = await registerImport(tx, name, file, 'test');
+    await promote(
+      tx,
+      name,
+      { version, force: true, reason: 'test' },
+      { actor: 'test', codeVersion: '' },
+    );
+    await live.createMonitor(tx, name, { model: name, ...settings });
+  });
+  onTestFinished(async () => void (await db.monitor.deleteMany({ where: { name } })));
+  const data = rows.map((row, i) => {
+    const timeSeconds = times[0]! + 5 * i;
+    const values = series
+      .map((s) => [s.service, s.modality, s.kind, s.values[row]])
+      .filter((each) => Number.isFinite(each[3]));
+    const step = { timeSeconds, seconds: 5, sampleSeconds: 5, values, templates: [], calls: [] };
+    const time = new Date(timeSeconds * 1000);
+    return {
+      monitorName: name,
+      time,
+      seconds: 5,
+      hasValues: true,
+      content: live.packStep(step as any),
+    };
+  });
+  await db.recordedStep.createMany({ data });
+  return name;
+}
+
+describe('retraining', () => {
+  test("an alarm's time is no case until it has a verdict, and then is an incident or healthy", async () => {
+    const name = await monitorWith([...times.keys(), ...range(400).map((i) => i % FAULT_AT)]);
+    const record = async () => (await recordDataset(stores, name, { healthyHours: 24 })).report;
+    const [raisedAt, resolvedAt] = [times[FAULT_AT + 6]!, times.at(-1)! + 5].map(formatTime);
+    const prediction = { time: raisedAt, state: 'warning', risk: null, ranking: [] };
+    const raisedBy = { model: name, version: 1, prediction };
+    const { id, ...alarm } = await db.incident.create({
+      data: { monitorName: name, raisedAt, resolvedAt, raisedBy },
+    });
+    await expect(
+      live.confirmIncident(db, id, { end: '2001-01-01T00:00:00Z' }, 'test'),
+    ).rejects.toThrow(/out of order/);
+
+    const unreviewed = await record();
+    expect(unreviewed.incidents).toBe(0);
+    expect(Date.parse(unreviewed.cases[0]!.from)).toBeGreaterThan(+alarm.resolvedAt!);
+
+    await expect(live.confirmIncident(db, id, { service: 'acount-core' }, 'test')).rejects.toThrow(
+      /no service "acount-core".*account-core/,
+    );
+    await live.confirmIncident(db, id, { service: 'account-core', fault: 'cpu' }, 'test');
+    const { incident } = (await record()).cases.find((c) => c.incident)!;
+    expect(incident).toMatchObject({ service: 'account-core', fault: 'cpu' });
+    expect(Date.parse(incident!.start)).toBeLessThan(+alarm.raisedAt!);
+
+    await live.applyRetention(db, Date.now() + 167 * 3600_000);
+    expect((await record()).cases.length).toBeGreaterThan(1);
+    await live.applyRetention(db, Date.now() + 169 * 3600_000);
+    expect((await record()).cases).toMatchObject([{ incident }]);
+
+    await live.dismissIncident(db, id, 'a load test', 'test');
+    expect((await record()).cases).toMatchObject([{ incident: null, from: formatTime(times[0]!) }]);
+    await live.applyRetention(db, Date.now() + 169 * 3600_000);
+    await expect(record()).rejects.toThrow(/recorded nothing/);
+  });
+
+  test('an imported model that was fine-tuned elsewhere is retrained from itself', async () => {
+    const config = { ...trained.config, parent: 'a'.repeat(64) };
+    const name = await monitorWith(range(FAULT_AT), { ...trained, config });
+    const request = candidateRequestSchema.parse({ kind: 'retrain' });
+    await requestCandidate(db, name, request, 'test');
+    await startQueued(stores, { stages: STAGES, codeVersion: SCIENCE_HASH });
+    const [{ experiment }] = (await listCandidates(db, name, ALL)).items;
+    const { artifact } = await getVersion(db, name, 1);
+    expect((await getExperiment(db, experiment!)).config.parent).toBe(artifact);
+  });
+
+  test('a schedule asks once in each period, and a request with nothing to go on fails with the cause', async () => {
+    const name = await monitorWith([], trained, { retrainEveryHours: 24 });
+    const requested = async () => (await listCandidates(db, name, ALL)).items;
+    await requestScheduled(db, Date.now());
+    expect(await requested()).toEqual([]);
+    await Promise.all([1, 2].map(() => requestScheduled(db, Date.now() + 25 * 3600_000)));
+    expect(await requested()).toMatchObject([
+      { kind: 'retrain', status: 'queued', createdBy: 'schedule' },
+    ]);
+    await startQueued(stores, { stages: STAGES, codeVersion: SCIENCE_HASH });
+    expect(await requested()).toMatchObject([
+      { status: 'failed', error: expect.stringMatching(/recorded nothing/) },
+    ]);
+    const wrong = candidateRequestSchema.parse({ kind: 'retrain', config: { epochs: 1 } });
+    await expect(requestCandidate(db, name, wrong, 'test')).rejects.toThrow(/unknown key "epochs"/);
+  });
+});
