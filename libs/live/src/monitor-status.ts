@@ -1,9 +1,10 @@
 import type { HealthProblem, Monitor, Page, PageQuery } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
+import { firingAlert } from './alerts/alert-book.ts';
 import { findMonitor, type StoredSettings } from './monitors.ts';
 import { latestScore } from './scores.ts';
 import { shownAddress } from './scoring/prometheus-feed.ts';
-import { NO_COUNTS, type Progress } from './scoring/progress.ts';
+import { parseMonitorState, type MonitorState } from './scoring/monitor-state.ts';
 
 /** A scorer commits every few seconds, even when nothing happens. */
 const STALE_MS = 30_000;
@@ -17,22 +18,36 @@ function withoutCredentials(source: StoredSettings['source']): Monitor['source']
   return { ...shown, url: shownAddress(source) };
 }
 
+/** One monitor's unreadable state must not hide the others. Its scorer reports the cause. */
+function readState({ progress }: StatusRow): MonitorState {
+  try {
+    return parseMonitorState(progress);
+  } catch {
+    return parseMonitorState(null);
+  }
+}
+
 async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   const settings = row.settings as StoredSettings;
-  const progress = row.progress as Progress | null;
+  const state = readState(row);
+  const { heardSeconds, counts } = state.intake;
   const productionVersion = row.model?.productionStack.at(-1) ?? null;
   const latest = productionVersion ? await latestScore(db, row.name) : null;
   const isLeased = row.leaseUntil !== null && row.leaseUntil > new Date();
 
-  const health: HealthProblem[] = [...(progress?.health ?? [])];
+  const health: HealthProblem[] = [...state.health.problems];
+  // A scorer that has stopped saves nothing, and its supervisor only raises the alert.
+  const crash = await firingAlert(db, row.name, 'scoring');
+  if (crash && !health.some(({ kind }) => kind === 'scoring'))
+    health.push({ kind: 'scoring', message: crash.summary.slice(`${row.name}: `.length) });
   const isStale = Date.now() - (row.committedAt ?? row.createdAt).getTime() > STALE_MS;
-  const isInUse = Boolean(progress || row.modelName) || settings.source.kind !== 'otlp';
+  const isInUse = Boolean(row.progress || row.modelName) || settings.source.kind !== 'otlp';
   if (isStale && isInUse && !health.some(({ kind }) => kind === 'scoring'))
     health.push({ kind: 'scoring', message: 'no worker is scoring it' });
-  const blinding = health.find(({ kind }) => kind === 'silent' || kind === 'scoring');
-  const standing = (): Pick<Monitor, 'state' | 'reason'> => {
+  const outage = health.find(({ kind }) => kind === 'silent' || kind === 'scoring');
+  const current = (): Pick<Monitor, 'state' | 'reason'> => {
     if (!productionVersion) return { state: 'recording', reason: 'no model is in production' };
-    if (blinding) return { state: 'unknown', reason: blinding.message };
+    if (outage) return { state: 'unknown', reason: outage.message };
     if (!latest) return { state: 'unknown', reason: 'nothing scored yet' };
     return { state: latest.state, reason: latest.reason ?? null };
   };
@@ -44,12 +59,12 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
     source: withoutCredentials(settings.source),
     productionVersion,
     shadowVersion: row.shadowVersion,
-    ...standing(),
+    ...current(),
     health,
     latest,
     closedUntil: row.closedUntil?.toISOString() ?? null,
-    heardAt: progress?.heardSeconds ? new Date(progress.heardSeconds * 1000).toISOString() : null,
-    counts: progress?.counts ?? NO_COUNTS,
+    heardAt: heardSeconds ? new Date(heardSeconds * 1000).toISOString() : null,
+    counts,
     worker: isLeased ? row.leaseHolder : null,
     createdAt: row.createdAt.toISOString(),
   };

@@ -7,8 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AlertBook } from '../src/alerts/alert-book.ts';
 import { requestFor } from '../src/alerts/messages.ts';
 import * as live from '../src/index.ts';
-import { Alarms } from '../src/scoring/alarms.ts';
-import { initialProgress } from '../src/scoring/progress.ts';
+import { IncidentTracker } from '../src/incidents/tracker.ts';
 import { first } from './models.ts';
 import { alertsOf, ALL, db, LENGTH, rig, sendRecovery } from './rig.ts';
 
@@ -84,7 +83,7 @@ describe('alerts', () => {
   test('follow a new suspect, but not the noise of a fault that has faded', async () => {
     const { name } = await rig();
     const book = await AlertBook.open(db, name, '');
-    const alarms = new Alarms(name, initialProgress(), book);
+    const alarms = new IncidentTracker(name, {}, book);
     for (const [state, service, score] of [
       ['warning', 'a', 0.8],
       ['warning', 'b', 0.9],

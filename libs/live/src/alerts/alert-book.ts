@@ -119,3 +119,12 @@ export function listAlerts(db: Queries, query: AlertQuery & PageQuery): Promise<
     (row) => row.content as Alert,
   );
 }
+
+export async function firingAlert(
+  db: Queries,
+  monitorName: string,
+  kind: Alert['kind'],
+): Promise<Alert | undefined> {
+  const where = { monitorName, firing: true, content: { path: ['kind'], equals: kind } };
+  return (await db.alert.findFirst({ where }))?.content as Alert | undefined;
+}

@@ -5,7 +5,7 @@ import { measureBacklog, storeBatches, type NewBatch } from './batches.ts';
 import { MAX_BODY_BYTES, tooLarge, type OtlpRequest, type Reduced } from './reduce.ts';
 import { Reducer } from './reducer.ts';
 
-const STANDING_LIFETIME_MS = 250;
+const ADMISSION_LIFETIME_MS = 250;
 const MAX_BATCHES_PER_COMMIT = 200;
 
 export const RECEIVER_LIMITS = {
@@ -18,7 +18,8 @@ export const RECEIVER_LIMITS = {
 /** The sender should try again later. */
 export class OverloadedError extends Error {}
 
-interface Standing {
+/** What decides whether a monitor takes a request. */
+interface Admission {
   closedSeconds: number | null;
   isBehind: boolean;
 }
@@ -26,7 +27,7 @@ interface Standing {
 /** Takes OTLP requests for any monitor. It shares nothing with other processes but the database. */
 export class Receiver {
   readonly #reducer = new Reducer();
-  readonly #standings = new Map<string, Promise<Standing>>();
+  readonly #admissions = new Map<string, Promise<Admission>>();
   #heldBytes = 0;
   #group: { batches: NewBatch[]; stored: Promise<void> } | undefined;
   #lastCommit: Promise<unknown> = Promise.resolve();
@@ -44,7 +45,7 @@ export class Receiver {
     request: OtlpRequest,
     chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): Promise<Pick<Reduced, 'rejected' | 'message'>> {
-    const { closedSeconds, isBehind } = await this.#standing(monitor);
+    const { closedSeconds, isBehind } = await this.#admission(monitor);
     if (isBehind)
       throw new OverloadedError(
         `monitor "${monitor}" has too much telemetry waiting to be scored. Check that a worker is running.`,
@@ -69,16 +70,16 @@ export class Receiver {
     }
   }
 
-  #standing(monitor: string): Promise<Standing> {
-    let standing = this.#standings.get(monitor);
-    if (standing) return standing;
-    this.#standings.set(monitor, (standing = this.#readStanding(monitor)));
-    const forget = (): void => void this.#standings.delete(monitor);
-    standing.then(() => setTimeout(forget, STANDING_LIFETIME_MS).unref(), forget);
-    return standing;
+  #admission(monitor: string): Promise<Admission> {
+    let admission = this.#admissions.get(monitor);
+    if (admission) return admission;
+    this.#admissions.set(monitor, (admission = this.#readAdmission(monitor)));
+    const forget = (): void => void this.#admissions.delete(monitor);
+    admission.then(() => setTimeout(forget, ADMISSION_LIFETIME_MS).unref(), forget);
+    return admission;
   }
 
-  async #readStanding(monitor: string): Promise<Standing> {
+  async #readAdmission(monitor: string): Promise<Admission> {
     const { settings, closedUntil } = await findMonitor(this.db, monitor);
     if (settings.source.kind !== 'otlp')
       throw new ConflictError(`monitor "${monitor}" polls Prometheus. Send OTLP to another.`);

@@ -10,7 +10,7 @@ import {
 import { max } from 'd3-array';
 import { dropUsedBatches, markTaken, readBatches } from '../ingest/batches.ts';
 import type { StoredSettings } from '../monitors.ts';
-import type { Progress } from './progress.ts';
+import type { IntakeState } from './intake-state.ts';
 import { PrometheusFeed } from './prometheus-feed.ts';
 import { Watermark } from './watermark.ts';
 
@@ -31,14 +31,14 @@ export class Intake {
   constructor(
     private readonly db: Queries,
     private readonly monitor: string,
-    private readonly progress: Progress,
+    private readonly state: IntakeState,
     startedSeconds: number,
   ) {
     this.#watermark = new Watermark(startedSeconds);
   }
 
   get closedSeconds(): number | null {
-    return this.progress.assembler?.closedSeconds ?? null;
+    return this.state.assembler?.closedSeconds ?? null;
   }
 
   get sourceError(): string | undefined {
@@ -52,11 +52,8 @@ export class Intake {
   /** At first, and whenever names come to mean something else, the open steps are put together anew. */
   async useNaming(naming: Naming | undefined, fallback: Naming): Promise<void> {
     if (this.#assembler && (!naming || isDeepStrictEqual(naming, this.#assembler.naming))) return;
-    const assembler = (this.#assembler = new Assembler(
-      naming ?? fallback,
-      this.progress.assembler,
-    ));
-    this.progress.assembler = assembler.state;
+    const assembler = (this.#assembler = new Assembler(naming ?? fallback, this.state.assembler));
+    this.state.assembler = assembler.state;
     [this.#feed, this.#dueSeconds] = [undefined, -Infinity];
     for (let after = 0n; ;) {
       const batches = await readBatches(this.db, this.monitor, BATCHES_PER_READ, after);
@@ -84,47 +81,44 @@ export class Intake {
     if (polled) {
       this.#add(polled.batch, polled.refused);
       this.#calls.push(...polled.calls);
-      if (polled.batch.services.length > 0) this.progress.heardSeconds = nowSeconds;
+      if (polled.batch.services.length > 0) this.state.heardSeconds = nowSeconds;
     }
     [this.#dueSeconds, this.isBehind] = [feed.untilSeconds, false];
     feed.poll(this.closedSeconds, nowSeconds - latenessSeconds, stepSeconds);
   }
 
   async #readBatches(settings: StoredSettings, stepSeconds: number, now: number): Promise<void> {
-    const { progress } = this;
+    const { state } = this;
     const batches = await readBatches(this.db, this.monitor, BATCHES_PER_READ);
     for (const stored of batches) {
       const { seq, receivedSeconds } = stored;
       this.#taken.set(seq, 0);
       if ('flush' in stored) {
-        progress.flushedSeconds = Math.max(0, this.#watermark.sentUntil(receivedSeconds, settings));
+        state.flushedSeconds = Math.max(0, this.#watermark.sentUntil(receivedSeconds, settings));
         continue;
       }
       const { batch, refused } = stored;
       this.#add(batch, refused);
-      if (this.#watermark.hear(batch, receivedSeconds)) progress.heardSeconds = receivedSeconds;
+      if (this.#watermark.hear(batch, receivedSeconds)) state.heardSeconds = receivedSeconds;
       const neededSeconds = Assembler.neededSeconds(batch.modality, stepSeconds) + stepSeconds;
       this.#taken.set(seq, max(batch.latestSeconds, (time) => time + neededSeconds) ?? 0);
     }
     // What came in time must not be made late by the scorer's own backlog.
     this.isBehind = batches.length === BATCHES_PER_READ;
     const readUntil = this.isBehind ? batches.at(-1)!.receivedSeconds : now;
-    this.#dueSeconds = Math.max(
-      this.#watermark.at(readUntil, settings),
-      progress.flushedSeconds ?? 0,
-    );
+    this.#dueSeconds = Math.max(this.#watermark.at(readUntil, settings), state.flushedSeconds ?? 0);
   }
 
   #add(batch: Batch, refused: Record<Refusal, number>): void {
     for (const dropped of [refused, this.#assembler!.add(batch)])
       for (const [why, count] of Object.entries(dropped))
-        this.progress.counts[why as Refusal] += count;
+        this.state.counts[why as Refusal] += count;
   }
 
   /** The step changes to the wanted one at the first time that is on both grids. */
   #nextDue(wantedSeconds: number): { endSeconds: number; seconds: number } | undefined {
     const mayChange = (this.closedSeconds ?? 0) % wantedSeconds === 0;
-    const seconds = mayChange ? wantedSeconds : this.progress.stepSeconds!;
+    const seconds = mayChange ? wantedSeconds : this.state.stepSeconds!;
     const endSeconds = this.#assembler!.nextEnd(seconds) ?? Infinity;
     return endSeconds <= this.#dueSeconds ? { endSeconds, seconds } : undefined;
   }
@@ -135,8 +129,8 @@ export class Intake {
     if (!due) return undefined;
     const { step, records } = this.#assembler!.close(due.endSeconds, due.seconds, knownServices);
     step.calls = step.calls.concat(this.#calls.splice(0));
-    this.progress.counts.recorded += records;
-    this.progress.stepSeconds = due.seconds;
+    this.state.counts.recorded += records;
+    this.state.stepSeconds = due.seconds;
     this.#hasClosed = true;
     return step;
   }

@@ -26,7 +26,7 @@ export const CHECKPOINT_SECONDS = 300;
 /** A new version reads this much history, or for a large system as much as takes a few seconds. */
 const REBUILD = { seconds: 3600, serviceRows: 25_000 };
 
-export interface Standing {
+export interface CatchUp {
   closedSeconds: number;
   /** When the alarm that is on was raised. */
   raisedSeconds: number | undefined;
@@ -76,8 +76,8 @@ export class ModelRun {
   }
 
   /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */
-  async catchUp(db: Queries, monitorName: string, standing: Standing): Promise<void> {
-    const { closedSeconds } = standing;
+  async catchUp(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
+    const { closedSeconds } = target;
     const { stepSeconds } = this.model.features.plan;
     // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
     const oldest = dateOf(Math.max(0, closedSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
@@ -88,14 +88,14 @@ export class ModelRun {
     if (checkpoint) this.#saved = deserialize(inflateSync(checkpoint.content));
     const fromSeconds = checkpoint
       ? secondsOf(checkpoint.time)
-      : await this.#rebuild(db, monitorName, standing);
+      : await this.#rebuild(db, monitorName, target);
     for await (const content of readSteps(db, monitorName, fromSeconds, closedSeconds))
       this.score(unpackStep(content));
   }
 
   /** Learns what is usual, up to a window before the latest step. Returns the time that it came to. */
-  async #rebuild(db: Queries, monitorName: string, standing: Standing): Promise<number> {
-    const { closedSeconds, raisedSeconds = closedSeconds, services } = standing;
+  async #rebuild(db: Queries, monitorName: string, target: CatchUp): Promise<number> {
+    const { closedSeconds, raisedSeconds = closedSeconds, services } = target;
     const { baseline, windowSamples, stepSeconds } = this.model.features.plan;
     const neededRows = baseline.min + baseline.lag + windowSamples;
     const wantedRows = Math.max(baseline.length + baseline.lag, REBUILD.seconds / stepSeconds);

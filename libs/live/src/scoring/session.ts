@@ -1,22 +1,17 @@
-import {
-  HEALTH_KINDS,
-  resolveConfig,
-  type HealthProblem,
-  type Prediction,
-} from '@forewarn/contracts';
+import { resolveConfig, type Prediction } from '@forewarn/contracts';
 import { readOptionsOf } from '@forewarn/pipeline';
 import type { ArtifactStore, Database, Prisma } from '@forewarn/store';
-import { formatTime, NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
+import { NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
 import { AlertBook } from '../alerts/alert-book.ts';
+import { HealthWatch } from '../health/watch.ts';
+import { IncidentTracker } from '../incidents/tracker.ts';
 import { dateOf, packStep, secondsOf } from '../steps.ts';
-import { Alarms } from './alarms.ts';
 import { readAssignment, type Assignment } from './assignment.ts';
-import { DropWatch, findDrift, findMissing } from './health.ts';
 import { Intake } from './intake.ts';
 import { underLease, type Lease } from './lease.ts';
 import { CHECKPOINT_SECONDS, ModelRun, type Version } from './model-run.ts';
 import { ModelSlot } from './model-slot.ts';
-import { initialProgress, type Progress } from './progress.ts';
+import { parseMonitorState, toJson, type MonitorState } from './monitor-state.ts';
 
 /** A round ends after this long, so that catching up still commits often and notices a promotion. */
 const ROUND_MS = 500;
@@ -45,37 +40,30 @@ export class Session {
   readonly #production = new ModelSlot('production');
   readonly #shadow = new ModelSlot('shadow');
   readonly #intake: Intake;
-  readonly #alarms: Alarms;
-  readonly #drops: DropWatch;
+  readonly #incidents: IncidentTracker;
+  readonly #health: HealthWatch;
   readonly #startedSeconds: number;
   /** No step was due at this time, so any that is now became so later. */
   #caughtUpSeconds = 0;
   #committedSeconds = -Infinity;
-  readonly #found: Partial<Record<HealthProblem['kind'], string>>;
 
   private constructor(
     private readonly context: SessionContext,
     private readonly lease: Lease,
-    private readonly progress: Progress,
+    private readonly state: MonitorState,
     private readonly alerts: AlertBook,
   ) {
     this.#startedSeconds = context.now();
-    this.#intake = new Intake(context.db, lease.monitor, progress, this.#startedSeconds);
-    this.#alarms = new Alarms(lease.monitor, progress, alerts);
-    this.#drops = new DropWatch(progress.counts, this.#startedSeconds);
-    this.#found = Object.fromEntries(progress.health.map(({ kind, message }) => [kind, message]));
+    this.#intake = new Intake(context.db, lease.monitor, state.intake, this.#startedSeconds);
+    this.#incidents = new IncidentTracker(lease.monitor, state.incidents, alerts);
+    this.#health = new HealthWatch(state.health, state.intake, alerts, this.#startedSeconds);
   }
 
   static async open(context: SessionContext, lease: Lease): Promise<Session> {
     const { db, publicUrl } = context;
     const row = await db.monitor.findUnique({ where: { name: lease.monitor } });
-    const progress = (row?.progress as Progress | null) ?? initialProgress();
-    return new Session(
-      context,
-      lease,
-      progress,
-      await AlertBook.open(db, lease.monitor, publicUrl),
-    );
+    const state = parseMonitorState(row?.progress ?? null);
+    return new Session(context, lease, state, await AlertBook.open(db, lease.monitor, publicUrl));
   }
 
   /** Returns whether there is more to do at once. */
@@ -91,7 +79,9 @@ export class Session {
     const { mapping, ignoreServices } = naming ?? NO_NAMING;
     await this.#intake.useNaming(failure ? undefined : { mapping, ignoreServices }, NO_NAMING);
     const stepSeconds =
-      naming?.stepSeconds ?? (failure ? this.progress.stepSeconds : null) ?? settings.stepSeconds;
+      naming?.stepSeconds ??
+      (failure ? this.state.intake.stepSeconds : null) ??
+      settings.stepSeconds;
 
     const nowSeconds = this.context.now();
     await this.#intake.read(settings, stepSeconds, nowSeconds);
@@ -120,13 +110,13 @@ export class Session {
     const start = async (version: Version): Promise<ModelRun> => {
       const run = await ModelRun.load(artifacts, version);
       if (closedSeconds === null) return run;
-      const { incident, assembler } = this.progress;
-      const standing = {
+      const { incidents, intake } = this.state;
+      const target = {
         closedSeconds,
-        raisedSeconds: incident?.raisedSeconds,
-        services: assembler!.services.length,
+        raisedSeconds: incidents.open?.raisedSeconds,
+        services: intake.assembler!.services.length,
       };
-      await run.catchUp(db, this.lease.monitor, standing).catch((error: Error) => {
+      await run.catchUp(db, this.lease.monitor, target).catch((error: Error) => {
         run.dispose();
         throw error;
       });
@@ -136,8 +126,8 @@ export class Session {
     await this.#production.hold(production && { ...production, system }, now(), start);
     await this.#shadow.hold(shadow && { ...shadow, system }, now(), start);
     if (production) return;
-    this.#alarms.end(closedSeconds ?? now());
-    delete this.#found.drift;
+    this.#incidents.end(closedSeconds ?? now());
+    this.#health.report('drift', undefined);
   }
 
   #score(step: RecordedStep, assignment: Assignment, round: Round, nowSeconds: number): void {
@@ -180,46 +170,21 @@ export class Session {
         });
         if (slot !== this.#production) continue;
         decided = prediction;
-        if (!isBackfill) this.#alarms.follow(prediction, version);
+        if (!isBackfill) this.#incidents.follow(prediction, version);
       }
 
-    // With no values at all the source is silent, which says nothing of its parts.
-    if (!hasValues || isBackfill) return;
-    const features = this.#production.run?.model.features;
-    if (features) this.#found.drift = findDrift(this.progress.driftingSince, step, features);
-    if (features && !decided) return;
-    const silenceSeconds = Math.max(settings.silenceSeconds, 2 * seconds);
-    this.#found.missing = findMissing(
-      this.progress.assembler!,
-      silenceSeconds,
-      features,
-      decided?.missing,
-    );
+    if (!isBackfill)
+      this.#health.checkStep(step, settings, this.#production.run?.model.features, decided);
   }
 
   #reportHealth({ settings }: Assignment, stepSeconds: number, nowSeconds: number): void {
-    const { progress, alerts } = this;
-    const { heardSeconds } = progress;
-    // A restart neither raises this alert nor resolves it.
-    const sinceSeconds = Math.max(heardSeconds ?? 0, this.#found.silent ? 0 : this.#startedSeconds);
-    const isSilent = nowSeconds - sinceSeconds > Math.max(settings.silenceSeconds, 2 * stepSeconds);
-    const silence = heardSeconds
-      ? `no new telemetry has come since ${formatTime(Math.floor(heardSeconds))}`
-      : 'no telemetry has come yet';
-    const { sourceError } = this.#intake;
-    Object.assign(this.#found, {
-      silent: isSilent ? silence + (sourceError ? `: ${sourceError}` : '') : undefined,
-      dropping: this.#drops.check(progress.counts, nowSeconds),
-      scoring: this.#production.failure,
-      shadow: this.#shadow.failure,
-    });
-    progress.health = HEALTH_KINDS.flatMap((kind) => {
-      const message = this.#found[kind];
-      if (message) alerts.fire(kind, message);
-      else alerts.resolve(kind);
-      return message ? { kind, message } : [];
-    });
-    alerts.remind();
+    const health = this.#health;
+    const silenceSeconds = Math.max(settings.silenceSeconds, 2 * stepSeconds);
+    health.checkSource(silenceSeconds, this.#intake.sourceError, nowSeconds);
+    health.report('scoring', this.#production.failure);
+    health.report('shadow', this.#shadow.failure);
+    health.updateAlerts();
+    this.alerts.remind();
   }
 
   async #commit({ steps, scores }: Round, { settings }: Assignment, now: number): Promise<void> {
@@ -227,14 +192,14 @@ export class Session {
     if (!hasNews && now - this.#committedSeconds < IDLE_COMMIT_SECONDS) return;
     const { closedSeconds } = this.#intake;
     const change = {
-      progress: this.progress as unknown as Prisma.InputJsonObject,
+      progress: toJson(this.state),
       closedUntil: closedSeconds === null ? null : dateOf(closedSeconds),
       committedAt: new Date(),
     };
     await underLease(this.context.db, this.lease, change, async (tx) => {
       await this.#intake.commit(tx);
       if (steps.length > 0) await tx.recordedStep.createMany({ data: steps });
-      await this.#alarms.commit(tx);
+      await this.#incidents.commit(tx);
       await this.alerts.commit(tx, settings.targets);
       const scoredAt = dateOf(this.context.now());
       // A version with a longer step than the one before may decide on a time that is taken.

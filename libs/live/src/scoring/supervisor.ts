@@ -1,10 +1,9 @@
 import { repeat, runInThread } from '@forewarn/orchestration';
-import type { Database, Prisma } from '@forewarn/store';
+import type { Database } from '@forewarn/store';
 import { AlertBook } from '../alerts/alert-book.ts';
 import { findMonitor } from '../monitors.ts';
 import { releaseLeases, renewLeases, takeLease, underLease, type Lease } from './lease.ts';
 import type { MonitorTask, ScoringSettings } from './monitor-thread.ts';
-import { initialProgress, type Progress } from './progress.ts';
 
 const INTERVAL_MS = 1000;
 const STUCK_MS = 300_000;
@@ -16,7 +15,6 @@ async function reportCrash(
   publicUrl: string,
   error: Error,
 ): Promise<void> {
-  const where = { name: lease.monitor };
   const message = `its scorer stopped: ${error.message.trim().split('\n').at(-1)}`;
   await underLease(db, lease, {}, async (tx) => {
     const { settings } = await findMonitor(tx, lease.monitor);
@@ -25,14 +23,6 @@ async function reportCrash(
     alerts.fire('scoring', message);
     alerts.remind();
     await alerts.commit(tx, settings.targets);
-    const row = await tx.monitor.findUniqueOrThrow({ where });
-    const progress = (row.progress as Progress | null) ?? initialProgress();
-    progress.health = progress.health.filter(({ kind }) => kind !== 'scoring');
-    progress.health.push({ kind: 'scoring', message });
-    await tx.monitor.update({
-      where,
-      data: { progress: progress as unknown as Prisma.InputJsonObject },
-    });
   });
 }
 

@@ -1,23 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import type { Prediction } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
+import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
 import { dateOf } from '../steps.ts';
-import type { Version } from './model-run.ts';
-import type { Progress } from './progress.ts';
+import type { Version } from '../scoring/model-run.ts';
+
+/** The part of a monitor's saved state that `IncidentTracker` owns. */
+export const trackerStateSchema = z.strictObject({
+  /** The incident whose alarm is on. */
+  open: z.strictObject({ id: z.uuid(), raisedSeconds: z.number() }).optional(),
+});
+export type TrackerState = z.output<typeof trackerStateSchema>;
 
 /** As a fault fades, the ranking turns to noise. Below this share of its peak, it changes no alert. */
 const TELLING_SHARE = 0.5;
 
 /** Turns production's predictions into incidents and their alerts. */
-export class Alarms {
+export class IncidentTracker {
   readonly #writes: ((tx: Queries) => Promise<unknown>)[] = [];
   /** The highest score that the version has given in the alarm. */
   #peak: { key: string; score: number } | undefined;
 
   constructor(
     private readonly monitorName: string,
-    private readonly progress: Progress,
+    private readonly state: TrackerState,
     private readonly alerts: AlertBook,
   ) {}
 
@@ -28,7 +35,7 @@ export class Alarms {
     if (state === 'unknown') return;
     if (state === 'ok') return this.end(timeSeconds);
 
-    const { id } = (this.progress.incident ??= this.#raise(timeSeconds, {
+    const { id } = (this.state.open ??= this.#raise(timeSeconds, {
       model,
       version,
       prediction,
@@ -53,7 +60,7 @@ export class Alarms {
     fire('critical', `${danger}; the most likely cause is ${suspect}`);
   }
 
-  #raise(raisedSeconds: number, raisedBy: object): NonNullable<Progress['incident']> {
+  #raise(raisedSeconds: number, raisedBy: object): NonNullable<TrackerState['open']> {
     const id = randomUUID();
     const data = { id, monitorName: this.monitorName, raisedAt: dateOf(raisedSeconds), raisedBy };
     this.#writes.push((tx) => tx.incident.createMany({ data }));
@@ -61,9 +68,9 @@ export class Alarms {
   }
 
   end(timeSeconds: number): void {
-    const id = this.progress.incident?.id;
+    const id = this.state.open?.id;
     if (!id) return;
-    delete this.progress.incident;
+    delete this.state.open;
     this.alerts.resolve('critical');
     this.alerts.resolve('warning');
     this.#writes.push((tx) =>

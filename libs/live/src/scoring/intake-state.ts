@@ -1,0 +1,29 @@
+import { MODALITIES, recordCountsSchema } from '@forewarn/contracts';
+import type { AssemblerState } from '@forewarn/telemetry';
+import { z } from 'zod';
+
+/** Strict, so that a field that is added to the assembler's state and not here is refused, and not lost. */
+const assemblerStateSchema: z.ZodType<AssemblerState> = z.strictObject({
+  closedSeconds: z.number().nullable(),
+  services: z.array(
+    z.strictObject({ name: z.string(), heardSeconds: z.number(), hasMetrics: z.boolean() }),
+  ),
+  heardSeconds: z.partialRecord(z.enum(MODALITIES), z.number()),
+});
+
+/** The part of a monitor's saved state that `Intake` owns. */
+export const intakeStateSchema = z.strictObject({
+  assembler: assemblerStateSchema.optional(),
+  /** That of the latest closed step. */
+  stepSeconds: z.number().optional(),
+  /** Steps that end by this time close with no wait. */
+  flushedSeconds: z.number().optional(),
+  /** When newer telemetry last came, by the server's clock. */
+  heardSeconds: z.number().optional(),
+  counts: recordCountsSchema,
+});
+export type IntakeState = z.output<typeof intakeStateSchema>;
+
+export const initialIntakeState = (): IntakeState => ({
+  counts: { recorded: 0, late: 0, future: 0, invalid: 0, overLimit: 0 },
+});
