@@ -66,6 +66,16 @@ withConfigOptions(dataset.command('inspect <dir>'))
   .option('--json', 'print the report as JSON')
   .action(async (dir, options) => (await import('./inspect.ts')).inspect(dir, options));
 
+dataset
+  .command('export <case>')
+  .description("print a case's series as they are read, as CSV, with no server")
+  .option('--mapping <file>', "the dataset.yaml that names its columns (default: its dataset's)")
+  .addOption(
+    new Option('--model <model-file>', 'read it as score does for this model').conflicts('mapping'),
+  )
+  .option('--system <name>', 'for a model trained on several: which one the case is of')
+  .action(async (path, options) => (await import('./export.ts')).exportCase(path, options));
+
 addSourceCommands(dataset);
 addServerCommands(program, dataset);
 

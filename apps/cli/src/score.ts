@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { Backend } from '@forewarn/contracts';
 import { loadScorer, openCase, parseModelFile } from '@forewarn/pipeline';
+import { nearbyFile } from './nearby-file.ts';
 import { formatChanges } from './prediction-table.ts';
+import { print } from './print.ts';
 import { printable } from './table.ts';
 import { readUserFile } from './user-file.ts';
 
@@ -18,12 +17,6 @@ export interface ScoreOptions {
   dependencies?: string;
 }
 
-/** Where a case's dataset keeps it: beside the case's files, or up to three folders above. */
-const nearbyDependencies = (path: string): string | undefined =>
-  ['.', '..', '../..', '../../..']
-    .map((up) => resolve(path, up, 'dependencies.csv'))
-    .find((file) => existsSync(file));
-
 export async function score(
   modelFile: string,
   cases: string[],
@@ -36,7 +29,7 @@ export async function score(
       ...options,
       entryServices: options.entryService,
       dependenciesFile: options.dependencies,
-      nearbyDependenciesFile: nearbyDependencies(path),
+      nearbyDependenciesFile: nearbyFile(path, 'dependencies.csv'),
     });
     for (const note of notes) {
       if (!noted.has(note)) console.error(printable(`note: ${path}: ${note}`));
@@ -50,8 +43,4 @@ export async function score(
     else await print(`${printable(path)}\n${formatChanges(predictions)}\n`);
     scorer.dispose();
   }
-}
-
-async function print(line: string): Promise<void> {
-  if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
 }

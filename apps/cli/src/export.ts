@@ -1,0 +1,46 @@
+import { resolveConfig } from '@forewarn/contracts';
+import { readMapping } from '@forewarn/dataset';
+import { openCase, parseModelFile } from '@forewarn/pipeline';
+import { NO_MAPPING, readCase, type ReadResult } from '@forewarn/telemetry';
+import Papa from 'papaparse';
+import { nearbyFile } from './nearby-file.ts';
+import { print } from './print.ts';
+import { printable } from './table.ts';
+import { readUserFile } from './user-file.ts';
+
+export interface ExportOptions {
+  model?: string;
+  system?: string;
+  mapping?: string;
+}
+
+async function read(path: string, { model, system, mapping }: ExportOptions): Promise<ReadResult> {
+  if (model) return openCase(parseModelFile(await readUserFile(model), model), path, { system });
+  const file = mapping ?? nearbyFile(path, 'dataset.yaml') ?? nearbyFile(path, 'dataset.yml');
+  const { features, window } = resolveConfig({});
+  const { notes, ...result } = await readCase(path, {
+    mapping: file ? await readMapping(file) : NO_MAPPING,
+    ignoreServices: features.ignoreServices,
+    stepSeconds: window.stepSeconds,
+  });
+  return { ...result, notes: file ? [`read with ${file}`, ...notes] : notes };
+}
+
+/** The shortest text that reads back as the same 32-bit float. Nine digits always do. */
+function cellOf(value: number): string {
+  if (Number.isNaN(value)) return '';
+  for (let digits = 6; ; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return String(rounded);
+  }
+}
+
+export async function exportCase(path: string, options: ExportOptions): Promise<void> {
+  const { recording, notes } = await read(path, options);
+  for (const note of notes) console.error(printable(`note: ${note}`));
+  const { times, series } = recording;
+  const header = ['time', ...series.map(({ service, kind }) => printable(`${service}_${kind}`))];
+  await print(Papa.unparse([header], { escapeFormulae: true }));
+  for (const [row, time] of times.entries())
+    await print([time, ...series.map(({ values }) => cellOf(values[row]!))].join());
+}
