@@ -7,7 +7,7 @@ import {
   type PageQuery,
   type RegisteredModel,
 } from '@forewarn/contracts';
-import { findPage, getDataset, refuseIfReferredTo, type Queries, type Row } from '@forewarn/store';
+import { findPage, lockDataset, refuseIfReferredTo, type Queries, type Row } from '@forewarn/store';
 
 export interface Requester {
   /** The name of the caller's token. */
@@ -61,7 +61,7 @@ export async function setGate(
   gate: GatePolicy,
 ): Promise<RegisteredModel> {
   await lockModel(tx, name);
-  if (gate.dataset) await getDataset(tx, gate.dataset);
+  if (gate.dataset) await lockDataset(tx, gate.dataset);
   return toModel(await tx.model.update({ where: { name }, data: { gate } }));
 }
 

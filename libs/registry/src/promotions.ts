@@ -1,5 +1,6 @@
 import {
   ConflictError,
+  isReason,
   NotFoundError,
   UnprocessableError,
   type Comparison,
@@ -61,6 +62,7 @@ async function changeProduction(
   await tx.promotion.create({
     data: {
       ...change,
+      reason: isReason(change.reason) ? change.reason : null,
       at,
       modelName: model.name,
       version: productionStack.at(-1)!,
@@ -110,7 +112,7 @@ export async function promote(
 export async function rollBack(
   tx: Queries,
   name: string,
-  { expectedVersion, reason }: RollbackRequest,
+  { expectedVersion, toVersion, reason }: RollbackRequest,
   actor: string,
 ): Promise<RegisteredModel> {
   const model = await lockExpecting(tx, name, expectedVersion);
@@ -119,6 +121,11 @@ export async function rollBack(
     throw new ConflictError(
       `model "${name}" has no earlier promotion to roll back to, and keeps ` +
         `${describe(toModel(model).productionVersion)} in production. Promote a version instead.`,
+    );
+  if (toVersion !== undefined && toVersion !== stack.at(-1))
+    throw new ConflictError(
+      `a rollback of model "${name}" would put version ${stack.at(-1)} in production, but the request expected ` +
+        `version ${toVersion}. See "forewarn model history ${name}" for what changed.`,
     );
   return changeProduction(tx, model, stack, { action: 'rollback', actor, reason });
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { ConflictError, NotFoundError } from '@forewarn/contracts';
+import { ConflictError, gatePolicySchema, NotFoundError } from '@forewarn/contracts';
 import { beginAttempt, endAttempt, requestTask } from '@forewarn/orchestration';
-import { changeOnce } from '@forewarn/store';
+import { changeOnce, deleteDataset } from '@forewarn/store';
 import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
 import { expect, test } from 'vitest';
 import {
@@ -12,6 +12,7 @@ import {
   promote,
   registerExperiment,
   rollBack,
+  setGate,
   TaskNeeded,
 } from '../src/index.ts';
 
@@ -102,8 +103,9 @@ test('rollback pops a stack, and the history keeps every step', async () => {
   await expect(promoteTo(name, { version: 4 })).rejects.toThrow(/no version 4/);
   for (const version of [1, 2, 3, 3]) await promoteTo(name, { version });
   await expect(undo(name, { expectedVersion: 2 })).rejects.toThrow(/has version 3 in production/);
-  expect((await undo(name, { reason: 'noisy' })).productionVersion).toBe(2);
-  expect((await undo(name)).productionVersion).toBe(1);
+  await expect(undo(name, { toVersion: 1 })).rejects.toThrow(/would put version 2 in production/);
+  expect((await undo(name, { reason: 'noisy', toVersion: 2 })).productionVersion).toBe(2);
+  expect((await undo(name, { reason: ' \t\u00a0\u200b' })).productionVersion).toBe(1);
   await expect(undo(name)).rejects.toThrow(/no earlier promotion.*keeps version 1/);
 
   const { items } = await listHistory(db, name, { limit: 10 });
@@ -114,6 +116,7 @@ test('rollback pops a stack, and the history keeps every step', async () => {
     'promote 2',
     'promote 1',
   ]);
+  expect(items[0].reason).toBeNull();
   expect(items[1]).toMatchObject({ previousVersion: 3, actor: 'ana', reason: 'noisy' });
   await expect(db.promotion.deleteMany()).rejects.toThrow(/append-only/);
 });
@@ -208,4 +211,33 @@ test('a version is never both deleted and promoted', async () => {
     db.$transaction((tx) => deleteVersion(tx, name, 1)),
   ]);
   expect(race.map(({ status }) => status).toSorted()).toEqual(['fulfilled', 'rejected']);
+});
+
+const gateOn = (name, dataset) =>
+  db.$transaction((tx) => setGate(tx, name, gatePolicySchema.parse({ dataset })));
+const remove = (ref) => db.$transaction((tx) => deleteDataset(tx, ref));
+
+test('the dataset version that a gate judges on cannot be deleted', async () => {
+  const name = await modelWithVersions(1);
+  for (let i = 0; i < 3; i++) await addEmptyDataset(db, 'kept');
+  await gateOn(name, 'kept');
+  for (const ref of ['kept', 'kept@3']) await expect(remove(ref)).rejects.toThrow(name);
+  await remove('kept@1');
+  await gateOn(name, 'kept@2');
+  for (const ref of ['kept', 'kept@2']) await expect(remove(ref)).rejects.toThrow(name);
+  await remove('kept@3');
+  await gateOn(name, null);
+  await remove('kept');
+});
+
+test('a dataset is never both deleted and named by a gate', async () => {
+  const name = await modelWithVersions(1);
+  for (let round = 0; round < 10; round++) {
+    await addEmptyDataset(db, `raced-${round}`);
+    const race = await Promise.allSettled([
+      gateOn(name, `raced-${round}`),
+      remove(`raced-${round}`),
+    ]);
+    expect(race.map(({ status }) => status).toSorted()).toEqual(['fulfilled', 'rejected']);
+  }
 });

@@ -1,4 +1,5 @@
 import {
+  ConflictError,
   NotFoundError,
   type DatasetReport,
   type DatasetSummary,
@@ -78,10 +79,27 @@ export function listDatasets(db: Queries, query: PageQuery): Promise<Page<Datase
   );
 }
 
+/** Holds the dataset until `tx` ends, so that naming it in a gate and deleting it take turns. */
+export async function lockDataset(tx: Queries, ref: string): Promise<StoredDataset> {
+  await tx.$executeRaw`SELECT FROM "Dataset" WHERE name = ${ref.split('@')[0]} FOR NO KEY UPDATE`;
+  return getDataset(tx, ref);
+}
+
 /** Deletes `name@3`, or every version of `name`. Their numbers are not used again. */
-export async function deleteDataset(db: Queries, ref: string): Promise<void> {
-  const { name, version } = await getDataset(db, ref);
-  await db.datasetVersion
+export async function deleteDataset(tx: Queries, ref: string): Promise<void> {
+  const { name, version } = await lockDataset(tx, ref);
+  const isLatest = version === (await getDataset(tx, name)).version;
+  const [gated] = await tx.$queryRaw<{ model: string }[]>`
+    SELECT name AS model FROM "Model"
+    WHERE gate->>'dataset' IN (${ref}, ${isLatest ? name : ref})
+      OR split_part(gate->>'dataset', '@', 1) = ${ref}
+    ORDER BY name LIMIT 1`;
+  if (gated)
+    throw new ConflictError(
+      `the gate of model "${gated.model}" judges on dataset "${ref}". ` +
+        `Give it another first, with "forewarn model gate ${gated.model} --dataset NAME", or --reset.`,
+    );
+  await tx.datasetVersion
     .deleteMany({ where: { name, version: ref === name ? undefined : version } })
     .catch(
       refuseIfReferredTo(

@@ -89,7 +89,7 @@ export function operationRoutes(services: Services): Route[] {
         params: z.object({ name: datasetRefSchema }),
         reply: null,
       },
-      (call) => deleteDataset(db, call.params.name),
+      (call) => db.$transaction((tx) => deleteDataset(tx, call.params.name)),
     ),
     del(
       '/experiments/:id',

@@ -1,6 +1,7 @@
 import type { RefusedError } from '@forewarn/client';
 import {
   InputError,
+  isReason,
   productionQuerySchema,
   type Comparison,
   type GatePolicy,
@@ -48,7 +49,7 @@ function formatComparison(comparison: Comparison): string {
 }
 
 async function promote(name: string, version: number, options: ChangeOptions): Promise<void> {
-  if (options.force && !options.reason?.trim())
+  if (options.force && !isReason(options.reason))
     throw new InputError('--force needs a reason, for the history. Add --reason "why".');
   const client = await connect();
   const request = { version, force: options.force, ...toRequest(options) };
@@ -63,8 +64,9 @@ async function promote(name: string, version: number, options: ChangeOptions): P
   printResult(options, model, compared + inProduction(model));
 }
 
-async function rollBack(name: string, options: ChangeOptions): Promise<void> {
-  const model = await (await connect()).rollBack(name, toRequest(options));
+async function rollBack(name: string, options: ChangeOptions & { to?: number }): Promise<void> {
+  const request = { ...toRequest(options), toVersion: options.to };
+  const model = await (await connect()).rollBack(name, request);
   printResult(options, model, inProduction(model));
 }
 
@@ -138,9 +140,9 @@ export function addPromotionCommands(model: Command): void {
     .argument('<version>', 'its number', parseVersion)
     .option('--force', 'whatever the gate says; needs --reason')
     .action(promote);
-  withChangeOptions(resultCommand(model, 'rollback <name>', 'undo the latest promotion')).action(
-    rollBack,
-  );
+  withChangeOptions(resultCommand(model, 'rollback <name>', 'undo the latest promotion'))
+    .option('--to <version>', 'refuse unless it would put this version in production', parseVersion)
+    .action(rollBack);
   resultCommand(model, 'history <name>', 'show what was put in production, when and why')
     .option(
       '--at <time>',

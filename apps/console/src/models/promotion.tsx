@@ -3,6 +3,7 @@
 import { RefusedError, type Client } from '@forewarn/client';
 import {
   comparisonSchema,
+  isReason,
   type Comparison,
   type Job,
   type RegisteredModel,
@@ -20,6 +21,9 @@ const Reason = (): ReactNode => (
     description="It is kept in the history."
     maxLength={2000}
     required
+    onChange={({ currentTarget: field }) =>
+      field.setCustomValidity(isReason(field.value) ? '' : 'Give a reason.')
+    }
     data-autofocus
   />
 );
@@ -114,7 +118,9 @@ function RollBackForm({ model, close }: { model: RegisteredModel; close(): void 
   return (
     <ChangeForm
       submit={`Roll back to v${rollbackVersion}`}
-      change={(client, { reason }) => client.rollBack(name, { expectedVersion, reason })}
+      change={(client, { reason }) =>
+        client.rollBack(name, { expectedVersion, toVersion: rollbackVersion!, reason })
+      }
       onDone={close}
       onCancel={close}
     >

@@ -28,21 +28,30 @@ export const registerRequestSchema = z
 export type RegisterRequest =
   { experiment: string } | { fromVersion: number; graphVersion: number };
 
-export const rollbackRequestSchema = z.strictObject({
+/** Spaces and invisible characters are no reason. */
+export const isReason = (text: string | undefined): boolean => /[^\s\p{C}]/u.test(text ?? '');
+
+const changeRequestSchema = z.strictObject({
   expectedVersion: versionSchema
     .nullable()
     .optional()
     .describe('The version that the caller believes is in production; null for none.'),
-  reason: textSchema(2000).optional(),
+  reason: textSchema(2000).optional().describe('One of only spaces counts as none.'),
+});
+
+export const rollbackRequestSchema = changeRequestSchema.extend({
+  toVersion: versionSchema
+    .optional()
+    .describe('The version that the caller believes the rollback will put in production.'),
 });
 export type RollbackRequest = z.output<typeof rollbackRequestSchema>;
 
-export const promoteRequestSchema = rollbackRequestSchema
+export const promoteRequestSchema = changeRequestSchema
   .extend({
     version: versionSchema,
     force: z.boolean().optional().describe('Promotes whatever the gate says. Needs a reason.'),
   })
-  .refine(({ force, reason }) => !force || reason?.trim(), {
+  .refine(({ force, reason }) => !force || isReason(reason), {
     path: ['reason'],
     error: 'a forced promotion needs a reason, for the history',
   });
