@@ -5,11 +5,13 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 const SOURCES = [
   'contracts/src',
   'telemetry/src',
+  'features/src',
   'dataset/src',
   'graph/src',
   'kernels/src',
   'kernels/assembly',
   'models/src',
+  'scoring/src',
   'evaluation/src',
   'pipeline/src',
 ];

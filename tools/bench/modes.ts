@@ -1,5 +1,5 @@
 import type { Experiment, Sweep } from '@forewarn/contracts';
-import { parseModelFile, type TrainedModel } from '@forewarn/pipeline';
+import { parseModelFile, type TrainedModel } from '@forewarn/scoring';
 import { Deployment, until } from '@forewarn/servers/deployment.ts';
 import { startPostgres, type Postgres } from '@forewarn/servers/postgres.ts';
 import type { Server } from '@forewarn/servers/process.ts';

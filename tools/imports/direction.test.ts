@@ -14,6 +14,14 @@ test.each([
   ['libs/graph', '../../store/src/index.ts', false],
   ['libs/graph', 'bullmq', false],
   ['libs/brand-new', '@prisma/client', false],
+  // Only libs/pipeline may import libs/evaluation, and no lib may import libs/pipeline.
+  ['libs/pipeline', '@forewarn/evaluation', true],
+  ['libs/pipeline', '@forewarn/store', false],
+  ['libs/live', '@forewarn/scoring', true],
+  ['libs/live', '@forewarn/evaluation', false],
+  ['libs/scoring', '@forewarn/evaluation', false],
+  ['libs/registry', '@forewarn/pipeline', false],
+  ['libs/brand-new', '@forewarn/pipeline', false],
 ])('the linter lets %s import %s: %s', (project, target, allowed) => {
   const cwd = folderWith({
     '.oxlintrc.json': readFileSync('.oxlintrc.json'),

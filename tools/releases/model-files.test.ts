@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { loadScorer, openCase, parseModelFile } from '@forewarn/pipeline';
+import { loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
 import { expect, test } from 'vitest';
 import { CASE_DIR, MODEL_NAMES, modelPath, RELEASE, releasedPredictions } from './fixtures.ts';
 

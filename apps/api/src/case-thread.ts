@@ -14,7 +14,8 @@ export interface CaseTask {
 
 async function obey({ dir, files, order }: CaseTask): Promise<object> {
   if (!('modelFile' in order)) return viewCase(dir, files, order);
-  const { parseModelFile, replayCase } = await import('@forewarn/pipeline');
+  const { replayCase } = await import('@forewarn/pipeline');
+  const { parseModelFile } = await import('@forewarn/scoring');
   return replayCase(parseModelFile(order.modelFile), dir, files.folder, order.case);
 }
 

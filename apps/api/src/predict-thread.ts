@@ -13,7 +13,8 @@ import {
   type PredictQuery,
   type ServiceGraph,
 } from '@forewarn/contracts';
-import { warmUpSeconds, unpackArchive } from '@forewarn/dataset';
+import { unpackArchive } from '@forewarn/dataset';
+import { warmUpSeconds } from '@forewarn/features';
 import {
   forSystem,
   loadScorer,
@@ -21,7 +22,7 @@ import {
   parseModelFile,
   readMetrics,
   type TrainedModel,
-} from '@forewarn/pipeline';
+} from '@forewarn/scoring';
 import { isModalityFolder } from '@forewarn/telemetry';
 
 const UNPACKED_LIMITS = { bytes: 512 * 2 ** 20, entries: 1000 };

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createClient, type Client } from '@forewarn/client';
 import { isAlarm, type ModelVersion } from '@forewarn/contracts';
-import { loadScorer, parseModelFile } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase, writeDataset } from '@forewarn/simulator';
 import { formatTime } from '@forewarn/telemetry';
 import { feedSimulation } from './demo-feed.ts';

@@ -1,6 +1,6 @@
 import { resolveConfig } from '@forewarn/contracts';
 import { readMapping } from '@forewarn/dataset';
-import { openCase, parseModelFile } from '@forewarn/pipeline';
+import { openCase, parseModelFile } from '@forewarn/scoring';
 import { NO_MAPPING, readCase, type ReadResult } from '@forewarn/telemetry';
 import Papa from 'papaparse';
 import { nearbyFile } from './nearby-file.ts';

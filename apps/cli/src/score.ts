@@ -1,5 +1,5 @@
 import type { Backend } from '@forewarn/contracts';
-import { loadScorer, openCase, parseModelFile } from '@forewarn/pipeline';
+import { loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
 import { nearbyFile } from './nearby-file.ts';
 import { formatChanges } from './prediction-table.ts';
 import { print } from './print.ts';

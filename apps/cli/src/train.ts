@@ -7,7 +7,8 @@ import {
   preprocessSummarySchema,
   resolveConfig,
 } from '@forewarn/contracts';
-import { parseModelFile, readEvaluation, runPipeline } from '@forewarn/pipeline';
+import { runPipeline } from '@forewarn/pipeline';
+import { parseModelFile, readEvaluation } from '@forewarn/scoring';
 import writeFileAtomic from 'write-file-atomic';
 import { readConfigOptions, type ConfigOptions } from './config-options.ts';
 import { formatEvaluation } from './details-table.ts';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { createClient } from '@forewarn/client';
-import { loadScorer, parseModelFile } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeDataset } from '@forewarn/simulator';
 import { startScratchDatabase } from '@forewarn/store';
 import { readCase } from '@forewarn/telemetry';

@@ -14,7 +14,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { parseModelFile } from '@forewarn/pipeline';
+import { parseModelFile } from '@forewarn/scoring';
 import { writeDataset } from '@forewarn/simulator';
 import { startScratchDatabase } from '@forewarn/store';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';

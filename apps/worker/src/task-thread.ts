@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { parentPort } from 'node:worker_threads';
 import { InputError, type TaskName } from '@forewarn/contracts';
 import type { ThreadMessage } from '@forewarn/orchestration';
-import { parseModelFile, SCIENCE_HASH, TASKS, type StageOutput } from '@forewarn/pipeline';
+import { SCIENCE_HASH, TASKS, type StageOutput } from '@forewarn/pipeline';
+import { parseModelFile } from '@forewarn/scoring';
 
 export interface ThreadTask {
   name: TaskName;

@@ -1,7 +1,14 @@
 import { z } from 'zod';
+import type { Config } from './config.ts';
 
 export const STAGE_NAMES = ['preprocess', 'graph-fit', 'train', 'evaluate'] as const;
 export type StageName = (typeof STAGE_NAMES)[number];
+
+/** What a stage's result depends on, beside the dataset and the code. */
+export interface StageDependencies {
+  needs: StageName[];
+  reads(config: Config): object;
+}
 
 export const progressSchema = z.object({
   done: z.number(),

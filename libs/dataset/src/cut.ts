@@ -1,9 +1,9 @@
 import { InputError, type Config } from '@forewarn/contracts';
+import { warmUpSeconds } from '@forewarn/features';
 import { formatTime, sliceRecording, type Recording } from '@forewarn/telemetry';
 import { greatest, range } from 'd3-array';
 import { healthyPart, type Case, type IncidentLabel } from './case.ts';
 import { periodThrough, planCases, spansOf, type Period } from './case-plan.ts';
-import { warmUpSeconds } from './sampling-plan.ts';
 
 export interface Piece {
   name: string;

@@ -1,4 +1,5 @@
 import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import { planSampling, type SamplingPlan } from '@forewarn/features';
 import { servicesOf } from '@forewarn/telemetry';
 import { median } from 'd3-array';
 import { hasFailure, isForFitting, type Case, type Dependency } from './case.ts';
@@ -7,7 +8,6 @@ import { distinctCalls } from './dependencies-file.ts';
 import { findEntry, type Entry } from './entry.ts';
 import { failureFinder } from './label.ts';
 import type { DatasetFiles } from './read.ts';
-import { planSampling, type SamplingPlan } from './sampling-plan.ts';
 import { capCases, MIN_INCIDENTS, splitCases } from './split.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
@@ -114,19 +114,5 @@ export function requireFailures(cases: Pick<Case, 'role' | 'incident'>[], config
   if (!isLabelFree(config) && config.training.objective === 'failures' && !failing)
     throw new InputError(
       'No training case has a failure, and training.objective=failures learns from those alone. Give failure times, state labels.slo, or use the default preset.',
-    );
-}
-
-/** A window must hold several recorded rows, or it shows repeats of one. */
-export function requireFineEnough(
-  name: string,
-  recordedStepSeconds: number,
-  plan: SamplingPlan,
-): void {
-  const limitSeconds = plan.stepSeconds * Math.max(1.5, plan.windowSamples / 4);
-  if (recordedStepSeconds > limitSeconds)
-    throw new InputError(
-      `"${name}" has a row every ${recordedStepSeconds} s, too coarse for a model with a ${plan.stepSeconds} s step. ` +
-        `Export it at ${limitSeconds} s or finer, or train with window.stepSeconds=${Math.round(recordedStepSeconds)}.`,
     );
 }

@@ -5,6 +5,7 @@ import {
   type DatasetReport,
   type Progress,
 } from '@forewarn/contracts';
+import { requireFineEnough } from '@forewarn/features';
 import { formatTime, servicesOf } from '@forewarn/telemetry';
 import { flatGroup, groups, max, sum } from 'd3-array';
 import { hasFailure, type Case } from './case.ts';
@@ -13,7 +14,6 @@ import {
   labelDataset,
   requireEnoughCases,
   requireFailures,
-  requireFineEnough,
   type Dataset,
 } from './dataset.ts';
 import { distinctCalls } from './dependencies-file.ts';

@@ -1,6 +1,6 @@
+import { spreadOf } from '@forewarn/features';
 import type { Recording, Series } from '@forewarn/telemetry';
 import { bisectLeft, bisectRight, max, min, quantile } from 'd3-array';
-import { spreadOf } from './baseline.ts';
 
 /** A series has left its usual range beyond this many spreads. */
 const DEPARTED = 4;

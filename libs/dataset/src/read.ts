@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { InputError, isLabelFree, type Config, type Progress } from '@forewarn/contracts';
+import { warmUpSeconds } from '@forewarn/features';
 import {
   findFile,
   NO_MAPPING,
@@ -21,7 +22,6 @@ import { readMapping } from './mapping-file.ts';
 import { isNezhaConstructData, readNezhaLabels } from './nezha-labels.ts';
 import { readRcaEvalLabel } from './rcaeval-labels.ts';
 import { readCases, threadsFor } from './read-cases.ts';
-import { warmUpSeconds } from './sampling-plan.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
 /** What the files say, before anything is split or fitted. */

@@ -1,9 +1,9 @@
 // A dataset may hold several systems. To be learned from together their services are named
 // `system/service`, which keeps their graphs apart, and their series are brought to one scale.
 import { InputError } from '@forewarn/contracts';
+import { channelKey, type FeatureSchema } from '@forewarn/features';
 import type { Recording, Series } from '@forewarn/telemetry';
 import type { Case, Dependency } from './case.ts';
-import { channelKey, type FeatureSchema } from './feature-schema.ts';
 
 /** A dataset of one system has no name for it. */
 export const ONLY_SYSTEM = '';

@@ -3,7 +3,7 @@ import type { Case, Incident } from '@forewarn/dataset';
 import { servicesOf } from '@forewarn/telemetry';
 
 /** An alarm that stays on counts again this often. */
-export const REPEAT_SECONDS = 120;
+const REPEAT_SECONDS = 120;
 const READ_EVERY_SECONDS = 5;
 const WARM_UP_SECONDS = 120;
 const STALE_SECONDS = 30;

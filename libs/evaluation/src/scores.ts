@@ -1,7 +1,7 @@
 // The definition of each figure. docs/evaluation.md has them in words.
 import type { Interval, Scores } from '@forewarn/contracts';
+import { RANKED_SERVICES } from '@forewarn/scoring';
 import { mean, range, sum } from 'd3-array';
-import { RANKED_SERVICES } from './alarm-policy.ts';
 import type { CaseOutcome, WindowOutcome } from './case-outcome.ts';
 import { averagePrecision } from './precision-recall.ts';
 import { compact, medianOf, ratioOf, type Statistic } from './resampling.ts';

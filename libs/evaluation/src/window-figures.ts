@@ -2,8 +2,8 @@
 import type { WindowFigures, WindowScores, WindowTask } from '@forewarn/contracts';
 import { failsWithin, type Incident } from '@forewarn/dataset';
 import type { Signals } from '@forewarn/models';
+import type { Observation } from '@forewarn/scoring';
 import { groups, mean } from 'd3-array';
-import type { Observation } from './observe.ts';
 import { averagePrecision } from './precision-recall.ts';
 import { eachOnce } from './resampling.ts';
 

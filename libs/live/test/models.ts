@@ -1,6 +1,7 @@
 // Two small models with different steps, and what replaying the rig's case through them gives.
 import { mergeConfig, predictionSchema, resolveConfig } from '@forewarn/contracts';
-import { loadScorer, parseModelFile, runPipeline } from '@forewarn/pipeline';
+import { runPipeline } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { SLO, writeDataset } from '@forewarn/simulator';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { caseDir, small } from './rig.ts';

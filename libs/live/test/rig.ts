@@ -1,7 +1,7 @@
 // A monitor's parts on a real database, driven by hand and by a clock that the test sets.
 import { randomUUID } from 'node:crypto';
-import { parseModelFile } from '@forewarn/pipeline';
 import { promote, registerImport, storeGraph } from '@forewarn/registry';
+import { parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
 import { encodeBatch, readTape } from '@forewarn/replay';
 import { openFolderArtifacts } from '@forewarn/store';

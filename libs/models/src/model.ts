@@ -1,5 +1,6 @@
 import type { Backend, Config, EpochReport, Progress, ServiceGraph } from '@forewarn/contracts';
-import type { FeatureSchema, Incident, Window } from '@forewarn/dataset';
+import type { Incident } from '@forewarn/dataset';
+import type { FeatureSchema, Window } from '@forewarn/features';
 import type { Timeline } from '@forewarn/telemetry';
 import type { Weights } from './batch.ts';
 import type { AdamState } from './optimiser.ts';

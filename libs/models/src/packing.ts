@@ -1,5 +1,5 @@
 import type { Modality, ServiceGraph } from '@forewarn/contracts';
-import { layoutOf, type FeatureSchema, type Window } from '@forewarn/dataset';
+import { layoutOf, type FeatureSchema, type Window } from '@forewarn/features';
 import { adjacencyReader, type Adjacency } from '@forewarn/graph';
 import { sum } from 'd3-array';
 import type { Batch } from './batch.ts';

@@ -1,10 +1,14 @@
 import { createHash } from 'node:crypto';
-import { STAGE_NAMES, type Config, type StageName } from '@forewarn/contracts';
-import type { Stage } from '@forewarn/pipeline';
+import {
+  STAGE_NAMES,
+  type Config,
+  type StageDependencies,
+  type StageName,
+} from '@forewarn/contracts';
 import stringify from 'safe-stable-stringify';
 
 export interface Pipeline {
-  stages: Record<StageName, Pick<Stage, 'needs' | 'reads'>>;
+  stages: Record<StageName, StageDependencies>;
   /** A hash of the code that runs the stages. */
   codeVersion: string;
 }

@@ -1,17 +1,12 @@
 // What the stages hand each other. A stage's identity includes the hash of this code, so only the
 // code that wrote one of these reads it; the graph and the model file are the lasting formats.
 import { graphSchema, type ServiceGraph } from '@forewarn/contracts';
-import {
-  distinctCalls,
-  requireFineEnough,
-  type Case,
-  type Dependency,
-  type FeatureSchema,
-} from '@forewarn/dataset';
+import { distinctCalls, type Case, type Dependency } from '@forewarn/dataset';
+import { requireFineEnough, type FeatureSchema } from '@forewarn/features';
 import type { Checkpoint, Weights } from '@forewarn/models';
+import type { TrainedModel } from '@forewarn/scoring';
 import { toTimeline, type Timeline } from '@forewarn/telemetry';
 import { Packr } from 'msgpackr';
-import type { TrainedModel } from './model-file.ts';
 import type { StageInput } from './stage.ts';
 
 export interface PreparedCase extends Omit<Case, 'recording'> {

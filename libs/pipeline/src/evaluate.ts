@@ -5,13 +5,12 @@ import {
   detailsOf,
   eachOnce,
   figuresOf,
-  observe,
   windowFiguresOf,
 } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
+import { observe, serialiseModel, withFittedCases } from '@forewarn/scoring';
 import { formatTime, rowsOf } from '@forewarn/telemetry';
 import { readGraph, readMembers, readPrepared } from './artifacts.ts';
-import { serialiseModel, withFittedCases } from './model-file.ts';
 import { loadReferee } from './references.ts';
 import { replay, type Observed, type Replayed } from './replay.ts';
 import type { Stage } from './stage.ts';

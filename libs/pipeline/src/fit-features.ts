@@ -1,16 +1,12 @@
 import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import { healthyPart, isForFitting, isStated, type Case, type Dataset } from '@forewarn/dataset';
 import {
   fitExpected,
   fitFeatureSchema,
-  healthyPart,
-  isForFitting,
-  isStated,
   marking,
   refitTypical,
-  type Case,
-  type Dataset,
   type FeatureSchema,
-} from '@forewarn/dataset';
+} from '@forewarn/features';
 import { countRareLines, fitUsualTemplates, NO_MAPPING, type Recording } from '@forewarn/telemetry';
 
 /**

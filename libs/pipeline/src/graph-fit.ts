@@ -1,5 +1,6 @@
 import { isLabelFree, type GraphFitSummary } from '@forewarn/contracts';
-import { activityReader, isForFitting, windowsOf } from '@forewarn/dataset';
+import { isForFitting } from '@forewarn/dataset';
+import { activityReader, windowsOf } from '@forewarn/features';
 import { correlationEdges, hybridGraph, traceSupport } from '@forewarn/graph';
 import { rowsOf } from '@forewarn/telemetry';
 import { readPrepared } from './artifacts.ts';

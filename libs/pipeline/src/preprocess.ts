@@ -9,10 +9,10 @@ import {
   requireEnoughCases,
   type Case,
 } from '@forewarn/dataset';
+import { parseModelFile, type TrainedModel } from '@forewarn/scoring';
 import { rollup } from 'd3-array';
 import { encode, prepareCase } from './artifacts.ts';
 import { fitFeatures } from './fit-features.ts';
-import { parseModelFile, type TrainedModel } from './model-file.ts';
 import type { Stage } from './stage.ts';
 
 /** Reads, labels and splits the cases, puts them on the grid, and fits the feature schema. */

@@ -1,8 +1,9 @@
 // What can be had with no network, to show beside a model: the better rule, and a prior on services.
 import { RULES, type Figures, type Scores } from '@forewarn/contracts';
 import { isForFitting } from '@forewarn/dataset';
-import { outcomesOf, RANKED_SERVICES, scoresOf, type Protocol } from '@forewarn/evaluation';
+import { outcomesOf, scoresOf, type Protocol } from '@forewarn/evaluation';
 import { MODELS, type ModelSetting, type Predictor, type Signals } from '@forewarn/models';
+import { RANKED_SERVICES } from '@forewarn/scoring';
 import { greatest, groupSort } from 'd3-array';
 import type { PreparedCase } from './artifacts.ts';
 import { replay, type Observed, type Replayed } from './replay.ts';

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { isAlarm, type CaseReplay, type EvaluatedCase, type Prediction } from '@forewarn/contracts';
 import { dropValues, sliceCase } from '@forewarn/dataset';
+import { forSystem, loadScorer, type TrainedModel } from '@forewarn/scoring';
 import { greatest, groups } from 'd3-array';
-import { forSystem } from './adapt.ts';
-import type { TrainedModel } from './model-file.ts';
-import { loadScorer } from './scorer.ts';
 
 const MAX_PREDICTIONS = 2000;
 

@@ -4,9 +4,9 @@ import {
   applyPolicy,
   calibrate,
   policyStep,
-  type Observation,
   type Calibration,
-} from '@forewarn/evaluation';
+  type Observation,
+} from '@forewarn/scoring';
 import { servicesOf } from '@forewarn/telemetry';
 import type { PreparedCase } from './artifacts.ts';
 

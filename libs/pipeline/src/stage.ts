@@ -1,4 +1,10 @@
-import type { Config, EpochReport, Progress, StageName } from '@forewarn/contracts';
+import type {
+  Config,
+  EpochReport,
+  Progress,
+  StageDependencies,
+  StageName,
+} from '@forewarn/contracts';
 
 export interface StageInput {
   config: Config;
@@ -23,8 +29,6 @@ export interface StageOutput {
 }
 
 /** A pure function of the dataset, the artifacts it `needs` and the config it `reads`. */
-export interface Stage {
-  needs: StageName[];
-  reads(config: Config): object;
+export interface Stage extends StageDependencies {
   run(input: StageInput): Promise<StageOutput>;
 }

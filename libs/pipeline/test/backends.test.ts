@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
-import { loadScorer, parseModelFile, runPipeline } from '../src/index.ts';
+import { runPipeline } from '../src/index.ts';
 import { quickConfig, simulatedCase, simulatedDataset } from './simulated.ts';
 
 function isInstalled() {

@@ -2,10 +2,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isLabelFree, MODEL_NAMES, resolveConfig } from '@forewarn/contracts';
 import { dropValues } from '@forewarn/dataset';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { loadScorer, parseModelFile, runPipeline, STAGES } from '../src/index.ts';
+import { runPipeline, STAGES } from '../src/index.ts';
 import { quickConfig, simulatedCase, simulatedDataset } from './simulated.ts';
 
 async function healthyRecording(seconds) {

@@ -1,10 +1,11 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
 import { folderWith } from '@forewarn/test/folders.ts';
 import Papa from 'papaparse';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { loadScorer, parseModelFile, runPipeline } from '../src/index.ts';
+import { runPipeline } from '../src/index.ts';
 import { quickConfig, simulatedDataset } from './simulated.ts';
 
 const recorded = { modalities: ['metrics', 'logs', 'traces'], stepSeconds: 5 };

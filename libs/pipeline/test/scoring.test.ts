@@ -1,9 +1,9 @@
 import { deserialize, serialize } from 'node:v8';
-import { initialStreamState } from '@forewarn/evaluation';
+import { initialStreamState, loadScorer, parseModelFile } from '@forewarn/scoring';
 import { rowsOf, sliceRecording, toTimeline } from '@forewarn/telemetry';
 import { range } from 'd3-array';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { loadScorer, parseModelFile, runPipeline } from '../src/index.ts';
+import { runPipeline } from '../src/index.ts';
 import { quickConfig, simulatedCase, simulatedDataset } from './simulated.ts';
 
 const fault = { service: 'payment', kind: 'exceptions', harmful: true };

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseModelFile } from '@forewarn/scoring';
 import { beforeAll, expect, test } from 'vitest';
-import { parseModelFile, runPipeline, TASKS } from '../src/index.ts';
+import { runPipeline, TASKS } from '../src/index.ts';
 import { quickConfig, simulatedDataset } from './simulated.ts';
 
 const onProgress = () => {};

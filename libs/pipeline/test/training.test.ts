@@ -1,15 +1,9 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { loadScorer, parseModelFile, readEvaluation, serialiseModel } from '@forewarn/scoring';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { beforeAll, describe, expect, test } from 'vitest';
-import {
-  loadScorer,
-  parseModelFile,
-  readEvaluation,
-  replayCase,
-  runPipeline,
-} from '../src/index.ts';
-import { serialiseModel } from '../src/model-file.ts';
+import { replayCase, runPipeline } from '../src/index.ts';
 import { quickConfig, simulatedDataset } from './simulated.ts';
 
 let dataset, first;

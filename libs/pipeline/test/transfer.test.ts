@@ -1,18 +1,11 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fineTuningConfig } from '@forewarn/contracts';
+import { forNewSystem, forSystem, loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
 import { sliceRecording } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { beforeAll, expect, test } from 'vitest';
-import {
-  forNewSystem,
-  forSystem,
-  loadScorer,
-  openCase,
-  parseModelFile,
-  runPipeline,
-  TASKS,
-} from '../src/index.ts';
+import { runPipeline, TASKS } from '../src/index.ts';
 import { quickConfig, simulatedDataset } from './simulated.ts';
 
 const SHA = 'a'.repeat(64);

@@ -7,7 +7,7 @@ import {
   type RefreshSummary,
 } from '@forewarn/contracts';
 import { repeat, requestTask, toJob } from '@forewarn/orchestration';
-import { parseModelFile } from '@forewarn/pipeline';
+import { parseModelFile } from '@forewarn/scoring';
 import {
   findPage,
   getDataset,

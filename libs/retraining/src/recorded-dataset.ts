@@ -5,8 +5,8 @@ import { join, relative, sep } from 'node:path';
 import { ConflictError, type DatasetReport } from '@forewarn/contracts';
 import { findMonitor, readSteps, recordedPeriods, secondsOf } from '@forewarn/live';
 import { runInThread } from '@forewarn/orchestration';
-import { parseModelFile } from '@forewarn/pipeline';
 import { findProductionVersion } from '@forewarn/registry';
+import { parseModelFile } from '@forewarn/scoring';
 import {
   getDataset,
   readArtifact,

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { candidateRequestSchema, resolveConfig } from '@forewarn/contracts';
 import * as live from '@forewarn/live';
 import { getExperiment } from '@forewarn/orchestration';
-import { parseModelFile, runPipeline, SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
+import { runPipeline, SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
 import { getVersion, promote, registerImport, storeGraph } from '@forewarn/registry';
+import { parseModelFile, serialiseModel } from '@forewarn/scoring';
 import { writeCase, writeDataset } from '@forewarn/simulator';
 import { openFolderArtifacts } from '@forewarn/store';
 import { formatTime, readCase } from '@forewarn/telemetry';
@@ -11,7 +12,6 @@ import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { range } from 'd3-array';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { serialiseModel } from '../../pipeline/src/model-file.ts';
 import { requestScheduled, startQueued } from '../src/candidates.ts';
 import { listCandidates, recordDataset, requestCandidate } from '../src/index.ts';
 

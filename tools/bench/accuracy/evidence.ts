@@ -2,9 +2,10 @@
 // goes through the whole feature path again: not the way that the evidence was found.
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { channelKey, type Case } from '@forewarn/dataset';
+import type { Case } from '@forewarn/dataset';
 import { percentileInterval, resamplesOf } from '@forewarn/evaluation';
-import type { TrainedModel } from '@forewarn/pipeline';
+import { channelKey } from '@forewarn/features';
+import type { TrainedModel } from '@forewarn/scoring';
 import { sliceRecording, type Recording, type Series, type SeriesKey } from '@forewarn/telemetry';
 import { bisectLeft, mean, shuffler, sum } from 'd3-array';
 import { randomLcg } from 'd3-random';

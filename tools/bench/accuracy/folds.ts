@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Figures } from '@forewarn/contracts';
 import type { Case } from '@forewarn/dataset';
 import { figuresOf, reliabilityCurve, replayedCase } from '@forewarn/evaluation';
-import type { TrainedModel } from '@forewarn/pipeline';
+import type { TrainedModel } from '@forewarn/scoring';
 import { group, mean } from 'd3-array';
 import { formatReliability, formatFigure, formatTable } from '@forewarn/cli';
 import {

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { resolveConfig, type Prediction } from '@forewarn/contracts';
 import { labelDataset, readDatasetFiles, type Case, type Dependency } from '@forewarn/dataset';
 import { outcomesOf, replayedCase, type CaseOutcome, type Protocol } from '@forewarn/evaluation';
-import { loadScorer, parseModelFile, type TrainedModel } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile, type TrainedModel } from '@forewarn/scoring';
 import type { Recording } from '@forewarn/telemetry';
 import { group } from 'd3-array';
 import { resample } from './resample.ts';

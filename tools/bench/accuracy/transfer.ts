@@ -3,7 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Case } from '@forewarn/dataset';
 import type { CaseOutcome } from '@forewarn/evaluation';
-import { forNewSystem, type TrainedModel } from '@forewarn/pipeline';
+import { forNewSystem, type TrainedModel } from '@forewarn/scoring';
 import { group, shuffler } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import type { Folds } from './folds.ts';

@@ -3,9 +3,10 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError, mergeConfig, resolveConfig } from '@forewarn/contracts';
-import { averagePrecision, eachOnce, observe } from '@forewarn/evaluation';
+import { averagePrecision, eachOnce } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
-import { parseModelFile, runPipeline } from '@forewarn/pipeline';
+import { runPipeline } from '@forewarn/pipeline';
+import { observe, parseModelFile } from '@forewarn/scoring';
 import { readCase, rowsOf, toTimeline } from '@forewarn/telemetry';
 import { Command } from 'commander';
 import { mean } from 'd3-array';

@@ -3,7 +3,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isAlarm, MODALITIES, resolveConfig } from '@forewarn/contracts';
-import { loadScorer, parseModelFile, runPipeline } from '@forewarn/pipeline';
+import { runPipeline } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeDataset } from '@forewarn/simulator';
 
 const FAULTS = ['log-only', 'trace-only'] as const;

@@ -1,6 +1,6 @@
 // Replays a timeline through the product's own predictor: packing, the network and the ranking.
 import { resolveConfig, type Backend } from '@forewarn/contracts';
-import type { Frame } from '@forewarn/dataset';
+import type { Frame } from '@forewarn/features';
 import { MODELS, type ModelSetting } from '@forewarn/models';
 import { NO_MAPPING } from '@forewarn/telemetry';
 import { range } from 'd3-array';

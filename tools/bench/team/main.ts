@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { resolveConfig, type Figures } from '@forewarn/contracts';
 import { labelDataset, readDatasetFiles } from '@forewarn/dataset';
 import { figuresOf, replayedCase } from '@forewarn/evaluation';
-import { loadScorer, parseModelFile, runPipeline } from '@forewarn/pipeline';
+import { runPipeline } from '@forewarn/pipeline';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeDataset, type DatasetOptions } from '@forewarn/simulator';
 import { Command } from 'commander';
 

@@ -16,7 +16,7 @@ import {
 } from '@forewarn/contracts';
 import { locateCase } from '@forewarn/dataset';
 import { getExperiment, runInThread } from '@forewarn/orchestration';
-import { readEvaluation } from '@forewarn/pipeline';
+import { readEvaluation } from '@forewarn/scoring';
 import { getDataset, listDatasetFiles, restoreFiles } from '@forewarn/store';
 import type { Response } from 'express';
 import pLimit from 'p-limit';

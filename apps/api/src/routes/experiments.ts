@@ -23,8 +23,8 @@ import {
   retryExperiment,
   submitExperiment,
 } from '@forewarn/orchestration';
-import { readEvaluation } from '@forewarn/pipeline';
 import { getChosenOrProduction } from '@forewarn/registry';
+import { readEvaluation } from '@forewarn/scoring';
 import { readArtifact, type ArtifactStore, type Queries } from '@forewarn/store';
 import { z } from 'zod';
 import { commitAndDispatch } from '../dispatch.ts';

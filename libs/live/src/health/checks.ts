@@ -1,6 +1,7 @@
 // What is wrong with the telemetry itself. Each function gives a message, or nothing if all is well.
 import type { Missing, RecordCounts } from '@forewarn/contracts';
-import { channelKey, listSome, requireFineEnough, type FeatureSchema } from '@forewarn/dataset';
+import { listSome } from '@forewarn/dataset';
+import { channelKey, requireFineEnough, type FeatureSchema } from '@forewarn/features';
 import type { AssemblerState, RecordedStep } from '@forewarn/telemetry';
 import { median, rollup } from 'd3-array';
 

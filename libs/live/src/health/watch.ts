@@ -4,7 +4,7 @@ import {
   type HealthProblem,
   type Prediction,
 } from '@forewarn/contracts';
-import type { FeatureSchema } from '@forewarn/dataset';
+import type { FeatureSchema } from '@forewarn/features';
 import { formatTime, type RecordedStep } from '@forewarn/telemetry';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';

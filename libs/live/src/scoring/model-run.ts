@@ -1,15 +1,16 @@
 import { deserialize, serialize } from 'node:v8';
 import { deflateSync, inflateSync } from 'node:zlib';
 import type { Prediction } from '@forewarn/contracts';
-import { initialStreamState, type StreamState } from '@forewarn/evaluation';
 import {
   forSystem,
+  initialStreamState,
   loadScorer,
   parseModelFile,
-  SCIENCE_HASH,
+  STREAM_STATE_VERSION,
   type Scorer,
+  type StreamState,
   type TrainedModel,
-} from '@forewarn/pipeline';
+} from '@forewarn/scoring';
 import { readArtifact, type ArtifactStore, type Queries, type Row } from '@forewarn/store';
 import {
   countRareLines,
@@ -70,9 +71,9 @@ export class ModelRun {
     return new ModelRun(version, model, await loadScorer(model));
   }
 
-  /** A state is good only for the model file and the code that made it. */
+  /** A state is good only for the model file that made it, and for code that knows its layout. */
   get #identity(): string {
-    return `${this.version.artifact}/${this.version.system}/${SCIENCE_HASH}`;
+    return `${this.version.artifact}/${this.version.system}/${STREAM_STATE_VERSION}`;
   }
 
   /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */

@@ -1,5 +1,5 @@
 import { resolveConfig, type Prediction } from '@forewarn/contracts';
-import { readOptionsOf } from '@forewarn/pipeline';
+import { readOptionsOf } from '@forewarn/scoring';
 import type { ArtifactStore, Database, Prisma } from '@forewarn/store';
 import { NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
 import { AlertBook } from '../alerts/alert-book.ts';

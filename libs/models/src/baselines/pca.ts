@@ -1,7 +1,7 @@
 // Principal components of all of a system's series at once. A service's score is its part of what
 // the components leave unexplained. Unlike the networks, this has weights for each known service.
 import { InputError } from '@forewarn/contracts';
-import type { Window } from '@forewarn/dataset';
+import type { Window } from '@forewarn/features';
 import { bisectLeft, cumsum, range } from 'd3-array';
 import { EigenvalueDecomposition, Matrix } from 'ml-matrix';
 import type { Weights } from '../batch.ts';

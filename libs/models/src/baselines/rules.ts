@@ -1,5 +1,5 @@
 // Two rules that an operator could write down, and that need no training.
-import type { FeatureSchema } from '@forewarn/dataset';
+import type { FeatureSchema } from '@forewarn/features';
 import { range } from 'd3-array';
 import { INPUTS, LEVEL, LOG_RATIO, recentSamples, recentState } from '../label-free/deviations.ts';
 import { groupOf, type Group } from '../label-free/kinds.ts';

@@ -1,6 +1,6 @@
 // What the label-free models see of a window: how far each series is from what is usual for it.
 import type { Edge, ServiceGraph } from '@forewarn/contracts';
-import { layoutOf, type Window } from '@forewarn/dataset';
+import { layoutOf, type Window } from '@forewarn/features';
 import type { Batch } from '../batch.ts';
 import type { ModelSetting } from '../model.ts';
 import { batchPacker } from '../packing.ts';

@@ -1,6 +1,6 @@
 // All that a label-free model learns from a case's label is where its healthy time ends.
 import { InputError } from '@forewarn/contracts';
-import { windowsOf, type Window } from '@forewarn/dataset';
+import { windowsOf, type Window } from '@forewarn/features';
 import { rowsOf } from '@forewarn/telemetry';
 import { shuffler } from 'd3-array';
 import type { ModelSetting, TrainingCase } from '../model.ts';

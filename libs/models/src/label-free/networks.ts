@@ -1,5 +1,5 @@
 // Trains and loads the anomaly model and its neural comparators.
-import type { Window } from '@forewarn/dataset';
+import type { Window } from '@forewarn/features';
 import { useBackend } from '@forewarn/kernels';
 import { mean, range } from 'd3-array';
 import { requireFitting } from '../declarations.ts';

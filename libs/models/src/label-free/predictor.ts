@@ -1,4 +1,4 @@
-import type { Window } from '@forewarn/dataset';
+import type { Window } from '@forewarn/features';
 import { max, range } from 'd3-array';
 import type { ModelSetting, Predictor, Signals } from '../model.ts';
 import { randomFor } from '../random.ts';

@@ -1,6 +1,6 @@
 // Planted shifts keep a network from copying its input: it sees the shifted series, and must give
 // back the recorded one. What healthy telemetry does by itself, it learns to leave in place.
-import { MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/dataset';
+import { MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/features';
 import { between } from '../random.ts';
 import { INPUTS, LEVEL, LOG_RATIO, PRESENT, type Deviations } from './deviations.ts';
 import { groupOf } from './kinds.ts';

@@ -1,5 +1,5 @@
 // One series of a batch, for the augmentations that rewrite it in place.
-import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/dataset';
+import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/features';
 import type { Batch } from '../batch.ts';
 
 export interface BatchSeries {

@@ -1,6 +1,6 @@
 // A network that was taught on faults in a few services learns what those services look like, and
 // blames them for a fault next door. So its ranking is weighed with how far each service has moved.
-import { layoutOf, type FeatureSchema } from '@forewarn/dataset';
+import { layoutOf, type FeatureSchema } from '@forewarn/features';
 import { max } from 'd3-array';
 import type { Batch } from '../batch.ts';
 

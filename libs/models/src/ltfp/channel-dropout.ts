@@ -1,4 +1,4 @@
-import { layoutOf, type FeatureSchema } from '@forewarn/dataset';
+import { layoutOf, type FeatureSchema } from '@forewarn/features';
 import type { Batch } from '../batch.ts';
 
 /** Hides whole channels from some windows, so that which metrics exist cannot give an answer away. */

@@ -1,11 +1,6 @@
 import { mergeConfig, resolveConfig } from '@forewarn/contracts';
-import {
-  channelKey,
-  failureFinder,
-  FLOOR_SHARE,
-  type FeatureSchema,
-  type Incident,
-} from '@forewarn/dataset';
+import { failureFinder, type Incident } from '@forewarn/dataset';
+import { channelKey, FLOOR_SHARE, type FeatureSchema } from '@forewarn/features';
 import type { Timeline } from '@forewarn/telemetry';
 import type { ModelSetting } from '../model.ts';
 

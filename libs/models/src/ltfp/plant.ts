@@ -1,4 +1,4 @@
-import type { FeatureSchema } from '@forewarn/dataset';
+import type { FeatureSchema } from '@forewarn/features';
 import type { Batch } from '../batch.ts';
 import { between } from '../random.ts';
 import { raise, seriesOf } from './batch-series.ts';

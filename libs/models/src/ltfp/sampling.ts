@@ -1,4 +1,5 @@
-import { windowsOf, type Incident, type Window } from '@forewarn/dataset';
+import type { Incident } from '@forewarn/dataset';
+import { windowsOf, type Window } from '@forewarn/features';
 import { rowsOf, type Timeline } from '@forewarn/telemetry';
 import { bisectRight, cumsum, shuffler, sum } from 'd3-array';
 import type { ModelSetting, TrainingCase } from '../model.ts';

@@ -1,4 +1,4 @@
-import { layoutOf } from '@forewarn/dataset';
+import { layoutOf } from '@forewarn/features';
 import type { ModelSetting } from '../model.ts';
 import type { NetworkShape } from './network.ts';
 

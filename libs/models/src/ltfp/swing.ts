@@ -1,4 +1,4 @@
-import type { FeatureSchema } from '@forewarn/dataset';
+import type { FeatureSchema } from '@forewarn/features';
 import { SPARSE_KINDS } from '@forewarn/telemetry';
 import type { Batch } from '../batch.ts';
 import { between } from '../random.ts';

@@ -1,4 +1,4 @@
-import { layoutOf, type FeatureSchema, type Window } from '@forewarn/dataset';
+import { layoutOf, type FeatureSchema, type Window } from '@forewarn/features';
 import { rank } from 'd3-array';
 
 /** The most unusual healthy window is drawn this many times as often as a calm one. */

@@ -2,10 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Figures, GateReplay } from '@forewarn/contracts';
 import { isForFitting, type Case, type Dataset } from '@forewarn/dataset';
 import { figuresOf, replayedCase } from '@forewarn/evaluation';
-import { forNewSystem, forSystem, recognise } from '../adapt.ts';
-import type { TrainedModel } from '../model-file.ts';
+import {
+  forNewSystem,
+  forSystem,
+  loadScorer,
+  recognise,
+  type TrainedModel,
+} from '@forewarn/scoring';
 import { preprocess } from '../preprocess.ts';
-import { loadScorer } from '../scorer.ts';
 import { readCasesFor, type Task } from './task.ts';
 
 /**

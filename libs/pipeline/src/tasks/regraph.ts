@@ -14,17 +14,17 @@ import {
   type Case,
   type Dependency,
 } from '@forewarn/dataset';
-import { countRareLines } from '@forewarn/telemetry';
-import { encode, prepareCase } from '../artifacts.ts';
-import { evaluate } from '../evaluate.ts';
-import { graphFit } from '../graph-fit.ts';
 import {
   parseModelFile,
   serialiseModel,
   withFittedCases,
   type CaseRecord,
   type TrainedModel,
-} from '../model-file.ts';
+} from '@forewarn/scoring';
+import { countRareLines } from '@forewarn/telemetry';
+import { encode, prepareCase } from '../artifacts.ts';
+import { evaluate } from '../evaluate.ts';
+import { graphFit } from '../graph-fit.ts';
 import type { Stage, StageOutput } from '../stage.ts';
 import { readCasesFor, type Task, type TaskInput } from './task.ts';
 

@@ -1,6 +1,6 @@
 import type { Progress, TaskInputs } from '@forewarn/contracts';
 import { hasService, labelDataset, readDatasetFiles, type Dataset } from '@forewarn/dataset';
-import type { TrainedModel } from '../model-file.ts';
+import type { TrainedModel } from '@forewarn/scoring';
 import type { StageOutput } from '../stage.ts';
 
 export interface TaskInput extends Pick<TaskInputs, 'sameSource'> {

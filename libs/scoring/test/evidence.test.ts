@@ -1,4 +1,4 @@
-import { layoutOf } from '@forewarn/dataset';
+import { layoutOf } from '@forewarn/features';
 import { range } from 'd3-array';
 import { expect, test } from 'vitest';
 import { explainer } from '../src/evidence.ts';

@@ -10,9 +10,10 @@ import {
   type Evaluation,
   type Metrics,
 } from '@forewarn/contracts';
-import { featureSchemaSchema, isForFitting } from '@forewarn/dataset';
-import { calibrationSchema } from '@forewarn/evaluation';
+import { isForFitting } from '@forewarn/dataset';
+import { featureSchemaSchema } from '@forewarn/features';
 import { z } from 'zod';
+import { calibrationSchema } from './alarm-policy.ts';
 
 const FORMAT = 'forewarn-model';
 const FORMAT_VERSION = 1;

@@ -2,10 +2,11 @@ import { InputError, type Config } from '@forewarn/contracts';
 import { FLOORS } from '@forewarn/models';
 import { max, mean, median, min, rollup, sum } from 'd3-array';
 import { alarmTiming, type Calibration } from './alarm-policy.ts';
-import { REPEAT_SECONDS } from './case-outcome.ts';
 import type { Observed, ObservedCase } from './observe.ts';
 import { faultSignal, fitRisk, riskLogit } from './risk.ts';
 
+/** An alarm that stays on counts against the budget again this often. */
+const REPEAT_SECONDS = 120;
 /** With fewer alarms than this allowed in the healthy time at hand, counting them is mostly luck. */
 const MIN_COUNTABLE_ALARMS = 5;
 /** The tail is the highest peaks. Among thousands, a quarter would be ordinary noise, which falls off faster. */

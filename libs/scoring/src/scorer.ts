@@ -1,12 +1,5 @@
 import { InputError, type Backend, type Prediction } from '@forewarn/contracts';
-import { channelKey, requireFineEnough } from '@forewarn/dataset';
-import {
-  alarmTiming,
-  initialStreamState,
-  policyStep,
-  streamStep,
-  type StreamStep,
-} from '@forewarn/evaluation';
+import { channelKey, requireFineEnough } from '@forewarn/features';
 import { MODELS } from '@forewarn/models';
 import {
   countRareLines,
@@ -16,8 +9,10 @@ import {
   type Recording,
 } from '@forewarn/telemetry';
 import { systemNames } from './adapt.ts';
+import { alarmTiming, policyStep } from './alarm-policy.ts';
 import type { TrainedModel } from './model-file.ts';
 import { readCaseFor } from './open-case.ts';
+import { initialStreamState, streamStep, type StreamStep } from './stream.ts';
 
 export interface Scorer {
   /** Reads a case's folder or a lone file, with the names and columns of the model's own dataset. */

@@ -1,16 +1,8 @@
 // No weight belongs to a service, so one model serves any system once it is told that system's
 // entry services, calls and units.
 import { InputError } from '@forewarn/contracts';
-import {
-  distinctCalls,
-  findEntry,
-  marking,
-  namesWithin,
-  refitTypical,
-  warmUpSeconds,
-  type Dependency,
-  type FeatureSchema,
-} from '@forewarn/dataset';
+import { distinctCalls, findEntry, namesWithin, type Dependency } from '@forewarn/dataset';
+import { marking, refitTypical, warmUpSeconds, type FeatureSchema } from '@forewarn/features';
 import { hybridGraph } from '@forewarn/graph';
 import {
   countRareLines,

@@ -1,4 +1,4 @@
-import type { Config } from '@forewarn/contracts';
+import { InputError, type Config } from '@forewarn/contracts';
 
 /** However coarse the step, a baseline spans this many samples, so that its quantiles mean something. */
 const MIN_BASELINE_LENGTH = 30;
@@ -49,4 +49,18 @@ export function warmUpSeconds(config: Config, recordedStepSeconds: number): numb
   const { stepSeconds, windowSamples, baseline } = planSampling(config, recordedStepSeconds);
   const baselineRows = config.features.normalisation === 'baseline' ? baseline.min : 0;
   return (baselineRows + windowSamples) * stepSeconds;
+}
+
+/** A window must hold several recorded rows, or it shows repeats of one. */
+export function requireFineEnough(
+  name: string,
+  recordedStepSeconds: number,
+  plan: SamplingPlan,
+): void {
+  const limitSeconds = plan.stepSeconds * Math.max(1.5, plan.windowSamples / 4);
+  if (recordedStepSeconds > limitSeconds)
+    throw new InputError(
+      `"${name}" has a row every ${recordedStepSeconds} s, too coarse for a model with a ${plan.stepSeconds} s step. ` +
+        `Export it at ${limitSeconds} s or finer, or train with window.stepSeconds=${Math.round(recordedStepSeconds)}.`,
+    );
 }

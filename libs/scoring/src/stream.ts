@@ -6,6 +6,12 @@ import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-p
 import { explainer, type Attribution } from './evidence.ts';
 import { initialObserverState, observe, type Observer, type ObserverState } from './observe.ts';
 
+/**
+ * Monitors save a `StreamState` under this number, and read back only those that have it. Raise it
+ * when the state's layout or meaning changes. The model file pins everything else that it depends on.
+ */
+export const STREAM_STATE_VERSION = 1;
+
 /** Plain data, which `v8.serialize` can save between calls. */
 export interface StreamState extends ObserverState {
   policy: PolicyState;

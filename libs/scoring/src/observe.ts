@@ -1,17 +1,14 @@
 import type { Missing } from '@forewarn/contracts';
+import { indicatorReader, violates, type Incident, type Indicators } from '@forewarn/dataset';
 import {
   decisionOf,
   featureStep,
-  indicatorReader,
   initialFeatureState,
   missingFrom,
-  violates,
   type Decision,
   type FeatureState,
-  type Incident,
-  type Indicators,
   type Window,
-} from '@forewarn/dataset';
+} from '@forewarn/features';
 import { FLOORS, type ModelSetting, type Predictor, type Signals } from '@forewarn/models';
 import type { Row } from '@forewarn/telemetry';
 import { stepFaultAge, type FaultAgeState } from './fault-age.ts';

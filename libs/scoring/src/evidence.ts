@@ -1,6 +1,7 @@
 // Why a model suspects a service, found by asking it again with some series put back to usual.
 import type { Evidence } from '@forewarn/contracts';
-import { windowSeries, type Dependency, type Window } from '@forewarn/dataset';
+import type { Dependency } from '@forewarn/dataset';
+import { windowSeries, type Window } from '@forewarn/features';
 import type { SeriesKey } from '@forewarn/telemetry';
 import { group } from 'd3-array';
 import { rounded } from './alarm-policy.ts';

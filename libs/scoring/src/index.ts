@@ -1,0 +1,29 @@
+export { forNewSystem, forSystem, recognise } from './adapt.ts';
+export {
+  alarmTiming,
+  applyPolicy,
+  calibrationSchema,
+  policyStep,
+  RANKED_SERVICES,
+  type Calibration,
+} from './alarm-policy.ts';
+export { calibrate } from './calibrate.ts';
+export {
+  parseModelFile,
+  readEvaluation,
+  readMetrics,
+  serialiseModel,
+  withFittedCases,
+  type CaseRecord,
+  type TrainedModel,
+} from './model-file.ts';
+export { observe, type Observation, type Observer } from './observe.ts';
+export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
+export { loadScorer, type Scorer } from './scorer.ts';
+export {
+  initialStreamState,
+  STREAM_STATE_VERSION,
+  streamStep,
+  type StreamState,
+  type StreamStep,
+} from './stream.ts';
