@@ -60,7 +60,9 @@ function formatReport(report: DatasetReport): string {
               ? `${incident.failure} (${incident.failureFrom})`
               : report.failures === null
                 ? '?'
-                : 'harmless',
+                : incident.outcomeUnknown
+                  ? 'unknown'
+                  : 'harmless',
           ]
         : ['(healthy)']),
     ]),

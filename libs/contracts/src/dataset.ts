@@ -19,6 +19,8 @@ export const caseSchema = z.object({
       startEstimated: z.boolean(),
       failure: z.string().nullable(),
       failureFrom: failureSource.nullable(),
+      /** True where the telemetry cannot tell whether users were hit. */
+      outcomeUnknown: z.boolean().optional(),
       service: z.string().nullable(),
       fault: z.string().nullable(),
     })

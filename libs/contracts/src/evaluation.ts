@@ -40,7 +40,7 @@ const detailsSchema = z.object({
   cases: z.array(
     z.object({
       name: z.string(),
-      kind: z.enum(['healthy', 'harmless', 'failing']),
+      kind: z.enum(['healthy', 'harmless', 'failing', 'unknown']),
       service: z.string().nullable(),
       fault: z.string().nullable(),
       leadSeconds: figure.describe('0 for a miss. Null if the case has no failure.'),

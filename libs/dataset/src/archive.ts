@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import { InputError, TooLargeError, type Progress } from '@forewarn/contracts';
+import { Problems } from '@forewarn/telemetry';
 import { extract, type ReadEntry } from 'tar';
 import yauzl from 'yauzl';
 
@@ -22,30 +24,26 @@ const MAX_PATH_DEPTH = 32;
 const MAX_NAME_BYTES = 255;
 const UNIX_TYPE_MASK = 0o170000;
 const UNIX_FILE = 0o100000;
+const UTF8_FLAG = 0x800;
 
 type Kind = 'file' | 'folder' | 'other';
 
 /** Checks an entry before anything of it is written. Returns its path, or null to skip it. */
 type Admit = (name: string, kind: Kind, bytes: number) => string | null;
 
-function pathParts(name: string): string[] {
-  const parts = name.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
+/** What is wrong with an entry's path, to follow its name. */
+function problemOf(name: string, parts: string[]): string | undefined {
   if (/^([/\\]|[a-z]:)/i.test(name) || parts.includes('..'))
-    throw new InputError(
-      `the archive's entry "${name}" points outside it. Pack the dataset from inside its folder.`,
-    );
+    return 'points outside it. Pack the dataset from inside its folder.';
   if (
     parts.length > MAX_PATH_DEPTH ||
     parts.some((part) => Buffer.byteLength(part) > MAX_NAME_BYTES)
   )
-    throw new InputError(
-      `the archive's entry "${name.slice(0, 80)}" is over the limit of ${MAX_PATH_DEPTH} folders ` +
-        `deep or ${MAX_NAME_BYTES} bytes a name. Shorten its path.`,
-    );
-  return parts;
+    return `is over the limit of ${MAX_PATH_DEPTH} folders deep or ${MAX_NAME_BYTES} bytes a name. Shorten its path.`;
+  return undefined;
 }
 
-function admitter(limits: ArchiveLimits, files: Map<string, number>): Admit {
+function admitter(limits: ArchiveLimits, files: Map<string, number>, problems: Problems): Admit {
   const used = { bytes: 0, entries: 0 };
   return (name, kind, bytes) => {
     if (++used.entries > limits.entries)
@@ -57,16 +55,21 @@ function admitter(limits: ArchiveLimits, files: Map<string, number>): Admit {
         `the archive unpacks to over ${Math.floor(limits.bytes / 2 ** 20)} MiB, the most that ` +
           'the limit and the free disk allow. Free some space, or leave out some cases or files.',
       );
-    const parts = pathParts(name);
+    const refuse = (problem: string): null => {
+      problems.add(`the archive's entry "${name.slice(0, MAX_NAME_BYTES)}" ${problem}`);
+      return null;
+    };
+    const parts = name.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
+    const problem = problemOf(name, parts);
+    if (problem) return refuse(problem);
     const hidden = parts.some((part) => part.startsWith('.') || part === '__MACOSX');
     if (kind === 'folder' || hidden) return null;
     if (kind === 'other')
-      throw new InputError(
-        `the archive's entry "${name}" is a link or a special file. Pack the file itself ` +
-          '(tar --dereference --hard-dereference).',
+      return refuse(
+        'is a link or a special file. Pack the file itself (tar --dereference --hard-dereference).',
       );
     const path = parts.join('/');
-    if (files.has(path)) throw new InputError(`the archive holds "${path}" twice. Pack it once.`);
+    if (files.has(path)) return refuse('is there twice. Pack it once.');
     files.set(path, bytes);
     return path;
   };
@@ -92,8 +95,14 @@ function unpackTar(file: string, cwd: string, admit: Admit): void {
   });
 }
 
-function zipKind({ fileName, externalFileAttributes }: yauzl.Entry): Kind {
-  if (fileName.endsWith('/')) return 'folder';
+/** Many tools write UTF-8 names without the flag that says so, which means code page 437. */
+function zipName({ generalPurposeBitFlag, fileNameRaw, extraFields }: yauzl.Entry): string {
+  const flags = generalPurposeBitFlag | (isUtf8(fileNameRaw) ? UTF8_FLAG : 0);
+  return yauzl.getFileNameLowLevel(flags, fileNameRaw, extraFields, false);
+}
+
+function zipKind(name: string, { externalFileAttributes }: yauzl.Entry): Kind {
+  if (name.endsWith('/')) return 'folder';
   const unixType = (externalFileAttributes >>> 16) & UNIX_TYPE_MASK;
   return unixType === 0 || unixType === UNIX_FILE ? 'file' : 'other';
 }
@@ -109,17 +118,25 @@ async function unpackZip(
   file: string,
   dir: string,
   admit: Admit,
+  onDamaged: (cause: string) => void,
   onProgress?: (progress: Progress) => void,
 ): Promise<void> {
-  const zip = await yauzl.openPromise(file);
+  const zip = await yauzl.openPromise(file, { decodeStrings: false });
   for await (const entry of zip.eachEntry()) {
-    const path = admit(entry.fileName, zipKind(entry), entry.uncompressedSize);
+    const name = zipName(entry);
+    const path = admit(name, zipKind(name, entry), entry.uncompressedSize);
     if (path === null) continue;
     onProgress?.({ done: zip.entriesRead, total: zip.entryCount, message: path });
     await mkdir(dirname(join(dir, path)), { recursive: true });
-    await writeFile(join(dir, path), await zip.openReadStreamPromise(entry));
-    if ((await checksum(join(dir, path))) !== entry.crc32)
-      throw new Error(`"${path}" fails its checksum`);
+    try {
+      await writeFile(join(dir, path), await zip.openReadStreamPromise(entry));
+      if ((await checksum(join(dir, path))) !== entry.crc32)
+        onDamaged(`"${path}" fails its checksum`);
+    } catch (error) {
+      // A full disk is no fault of this entry, and would fail the rest too.
+      if ((error as NodeJS.ErrnoException).syscall) throw error;
+      onDamaged(`"${path}": ${(error as Error).message}`);
+    }
   }
 }
 
@@ -137,13 +154,16 @@ export async function unpackArchive(
   const files = new Map<string, number>();
   const isZip = String(await buffer(createReadStream(file, { end: 3 }))) === 'PK\x03\x04';
   await mkdir(dir);
+  const problems = new Problems();
+  const damaged = (cause: string): void =>
+    problems.add(`what arrived is not a whole tar.gz or zip archive (${cause}). ${remedy}`);
   try {
-    const admit = admitter(limits, files);
-    await (isZip ? unpackZip(file, dir, admit, onProgress) : unpackTar(file, dir, admit));
+    const admit = admitter(limits, files, problems);
+    await (isZip ? unpackZip(file, dir, admit, damaged, onProgress) : unpackTar(file, dir, admit));
   } catch (error) {
     if (error instanceof InputError) throw error;
-    const cause = (error as Error).message.replaceAll(dir, '');
-    throw new InputError(`what arrived is not a whole tar.gz or zip archive (${cause}). ${remedy}`);
+    damaged((error as Error).message.replaceAll(dir, ''));
   }
+  problems.throwIfAny();
   return [...files].map(([path, bytes]) => ({ path, bytes }));
 }

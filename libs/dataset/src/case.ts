@@ -18,8 +18,12 @@ export interface Incident {
   startEstimated: boolean;
   /** The start, or earlier where that is only an estimate. */
   healthyUntilSeconds: number;
-  /** When users were hit. Null for a harmless fault. */
+  /** When users were hit. Null for a harmless fault, and where the outcome is unknown. */
   failureSeconds: number | null;
+  /** The telemetry cannot tell whether users were hit, so the fault is neither harmless nor failing. */
+  outcomeUnknown?: true;
+  /** The recovery, where the label gives it. */
+  endSeconds?: number;
   failureFrom: FailureSource | null;
   /** The start of the first bad sample, where the failure was found in the telemetry. */
   firstViolationSeconds: number | null;

@@ -1,9 +1,10 @@
-import { InputError, type Config } from '@forewarn/contracts';
+import type { Config } from '@forewarn/contracts';
 import { warmUpSeconds } from '@forewarn/features';
 import { formatTime, sliceRecording, type Recording } from '@forewarn/telemetry';
 import { greatest, range } from 'd3-array';
 import { healthyPart, type Case, type IncidentLabel } from './case.ts';
 import { periodThrough, planCases, spansOf, type Period } from './case-plan.ts';
+import { requireWithin } from './label-range.ts';
 
 export interface Piece {
   name: string;
@@ -17,11 +18,7 @@ export function cutRecording(name: string, recording: Recording, labels: Inciden
   const [first, last] = [times[0]!, times.at(-1)!];
   const spans = spansOf(labels, Infinity);
   for (const { fromSeconds, label } of spans)
-    if (fromSeconds < first || fromSeconds > last + stepSeconds)
-      throw new InputError(
-        `${label.origin}: ${formatTime(fromSeconds)} is outside case "${name}", which runs from ${formatTime(first)} to ${formatTime(last)}. ` +
-          'Check the time zones: a time without one is read as UTC.',
-      );
+    requireWithin(name, recording, fromSeconds, label.origin);
   const plan = planCases([periodThrough(first, last)], spans, stepSeconds);
   const slice = ({ fromSeconds, toSeconds }: Period): Recording =>
     sliceRecording(recording, fromSeconds, toSeconds);

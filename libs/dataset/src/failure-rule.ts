@@ -7,6 +7,8 @@ import { indicatorReader, violates, type Indicators, type Limits } from './indic
 const MAD_TO_DEVIATION = 1.4826;
 const MIN_ERROR_RATIO = 0.05;
 const MIN_LATENCY_FACTOR = 1.5;
+/** This soon after a fault, a lone bad sample is more likely the first of a failure than noise. */
+const EARLY_SECONDS = 300;
 
 export type TimedIndicators = Indicators & { timeSeconds: number };
 
@@ -43,26 +45,48 @@ export interface Breach {
   firstViolationSeconds: number;
 }
 
-/** The end of the first sample since the start at which enough of the latest samples violate. */
+type Rule = Config['labels']['rule'];
+
+/** For each sample since the start that has a row, its number and whether it passes a limit. */
+function samplesOf(
+  rows: TimedIndicators[],
+  startSeconds: number,
+  limits: Limits,
+  { sampleSeconds }: Rule,
+): { index: number; bad: boolean }[] {
+  return groups(
+    rows.filter((row) => row.timeSeconds >= startSeconds),
+    (row) => Math.floor((row.timeSeconds - startSeconds) / sampleSeconds),
+  ).map(([index, sample]) => {
+    const average = (key: keyof Indicators): number => mean(sample, (row) => row[key]) ?? NaN;
+    const indicators = { latency: average('latency'), errorRatio: average('errorRatio') };
+    return { index, bad: violates(indicators, limits) };
+  });
+}
+
+/**
+ * The end of the first sample since the start at which enough of the latest samples violate.
+ * Without one, `undecided` if the rows end before the rule has all its samples, or as it is about to fire.
+ */
 export function findBreach(
   rows: TimedIndicators[],
   startSeconds: number,
   limits: Limits,
-  { sampleSeconds, samples, violations }: Config['labels']['rule'],
-): Breach | undefined {
-  const violating = groups(
-    rows.filter((row) => row.timeSeconds >= startSeconds),
-    (row) => Math.floor((row.timeSeconds - startSeconds) / sampleSeconds),
-  )
-    .filter(([, sample]) => {
-      const average = (key: keyof Indicators): number => mean(sample, (row) => row[key]) ?? NaN;
-      return violates({ latency: average('latency'), errorRatio: average('errorRatio') }, limits);
-    })
-    .map(([index]) => index);
+  rule: Rule,
+): Breach | 'none' | 'undecided' {
+  const { sampleSeconds, samples, violations } = rule;
+  const all = samplesOf(rows, startSeconds, limits, rule);
+  const violating = all.filter(({ bad }) => bad).map(({ index }) => index);
   const first = violating.findIndex((index, i) => violating[i + violations - 1]! - index < samples);
-  if (first < 0) return undefined;
-  return {
-    firstViolationSeconds: startSeconds + violating[first]! * sampleSeconds,
-    failureSeconds: startSeconds + (violating[first + violations - 1]! + 1) * sampleSeconds,
-  };
+  if (first >= 0)
+    return {
+      firstViolationSeconds: startSeconds + violating[first]! * sampleSeconds,
+      failureSeconds: startSeconds + (violating[first + violations - 1]! + 1) * sampleSeconds,
+    };
+  if (all.length < samples) return 'undecided';
+  const last = all.at(-1)!.index;
+  const latest = (count: number): number => violating.filter((i) => i > last - count).length;
+  const isOneShort = latest(samples - 1) >= Math.max(1, violations - 1);
+  const hasBegun = latest(samples - violations + 1) > 0 && last * sampleSeconds < EARLY_SECONDS;
+  return isOneShort || hasBegun ? 'undecided' : 'none';
 }

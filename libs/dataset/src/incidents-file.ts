@@ -1,5 +1,5 @@
 import { InputError } from '@forewarn/contracts';
-import { openCsv, parseTimes, timeReader } from '@forewarn/telemetry';
+import { openCsv, parseTimes, timeReader, type Problems } from '@forewarn/telemetry';
 import type { IncidentLabel } from './case.ts';
 import type { Note } from './discover.ts';
 
@@ -28,15 +28,17 @@ interface IncidentsFile extends Columns {
 }
 
 /** The labels, under the name of the case that each belongs to. */
-export function labelsByCase(
+export async function labelsByCase(
   { rows }: IncidentsFile,
   caseNames: string[],
   otherFolders: Note[],
-): Map<string, IncidentLabel[]> {
+  problems: Problems,
+): Promise<Map<string, IncidentLabel[]>> {
   const findCase = caseFinder(caseNames, otherFolders);
   const labels = new Map<string, IncidentLabel[]>();
   for (const { caseName, label } of rows) {
-    const name = findCase(caseName, label.origin);
+    const name = await problems.attempt(() => findCase(caseName, label.origin));
+    if (name === undefined) continue;
     if (!labels.has(name)) labels.set(name, []);
     labels.get(name)!.push(label);
   }

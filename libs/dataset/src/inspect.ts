@@ -65,7 +65,10 @@ export async function inspectDataset(
     stepSeconds: dataset?.plan.stepSeconds ?? null,
     skipped: files.skipped.map((note) => ({ case: note.case, reason: note.text })),
     notes: [
-      ...groups([...files.notes, ...visitors(cases)], (note) => note.text).map(([text, notes]) => ({
+      ...groups(
+        [...files.notes, ...unknownOutcomes(cases), ...visitors(cases)],
+        (note) => note.text,
+      ).map(([text, notes]) => ({
         text,
         // A note on the top folder is about the whole dataset.
         cases: notes.map((note) => note.case).filter((name) => name !== '.'),
@@ -119,9 +122,18 @@ export const describeIncident = (incident: Case['incident']): CaseSummary['incid
     startEstimated: incident.startEstimated,
     failure: incident.failureSeconds === null ? null : formatTime(incident.failureSeconds),
     failureFrom: incident.failureFrom,
+    ...(incident.outcomeUnknown && { outcomeUnknown: true }),
     service: incident.service,
     fault: incident.fault,
   };
+
+const unknownOutcomes = (cases: Case[]): Note[] =>
+  cases
+    .filter(({ incident }) => incident?.outcomeUnknown)
+    .map(({ name }) => ({
+      case: name,
+      text: "the outcome is unknown: the entry service's latency and errors end before the failure rule can decide. Record longer, or give a failure or an end in incidents.csv",
+    }));
 
 /** Services in under a twentieth of the cases are often another system's, caught by a wide query. */
 function visitors(cases: Case[]): Note[] {

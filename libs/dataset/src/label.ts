@@ -11,7 +11,7 @@ import { estimateOnset } from './onset.ts';
 /** The incident as far as the user's label gives it, with an estimate for a missing start. */
 export function incidentOf({ name, recording, label }: Piece, config: Config): Incident | null {
   if (!label) return null;
-  const { startSeconds, failureSeconds, service, fault, origin } = label;
+  const { startSeconds, failureSeconds, endSeconds, service, fault, origin } = label;
   const services = servicesOf(recording.series);
   if (service !== null && !services.includes(service))
     throw new InputError(
@@ -29,6 +29,7 @@ export function incidentOf({ name, recording, label }: Piece, config: Config): I
     failureSeconds,
     failureFrom: failureSeconds === null ? null : 'labels',
     firstViolationSeconds: null,
+    ...(endSeconds !== null && { endSeconds }),
     service,
     fault,
   };
@@ -89,10 +90,18 @@ export function failureFinder(
       ...labels.rule,
       sampleSeconds: Math.max(labels.rule.sampleSeconds, recording.stepSeconds),
     };
-    const breaches = measured.flatMap(
-      ({ rows, limits }) => findBreach(rows, incident.startSeconds, limits, rule) ?? [],
+    const verdicts = measured.map(({ rows, limits }) =>
+      findBreach(rows, incident.startSeconds, limits, rule),
     );
-    const breach = least(breaches, (b) => b.failureSeconds);
-    return breach ? { ...incident, ...breach, failureFrom: stated ? 'slo' : 'rule' } : incident;
+    const breach = least(
+      verdicts.filter((verdict) => typeof verdict === 'object'),
+      (b) => b.failureSeconds,
+    );
+    if (breach) return { ...incident, ...breach, failureFrom: stated ? 'slo' : 'rule' };
+    // A fault that was recorded up to its recovery has done all that it will.
+    const isOver =
+      (incident.endSeconds ?? Infinity) <= recording.times.at(-1)! + rule.sampleSeconds;
+    const isKnown = measured.length > 0 && (isOver || !verdicts.includes('undecided'));
+    return isKnown ? incident : { ...incident, outcomeUnknown: true };
   };
 }

@@ -38,14 +38,14 @@ async function readInThread(thread: Worker, path: string): Promise<ReadResult> {
     : Object.assign(new Error(), error);
 }
 
-/** Reads each path, on `threads` threads if that is several. The results, or the error, are those of reading in turn. */
+/** Reads each path, on `threads` threads if that is several. A case that is refused gives its error. */
 export async function readCases(
   paths: string[],
   options: Partial<ReadOptions>,
   threads: number,
   onRead: (done: number) => void = () => {},
-): Promise<ReadResult[]> {
-  const results: ReadResult[] = [];
+): Promise<(ReadResult | InputError)[]> {
+  const results: (ReadResult | InputError)[] = [];
   const errors = new Map<number, unknown>();
   let [next, done] = [0, 0];
   async function work(read: (path: string) => Promise<ReadResult>): Promise<void> {
@@ -53,10 +53,11 @@ export async function readCases(
       const index = next++;
       try {
         results[index] = await read(paths[index]!);
-        onRead(++done);
       } catch (error) {
-        errors.set(index, error);
+        if (error instanceof InputError) results[index] = error;
+        else errors.set(index, error);
       }
+      onRead(++done);
     }
   }
 

@@ -6,21 +6,22 @@ import { warmUpSeconds } from '@forewarn/features';
 import {
   findFile,
   NO_MAPPING,
+  Problems,
   serviceNamer,
   servicesOf,
   type Coverage,
   type Mapping,
   type Recording,
 } from '@forewarn/telemetry';
-import type { Case, Dependency, IncidentLabel } from './case.ts';
+import type { Case, Dependency } from './case.ts';
+import { readCaseLabels } from './case-labels.ts';
 import { cutForFolds, cutRecording } from './cut.ts';
 import { distinctCalls, readDependencies } from './dependencies-file.ts';
-import { findCaseFolders, findSystemFolders, type CaseFolder, type Note } from './discover.ts';
+import { findCaseFolders, findSystemFolders, type Note } from './discover.ts';
 import { labelsByCase, readIncidents, requireServiceNamed } from './incidents-file.ts';
 import { incidentOf } from './label.ts';
 import { readMapping } from './mapping-file.ts';
-import { isNezhaConstructData, readNezhaLabels } from './nezha-labels.ts';
-import { readRcaEvalLabel } from './rcaeval-labels.ts';
+import { isNezhaConstructData } from './nezha-labels.ts';
 import { readCases, threadsFor } from './read-cases.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
@@ -44,18 +45,22 @@ export async function readDatasetFiles(
   const folders = await findSystemFolders(dir);
   if (folders.length === 0) return readSystem(dir, config, onProgress);
   const all: DatasetFiles = { cases: [], systems: [], skipped: [], notes: [], folders: [] };
+  const problems = new Problems();
   for (const [i, folder] of folders.entries()) {
     // Like the services that it will be joined to.
     const system = folder.toLowerCase();
     if (all.systems.some(({ name }) => name === system))
       throw new InputError(`${dir} has two systems named "${system}". Rename one.`);
-    const own = await readSystem(join(dir, folder), config, ({ done, total, message }) =>
-      onProgress?.({
-        done: i + done / total,
-        total: folders.length,
-        message: `${folder}: ${message}`,
-      }),
+    const own = await problems.attempt(() =>
+      readSystem(join(dir, folder), config, ({ done, total, message }) =>
+        onProgress?.({
+          done: i + done / total,
+          total: folders.length,
+          message: `${folder}: ${message}`,
+        }),
+      ),
     );
+    if (!own) continue;
     const placed = (note: Note): Note => ({ ...note, case: posix.join(folder, note.case) });
     all.cases.push(...own.cases.map((c) => ({ ...c, name: `${folder}/${c.name}`, system })));
     all.systems.push({ ...own.systems[0]!, name: system });
@@ -68,6 +73,7 @@ export async function readDatasetFiles(
       })),
     );
   }
+  problems.throwIfAny();
   return all;
 }
 
@@ -97,29 +103,41 @@ async function readSystem(
     (await ifPresent('dataset.yaml', readMapping)) ??
     (await ifPresent('dataset.yml', readMapping)) ??
     NO_MAPPING;
-  const incidents = await ifPresent('incidents.csv', readIncidents);
+  const problems = new Problems();
+  const incidents = await problems.attempt(() => ifPresent('incidents.csv', readIncidents));
   const caseNames = folders.map((folder) => folder.name);
-  const listed = incidents && labelsByCase(incidents, caseNames, others);
-  const stated = (await ifPresent('dependencies.csv', readDependencies)) ?? [];
+  const listed = incidents && (await labelsByCase(incidents, caseNames, others, problems));
+  const { labels, notes: unlabelled } = await readCaseLabels(folders, listed, problems);
+  const stated =
+    (await problems.attempt(() => ifPresent('dependencies.csv', readDependencies))) ?? [];
 
   const total = folders.length;
   const report = (done: number): void =>
     onProgress?.({ done, total, message: `${done} of ${total} cases read` });
   report(0);
   const { modalities, ignoreServices } = config.features;
-  const reads = await readCases(
+  const outcomes = await readCases(
     folders.map((folder) => folder.path),
     { mapping, modalities, ignoreServices, stepSeconds: config.window.stepSeconds },
     threadsFor(folders),
     report,
   );
+  const reads = outcomes.flatMap((outcome, i) => {
+    if (!(outcome instanceof InputError))
+      return { ...outcome, folder: folders[i]!, labels: labels[i]! };
+    problems.add(outcome.message);
+    return [];
+  });
 
   const nameOf = namerFor(
     mapping,
     reads.map((read) => read.recording),
   );
   const services = new Set(servicesOf(reads.flatMap((read) => read.recording.series)));
-  if (incidents) requireServiceNamed(incidents, (name) => services.has(nameOf(name)));
+  if (incidents)
+    await problems.attempt(() =>
+      requireServiceNamed(incidents, (name) => services.has(nameOf(name))),
+    );
   const dependencies = distinctCalls(
     stated.map((d) => ({ caller: nameOf(d.caller), callee: nameOf(d.callee) })),
   );
@@ -139,7 +157,8 @@ async function readSystem(
         text: `the column "${name}" of incidents.csv is ignored`,
       })),
       ...passedOver.notes,
-      ...reads.flatMap(({ notes }, i) => notes.map((text) => ({ case: folders[i]!.name, text }))),
+      ...unlabelled,
+      ...reads.flatMap(({ notes, folder }) => notes.map((text) => ({ case: folder.name, text }))),
     ],
     folders: reads.map(({ coverage, recording }) => ({
       coverage,
@@ -148,14 +167,13 @@ async function readSystem(
   };
 
   const seen = new Map<string, string>();
-  for (const [i, folder] of folders.entries()) {
-    const whole = reads[i]!.recording;
+  function addCases({ folder, recording: whole, labels: given }: (typeof reads)[number]): void {
     const nameInCase = namerFor(mapping, [whole]);
-    const labels = (listed?.get(folder.name) ?? (await labelsBeside(folder))).map((label) => ({
+    const named = given.map((label) => ({
       ...label,
       service: label.service && nameInCase(label.service),
     }));
-    for (const piece of cutRecording(folder.name, whole, labels)) {
+    for (const piece of cutRecording(folder.name, whole, named)) {
       const { name, recording, label } = piece;
       const fingerprint = fingerprintOf(recording);
       const neededSeconds = warmUpSeconds(config, recording.stepSeconds);
@@ -173,17 +191,14 @@ async function readSystem(
       }
     }
   }
+  for (const read of reads) await problems.attempt(() => addCases(read));
+  problems.throwIfAny();
   if (isLabelFree(config) && files.cases.length < config.split.folds)
     files.cases = cutForFolds(files.cases, config).map((c) => ({
       ...c,
       fingerprint: fingerprintOf(c.recording),
     }));
   return files;
-}
-
-async function labelsBeside(folder: CaseFolder): Promise<IncidentLabel[]> {
-  const label = await readRcaEvalLabel(folder);
-  return label ? [label] : ((await readNezhaLabels(folder)) ?? []);
 }
 
 function fingerprintOf({ times, series, templates = [] }: Recording): string {

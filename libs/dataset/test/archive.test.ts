@@ -67,6 +67,16 @@ describe.each([
     expect(readdirSync(dir).toSorted()).toEqual(['archive', 'out']);
   });
 
+  test('has all its wrong entries named at once', async () => {
+    const { files } = unpack(pack([{ path: '../b' }, { path: 'c', link: '..' }, file, file]));
+    await expect(files).rejects.toThrow(/outside.*\n.*link.*\n.*twice/);
+  });
+
+  test('keeps names that are not ASCII', async () => {
+    const path = 'störung/障害.csv';
+    expect(await unpack(pack([{ path }])).files).toEqual([{ path, bytes: 0 }]);
+  });
+
   test('that is cut short is refused', async () => {
     await expect(unpack(pack([file]).subarray(0, -12)).files).rejects.toThrow(/not a whole/);
   });
@@ -78,6 +88,11 @@ test.each([
   ['a damaged zip', zip([{ path: 'a', text: 'x', crc: 1 }])],
 ])('%s is refused', async (_name, bytes) => {
   await expect(unpack(bytes).files).rejects.toThrow(/not a whole tar.gz or zip/);
+});
+
+test('each damaged file of a zip is named', async () => {
+  const bytes = zip([...'ab'].map((path) => ({ path, text: 'x', crc: 1 })));
+  await expect(unpack(bytes).files).rejects.toThrow(/"a" fails.*\n.*"b" fails/);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { resolveConfig } from '@forewarn/contracts';
 import { formatTime } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { describe, expect, test } from 'vitest';
-import { inspectDataset, labelDataset, readDatasetFiles } from '../src/index.ts';
+import { failsWithin, inspectDataset, labelDataset, readDatasetFiles } from '../src/index.ts';
 import { capCases, splitCases } from '../src/split.ts';
 
 const T = 1_700_000_000;
@@ -77,6 +77,62 @@ describe('the failure time', () => {
   });
 });
 
+describe('the outcome of a fault', () => {
+  const slow = (start) => ({ web_latency: from(start, 0.1, 0.3) });
+  test.each([
+    ['is unknown 11 s after its start', {}, '', 311, true],
+    ['is unknown just as users begin to feel it', slow(400), '', 410, true],
+    ['is unknown one sample short of a failure', slow(900), '', 930, true],
+    ['is known after a lone bad sample, long after the start', slow(900), '', 910, undefined],
+    ['is known once the rule has had its samples', {}, '', 360, undefined],
+    ['is known if it was recorded up to its recovery', {}, T + 320, 600, undefined],
+    ['is unknown if the recording ends before its recovery', {}, T + 500, 320, true],
+  ])('%s', async (_, columns, end, seconds, unknown) => {
+    const incident = await incidentOf(columns, `${T + 300},,${end},db`, {}, seconds);
+    expect([incident.failureSeconds, incident.outcomeUnknown]).toEqual([null, unknown]);
+  });
+
+  test('that is unknown is reported, and labels only the healthy windows', async () => {
+    const content = { 'a/metrics.csv': metrics({}, 311), 'a/inject_time.txt': `${T + 300}` };
+    const report = await inspectDataset(folderWith(content), resolveConfig());
+    expect(report.cases[0].incident).toMatchObject({ failure: null, outcomeUnknown: true });
+    expect(report.notes).toEqual([{ text: expect.stringMatching(/is unknown/), cases: ['a'] }]);
+    const { incident } = (await load(content)).cases[0];
+    expect([290, 305].map((t) => failsWithin(600, T + t, incident))).toEqual([false, undefined]);
+  });
+});
+
+test.each([
+  [200, 300, /ends 101 s before the incident\. If its files are cut short/],
+  [7200, 7300, /ends 101 s before the incident/],
+  [600, 10 * 86_400, /ends \d+ s before the incident/],
+  [600, -100, /begins 100 s after the incident/],
+])(
+  '%i s of telemetry with a fault at %i s is not blamed on time zones',
+  async (rows, at, cause) => {
+    const { message } = await incidentOf({}, `${T + at}`, {}, rows).catch((error) => error);
+    expect(message).toMatch(cause);
+    expect(message).not.toMatch(/zone/);
+  },
+);
+
+test('every broken file is named at once', async () => {
+  const { message } = await load({
+    'incidents.csv': `case,start\nx,${T}\ny,${T}\nshort,${T + 700}`,
+    'dependencies.csv': 'a,b',
+    'bad/metrics.csv': 'x',
+    'empty-label/metrics.csv': metrics(),
+    'empty-label/inject_time.txt': '',
+    'short/metrics.csv': metrics(),
+    'worse/metrics.csv': '',
+  }).catch((error) => error);
+  expect(message.split('\n')).toEqual(
+    [/"x"/, /"y"/, /inject_time/, /dependencies/, /bad.metrics/, /worse.metrics/, /"short"/].map(
+      (pattern) => expect.stringMatching(pattern),
+    ),
+  );
+});
+
 describe('an incident known only by its failure', () => {
   test('starts where its service left the usual range, and some time before is not healthy', async () => {
     const incident = await incidentOf({ db_cpu: from(2700, 10, 50) }, `,${T + 3000},,db`, {}, 3100);
@@ -115,6 +171,10 @@ test("RCAEval's folders give the service and the fault, and a copy of a case is 
   expect(report.skipped).toEqual([
     { case: 'user_db_cpu/multi-source-data', reason: 'it repeats the telemetry of user_db_cpu/1' },
   ]);
+  expect(report.notes).toContainEqual({
+    text: 'taken to be healthy: it has no inject_time.txt, as other cases do',
+    cases: ['quiet'],
+  });
   expect(report.trainable).toEqual({
     ok: false,
     reason: expect.stringContaining('at least 5 incidents, and this dataset has 3'),

@@ -177,7 +177,7 @@ describe('reading on threads', () => {
     'long/metrics.csv': metrics(1, 20_000),
     'traced/traces.csv': traces(),
     'short/metrics.csv': metrics(2),
-    'late-mistake/metrics.csv': `${metrics(1, 20_000)}\n${T},x,x`,
+    'late-mistake/metrics.csv': `${metrics(1, 20_000)}\n0,1,1`,
     'early-mistake/metrics.csv': 'x',
   });
   const read = (names, threads) =>
@@ -192,10 +192,10 @@ describe('reading on threads', () => {
     expect(await read(names, 2)).toEqual(await read(names, 1));
   });
 
-  test('reports the first wrong case, not the quickest', async () => {
-    const error = await read(['late-mistake', 'early-mistake'], 2).catch((e) => e);
-    expect(error).toBeInstanceOf(InputError);
-    expect(error.message).toContain('late-mistake');
+  test('gives each wrong case its own error', async () => {
+    const errors = await read(['late-mistake', 'early-mistake'], 2);
+    expect(errors.every((error) => error instanceof InputError)).toBe(true);
+    expect(errors.map(String).join()).toMatch(/late-mistake.*early-mistake/);
   });
 
   test('is not for small datasets', () => {

@@ -72,7 +72,7 @@ export interface WindowOutcome {
 }
 
 export interface CaseOutcome {
-  kind: 'healthy' | 'harmless' | 'failing';
+  kind: 'healthy' | 'harmless' | 'failing' | 'unknown';
   services: number;
   /** Whether ranks earn what a ranking drawn by chance would, whatever they are. */
   byChance?: boolean;
@@ -114,7 +114,7 @@ export function outcomeOf(
   const rankAt = start + Math.max(RANK_AFTER_SECONDS, 2 * protocol.strideSeconds);
 
   return {
-    kind: !incident ? 'healthy' : failure === Infinity ? 'harmless' : 'failing',
+    kind: kindOf(incident),
     services,
     coverage: readings.length ? readings.filter(isKnown).length / readings.length : undefined,
     hasRisk: readings.some((r) => r.risk !== null),
@@ -126,7 +126,7 @@ export function outcomeOf(
       firstViolation === undefined ? undefined : warnedAt < firstViolation,
     critical: developing.some(isCritical),
     rank: rankIn(readings.findLast((r) => r.timeSeconds <= rankAt)),
-    windows: [...healthy, ...developing].map((reading) => {
+    windows: [...healthy, ...(incident?.outcomeUnknown ? [] : developing)].map((reading) => {
       const withinHorizon = failure - reading.timeSeconds <= protocol.horizonSeconds;
       const positive = withinHorizon && reading.timeSeconds >= start;
       return {
@@ -138,6 +138,12 @@ export function outcomeOf(
       };
     }),
   };
+}
+
+function kindOf(incident: Incident | null): CaseOutcome['kind'] {
+  if (!incident) return 'healthy';
+  if (incident.outcomeUnknown) return 'unknown';
+  return incident.failureSeconds === null ? 'harmless' : 'failing';
 }
 
 function countAlarms(readings: Reading[]): number {

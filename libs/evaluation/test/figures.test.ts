@@ -130,3 +130,15 @@ test('the details of three cases, worked by hand', () => {
   expect(riskBrier).toBeCloseTo((464 * 0.01 + 28 * 0.81) / 492, 6);
   expect(baseline.riskBrier).toBeCloseTo((60 / 492) * (432 / 492), 6);
 });
+
+test('a fault of unknown outcome is ranked, but is neither harmless nor failing', () => {
+  const cut = replayed(null, (t) => (t >= 860 ? 'critical' : 'ok'), ['a']);
+  cut.incident.outcomeUnknown = true;
+  expect(figuresOf([cut], protocol)).toMatchObject({
+    failing: 0,
+    criticalOnHarmless: null,
+    hit1: 1,
+    riskBrier: expect.closeTo(0.01, 6),
+  });
+  expect(outcomesOf([cut], protocol)[0].kind).toBe('unknown');
+});

@@ -68,3 +68,10 @@ test.each([
     expect(letters.join('')).toBe(expected);
   },
 );
+
+test('a fault of unknown outcome teaches the warning and the ranking, but not the risk', () => {
+  const incident = { startSeconds: 100, healthyUntilSeconds: 100, service: 'db' };
+  expect(
+    targetAt(120, { ...incident, failureSeconds: null, outcomeUnknown: true }, resolveConfig()),
+  ).toEqual({ failing: null, faulty: true, culprit: 'db' });
+});

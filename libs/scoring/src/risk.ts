@@ -72,7 +72,8 @@ export function fitRisk(
         fault.push({ inputs: faultInputs(observed), truth: false });
       else if (timeSeconds >= incident.startSeconds) {
         fault.push({ inputs: faultInputs(observed), truth: true });
-        harm.push({ inputs: harmInputs(observed), truth: untilFailure <= horizonSeconds });
+        if (!incident.outcomeUnknown)
+          harm.push({ inputs: harmInputs(observed), truth: untilFailure <= horizonSeconds });
       }
     }
   const weight = Math.min(1, strideSeconds / INDEPENDENT_SECONDS);

@@ -4,6 +4,7 @@ export { openCsv } from './files/csv.ts';
 export { rowsOf, toTimeline, type Row, type Timeline } from './grid.ts';
 export { LATENCY_KINDS, LOG_KINDS, SPAN_KINDS, SPARSE_KINDS, TRAFFIC_KINDS } from './kinds.ts';
 export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
+export { Problems } from './problems.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
   servicesOf,

@@ -8,8 +8,11 @@ export const ROLE_NAMES: Record<Role, string> = {
   crossValidation: 'cross-validation',
 };
 
-export const outcomeOf = ({ incident }: CaseSummary): string =>
-  incident ? (incident.failure ? 'failing' : 'harmless') : 'healthy';
+export function outcomeOf({ incident }: CaseSummary): string {
+  if (!incident) return 'healthy';
+  if (incident.outcomeUnknown) return 'outcome unknown';
+  return incident.failure ? 'failing' : 'harmless';
+}
 
 export function describeCase({ incident, from, to }: CaseSummary): string {
   if (!incident)
@@ -20,6 +23,8 @@ export function describeCase({ incident, from, to }: CaseSummary): string {
     `${startEstimated ? 'about ' : ''}${formatTime(start)}. ` +
     (failure
       ? `Users were hit ${formatDuration(secondsBetween(start, failure))} later.`
-      : 'Users were not hit.')
+      : incident.outcomeUnknown
+        ? 'The telemetry ends before it shows whether users were hit.'
+        : 'Users were not hit.')
   );
 }

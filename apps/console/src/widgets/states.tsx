@@ -32,7 +32,9 @@ export function Problem({ error, action }: { error: Error | null; action?: React
     <Notice tone="critical" action={action}>
       {error instanceof UnreachableError
         ? 'The server does not answer. Check that it is running.'
-        : asSentence(error.message)}
+        : asSentence(error.message)
+            .split('\n')
+            .map((line) => <div key={line}>{line}</div>)}
     </Notice>
   );
 }

@@ -40,7 +40,8 @@ export function dilute(
 
 /**
  * When the milder copy would have reached users, by the same rule as the incident: Infinity for
- * never. Undefined where a person gave the failure time, since no rule says what they would have.
+ * never. Undefined where a person gave the failure time, since no rule says what they would have,
+ * and where the incident's own outcome is unknown.
  */
 export function dilutedFailure(
   timeline: Timeline,
@@ -48,7 +49,7 @@ export function dilutedFailure(
   strength: number,
   { config, features }: ModelSetting,
 ): number | undefined {
-  if (incident.failureSeconds === null) return Infinity;
+  if (incident.failureSeconds === null) return incident.outcomeUnknown ? undefined : Infinity;
   const entries = timeline.series.filter(({ service }) => features.marked.includes(service));
   if (incident.failureFrom === 'labels' || entries.length === 0) return undefined;
   const mild = dilute({ ...timeline, series: entries }, incident, Infinity, strength, features);

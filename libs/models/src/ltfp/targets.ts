@@ -35,5 +35,9 @@ export function targetAt(
   if (timeSeconds < incident.startSeconds + reactionSeconds) return undefined;
   // An outage stays `failing`, so that `critical` does not clear at the moment users are hit.
   const failing = (incident.failureSeconds ?? Infinity) - timeSeconds <= horizonSeconds;
-  return { failing, faulty: true, culprit: incident.service };
+  return {
+    failing: incident.outcomeUnknown ? null : failing,
+    faulty: true,
+    culprit: incident.service,
+  };
 }

@@ -1,0 +1,39 @@
+// The labels of each case's folder: its rows in incidents.csv, or else a label file of its own.
+import type { Problems } from '@forewarn/telemetry';
+import type { IncidentLabel } from './case.ts';
+import type { CaseFolder, Note } from './discover.ts';
+import { readNezhaLabels } from './nezha-labels.ts';
+import { readRcaEvalLabel } from './rcaeval-labels.ts';
+
+export interface CaseLabels {
+  /** One list for each folder. */
+  labels: IncidentLabel[][];
+  /** A label that was lost would otherwise make a faulty case healthy without a word. */
+  notes: Note[];
+}
+
+export async function readCaseLabels(
+  folders: CaseFolder[],
+  listed: Map<string, IncidentLabel[]> | undefined,
+  problems: Problems,
+): Promise<CaseLabels> {
+  const sources = new Set<string>();
+  async function labelsOf(folder: CaseFolder): Promise<IncidentLabel[]> {
+    const rows = listed?.get(folder.name);
+    if (rows) return from('row in incidents.csv', rows);
+    const label = await readRcaEvalLabel(folder);
+    if (label) return from('inject_time.txt', [label]);
+    const faults = await readNezhaLabels(folder);
+    return faults?.length ? from('fault in a fault_list.json', faults) : [];
+  }
+  function from(source: string, labels: IncidentLabel[]): IncidentLabel[] {
+    sources.add(source);
+    return labels;
+  }
+
+  const labels: IncidentLabel[][] = [];
+  for (const folder of folders) labels.push((await problems.attempt(() => labelsOf(folder))) ?? []);
+  const text = `taken to be healthy: it has no ${[...sources].join(' or ')}, as other cases do`;
+  const unlabelled = sources.size > 0 ? folders.filter((_, i) => labels[i]!.length === 0) : [];
+  return { labels, notes: unlabelled.map(({ name }) => ({ case: name, text })) };
+}
