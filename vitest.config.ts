@@ -24,6 +24,7 @@ export default defineConfig({
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
     testTimeout: 120_000,
+    expect: { poll: { timeout: 100_000 } },
     hookTimeout: 120_000,
     // The tests of a real server spend much of their time waiting for it.
     maxWorkers: 3,

@@ -1,6 +1,7 @@
 // Bundles Forewarn's own code into dist/. Dependencies stay in node_modules.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -24,21 +25,16 @@ const requireTensorFlow: Plugin = {
   },
 };
 
+const threads = ['apps', 'libs']
+  .flatMap((top) => readdirSync(top, { recursive: true }).map((file) => `${top}/${file}`))
+  .filter((file) => /\/src\/.*-thread\.ts$/.test(file));
+
 await build({
   entryPoints: {
     cli: 'apps/cli/src/main.ts',
     client: 'libs/client/src/index.ts',
     worker: 'apps/worker/src/main.ts',
-    'stage-thread': 'apps/worker/src/stage-thread.ts',
-    'task-thread': 'apps/worker/src/task-thread.ts',
-    'predict-thread': 'apps/api/src/predict-thread.ts',
-    'read-thread': 'libs/dataset/src/read-thread.ts',
-    'case-thread': 'apps/api/src/case-thread.ts',
-    'upload-thread': 'apps/api/src/upload-thread.ts',
-    'reduce-thread': 'libs/live/src/ingest/reduce-thread.ts',
-    'monitor-thread': 'libs/live/src/scoring/monitor-thread.ts',
-    'label-thread': 'libs/retraining/src/label-thread.ts',
-    'database-serve-thread': 'libs/store/src/embedded/serve-thread.ts',
+    ...Object.fromEntries(threads.map((file) => [basename(file, '.ts'), file])),
   },
   outdir: 'dist',
   bundle: true,

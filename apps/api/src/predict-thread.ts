@@ -1,9 +1,8 @@
-// Holds loaded models, and answers one order at a time.
+// Keeps the models that were used last, and scores telemetry with them.
 import { createReadStream, existsSync } from 'node:fs';
 import { readFile, rename } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { parentPort } from 'node:worker_threads';
 import {
   InputError,
   UnprocessableError,
@@ -24,29 +23,33 @@ import {
   type TrainedModel,
 } from '@forewarn/scoring';
 import { isModalityFolder } from '@forewarn/telemetry';
+import { expose } from '@forewarn/threads';
 
 const UNPACKED_LIMITS = { bytes: 512 * 2 ** 20, entries: 1000 };
+const MAX_LOADED_MODELS = 8;
 
-export type Order =
-  | { kind: 'inspect'; file: string }
-  | { kind: 'load'; artifact: string; bytes: Uint8Array }
-  | { kind: 'unload'; artifact: string }
-  /** `file` is alone in a scratch folder. */
-  | { kind: 'score'; artifact: string; file: string; query: PredictQuery };
-
-export interface Results {
-  inspect: { config: Config; graph: ServiceGraph; metrics: Metrics | null };
-  load: void;
-  unload: void;
-  score: { notes: string[]; predictions: Prediction[] };
+export interface ModelDescription {
+  config: Config;
+  graph: ServiceGraph;
+  metrics: Metrics | null;
 }
 
-/** An error that crosses from a thread loses its class, so a refusal is sent as data. */
-export type Answer = { result: unknown } | { name: string; refusal: string; facts?: object };
+interface ScoreRequest {
+  artifact: string;
+  /** It is alone in a scratch folder. */
+  file: string;
+  query: PredictQuery;
+}
 
+export interface Scored {
+  notes: string[];
+  predictions: Prediction[];
+}
+
+/** By address, least recently used first. */
 const loaded = new Map<string, TrainedModel>();
 
-async function inspect(file: string): Promise<Results['inspect']> {
+async function inspect(file: string): Promise<ModelDescription> {
   const bytes = await readFile(file);
   const model = parseModelFile(bytes);
   const [system] = model.features.systems;
@@ -78,11 +81,8 @@ async function toCase(file: string): Promise<string> {
 const withoutScratchDir = (text: string, file: string): string =>
   text.replaceAll(dirname(file) + sep, '');
 
-async function score(
-  artifact: string,
-  file: string,
-  { last, system, newSystem, entryService }: PredictQuery,
-): Promise<Results['score']> {
+async function score({ artifact, file, query }: ScoreRequest): Promise<Scored> {
+  const { last, system, newSystem, entryService } = query;
   const path = await toCase(file);
   const dependencies = join(path, 'dependencies.csv');
   const { model, recording, notes } = await openCase(loaded.get(artifact)!, path, {
@@ -114,25 +114,23 @@ async function score(
   };
 }
 
-async function obey(order: Order): Promise<unknown> {
-  if (order.kind === 'inspect') return inspect(order.file);
-  if (order.kind === 'load') return void loaded.set(order.artifact, parseModelFile(order.bytes));
-  if (order.kind === 'score') return score(order.artifact, order.file, order.query);
-  loaded.delete(order.artifact);
+function keep(artifact: string, model: TrainedModel): void {
+  loaded.delete(artifact);
+  loaded.set(artifact, model);
+  if (loaded.size > MAX_LOADED_MODELS) loaded.delete(loaded.keys().next().value!);
 }
 
-/** Any other error ends the thread, and the next order starts a new one. */
-function toRefusal(order: Order, error: unknown): Answer {
-  if (!(error instanceof InputError)) throw error;
-  const refusal =
-    order.kind === 'score' ? withoutScratchDir(error.message, order.file) : error.message;
-  return { name: error.name, refusal, facts: (error as UnprocessableError).facts };
-}
-
-parentPort!.on('message', async (order: Order) => {
-  const answer: Answer = await obey(order).then(
-    (result) => ({ result }),
-    (error: unknown) => toRefusal(order, error),
-  );
-  parentPort!.postMessage(answer);
+export default expose({
+  inspect,
+  isLoaded: (artifact: string) => loaded.has(artifact),
+  load: (model: { artifact: string; bytes: Uint8Array }) =>
+    keep(model.artifact, parseModelFile(model.bytes)),
+  score(request: ScoreRequest) {
+    keep(request.artifact, loaded.get(request.artifact)!);
+    return score(request).catch((error: Error) => {
+      if (error instanceof InputError)
+        error.message = withoutScratchDir(error.message, request.file);
+      throw error;
+    });
+  },
 });

@@ -1,13 +1,11 @@
 // Unpacks an uploaded archive and reads every file of the dataset in it.
 import { join, sep } from 'node:path';
-import { once } from 'node:events';
-import { parentPort } from 'node:worker_threads';
 import { InputError, resolveConfig, type DatasetReport } from '@forewarn/contracts';
 import { inspectDataset, unpackArchive, unwrap, type ArchiveLimits } from '@forewarn/dataset';
-import type { ThreadMessage } from '@forewarn/orchestration';
 import type { DatasetFile } from '@forewarn/store';
+import { expose } from '@forewarn/threads';
 
-export interface UploadTask {
+interface Upload {
   archive: string;
   dir: string;
   limits: ArchiveLimits;
@@ -20,13 +18,16 @@ export interface CheckedUpload {
   report: DatasetReport;
 }
 
-const { archive, dir, limits }: UploadTask = (await once(parentPort!, 'message'))[0];
-const remedy = `Send one as the request's body, as "curl --data-binary @FILE" does.`;
-const { folder, files } = unwrap(await unpackArchive(archive, dir, limits, remedy));
-const root = join(dir, folder);
-const report = await inspectDataset(root, resolveConfig()).catch((error: unknown) => {
-  if (!(error instanceof InputError)) throw error;
-  // The server's scratch folder means nothing to the caller.
-  throw new InputError(error.message.replaceAll(root + sep, '').replaceAll(root, 'the upload'));
-});
-parentPort!.postMessage({ result: { root, files, report } } satisfies ThreadMessage<CheckedUpload>);
+async function check({ archive, dir, limits }: Upload): Promise<CheckedUpload> {
+  const remedy = `Send one as the request's body, as "curl --data-binary @FILE" does.`;
+  const { folder, files } = unwrap(await unpackArchive(archive, dir, limits, remedy));
+  const root = join(dir, folder);
+  const report = await inspectDataset(root, resolveConfig()).catch((error: unknown) => {
+    if (!(error instanceof InputError)) throw error;
+    // The server's scratch folder means nothing to the caller.
+    throw new InputError(error.message.replaceAll(root + sep, '').replaceAll(root, 'the upload'));
+  });
+  return { root, files, report };
+}
+
+export default expose({ check });

@@ -1,16 +1,16 @@
 import { dirname, join } from 'node:path';
-import { runInThread } from '@forewarn/orchestration';
 import {
   spareDiskBytes,
   storeDatasetFiles,
   totalBytes,
   type DatasetContent,
 } from '@forewarn/store';
+import { Thread } from '@forewarn/threads';
 import type { Request, Response } from 'express';
 import pLimit from 'p-limit';
 import { callerLeft, withBodyFile } from './body-file.ts';
 import type { Services } from './route.ts';
-import type { CheckedUpload, UploadTask } from './upload-thread.ts';
+import type { CheckedUpload, default as uploadThread } from './upload-thread.ts';
 
 const UPLOAD_LIMIT = { mebibytes: 4096, remedy: 'Leave out some cases or files.' };
 const MAX_UNPACKED_BYTES = 16 * 2 ** 30;
@@ -23,13 +23,14 @@ export function uploadReceiver({
 }: Services): (request: Request, response: Response) => Promise<DatasetContent> {
   // Reading a dataset takes a core and much memory, so uploads take turns at it.
   const inTurn = pLimit(1);
+  const thread = new Thread<typeof uploadThread>('upload-thread');
 
   function check(archive: string, dir: string, signal: AbortSignal): Promise<CheckedUpload> {
     return inTurn(async () => {
       // Each file is on disk twice for a while: unpacked, and as an artifact.
       const bytes = Math.min(MAX_UNPACKED_BYTES, (await spareDiskBytes(scratchDir)) / 2);
-      const task: UploadTask = { archive, dir, limits: { bytes, entries: MAX_ENTRIES } };
-      return runInThread<CheckedUpload>('upload-thread', task, { signal });
+      const limits = { bytes, entries: MAX_ENTRIES };
+      return thread.call('check', { archive, dir, limits }, { signal });
     });
   }
 

@@ -1,33 +1,21 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { InputError, type EpochReport, type Progress } from '@forewarn/contracts';
-import {
-  isTask,
-  runInThread,
-  type Attempt,
-  type EpochMessage,
-  type Outcome,
-} from '@forewarn/orchestration';
+import { InputError } from '@forewarn/contracts';
+import { isTask, type Attempt, type Outcome } from '@forewarn/orchestration';
 import type { StageOutput } from '@forewarn/pipeline';
 import {
   DamagedArtifactError,
   DiskFullError,
   readArtifact,
   restoreDatasetFiles,
-  type ArtifactStore,
 } from '@forewarn/store';
+import { Thread } from '@forewarn/threads';
 import { runTask } from './run-task.ts';
-import type { StageTask } from './stage-thread.ts';
+import type { StageContext } from './stage-context.ts';
+import type { default as stageThread, FinishedEpoch, StageTask } from './stage-thread.ts';
 
-export interface StageContext {
-  artifacts: ArtifactStore;
-  scratchDir: string;
-  signal: AbortSignal;
-  onProgress(progress: Progress): void;
-  /** `checkpoint` is the address of one that has been stored. */
-  saveEpoch(report: EpochReport, checkpoint?: string): Promise<void>;
-  onCrash(error: Error): void;
-}
+/** A new thread loads and compiles TensorFlow.js again, which costs more than a short trial does. */
+const thread = new Thread<typeof stageThread>('stage-thread', { idleMs: 10_000 });
 
 function readIfIntact(context: StageContext, sha256: string): Promise<Uint8Array | undefined> {
   return readArtifact(context.artifacts, sha256).catch((error: Error) => {
@@ -43,21 +31,26 @@ async function runSavingEpochs(task: StageTask, context: StageContext): Promise<
   signal.throwIfAborted();
   signal.addEventListener('abort', () => stop.abort(signal.reason));
   let saving = Promise.resolve();
-  async function save({ report, checkpoint }: EpochMessage): Promise<void> {
+  async function save({ report, checkpoint }: FinishedEpoch): Promise<void> {
     if (stop.signal.aborted) return;
     const stored = checkpoint && (await artifacts.put([checkpoint], checkpoint.length));
     await context.saveEpoch(report, stored);
   }
-  const output = await runInThread<StageOutput>('stage-thread', task, {
-    transferList: Object.values(task.inputs).map((bytes) => bytes.buffer as ArrayBuffer),
-    signal: stop.signal,
-    // Reading a dataset leaves much memory behind, and runs once for a whole sweep.
-    keepWarm: task.stage !== 'preprocess',
-    onProgress,
-    onEpoch(epoch) {
-      saving = saving.then(() => save(epoch)).catch((error: Error) => stop.abort(error));
-    },
-  }).finally(() => saving);
+  let output: StageOutput | undefined;
+  try {
+    output = await thread.call('run', task, {
+      transferList: Object.values(task.inputs).map((bytes) => bytes.buffer as ArrayBuffer),
+      signal: stop.signal,
+      onEvent(event) {
+        if ('progress' in event) return onProgress(event.progress);
+        saving = saving.then(() => save(event.epoch)).catch((error: Error) => stop.abort(error));
+      },
+    });
+  } finally {
+    // A failed stage leaves much memory behind. So does reading a dataset, which a sweep does once.
+    if (!output || task.stage === 'preprocess') await thread.stop();
+    await saving;
+  }
   stop.signal.throwIfAborted();
   return output;
 }

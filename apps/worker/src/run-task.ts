@@ -1,11 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { InputError } from '@forewarn/contracts';
-import { runInThread, type Outcome, type TaskAttempt } from '@forewarn/orchestration';
-import type { StageOutput } from '@forewarn/pipeline';
+import type { Outcome, TaskAttempt } from '@forewarn/orchestration';
 import { DamagedArtifactError, readArtifact, restoreDatasetFiles } from '@forewarn/store';
-import type { StageContext } from './run-stage.ts';
-import type { ThreadTask } from './task-thread.ts';
+import { Thread } from '@forewarn/threads';
+import type { StageContext } from './stage-context.ts';
+import type { default as taskThread, ThreadTask } from './task-thread.ts';
+
+const thread = new Thread<typeof taskThread>('task-thread');
 
 async function fetchModel(context: StageContext, sha256: string): Promise<Uint8Array> {
   return readArtifact(context.artifacts, sha256).catch((error: Error) => {
@@ -35,13 +37,13 @@ export async function runTask(
     if (await mkdir(folder, { recursive: true }))
       await restoreDatasetFiles(artifacts, sha256, folder);
   }
-  const output = await runInThread<StageOutput>('task-thread', task, { signal, onProgress }).catch(
-    (error: Error) => {
+  const output = await thread
+    .call('run', task, { signal, onEvent: onProgress })
+    .catch((error: Error) => {
       for (const folder of Object.values(task.datasetDirs))
         error.message = error.message.replaceAll(folder + sep, '').replaceAll(folder, dir);
       throw error;
-    },
-  );
+    });
   const artifact = await artifacts.put([output.artifact], output.artifact.length);
   return { kind: 'succeeded', artifact, summary: output.summary };
 }

@@ -1,9 +1,13 @@
 // Runs the stages that it is sent, each of which blocks this thread's event loop while it runs.
-import { on } from 'node:events';
-import { parentPort } from 'node:worker_threads';
-import { InputError, type Config, type StageName } from '@forewarn/contracts';
-import type { ThreadMessage } from '@forewarn/orchestration';
+import {
+  InputError,
+  type Config,
+  type EpochReport,
+  type Progress,
+  type StageName,
+} from '@forewarn/contracts';
 import { SCIENCE_HASH, STAGES, type StageOutput } from '@forewarn/pipeline';
+import { expose, type Emit } from '@forewarn/threads';
 
 export interface StageTask {
   stage: StageName;
@@ -15,15 +19,20 @@ export interface StageTask {
   resumeFrom?: Uint8Array;
 }
 
+export interface FinishedEpoch {
+  report: EpochReport;
+  checkpoint?: Uint8Array;
+}
+
+type StageEvent = { progress: Progress } | { epoch: FinishedEpoch };
+
 /**
  * Checkpoints come at a quarter of the time run so far, so a crash costs at most a fifth of the work,
  * and a long run of short epochs does not fill the disk with them.
  */
 const CHECKPOINT_GAP = { share: 0.25, maxMs: 60_000 };
 
-const post = (message: ThreadMessage<StageOutput>): void => parentPort!.postMessage(message);
-
-function run(task: StageTask): Promise<StageOutput> {
+function run(task: StageTask, emit: Emit<StageEvent>): Promise<StageOutput> {
   if (task.codeVersion !== SCIENCE_HASH)
     throw new InputError(
       'the experiment was submitted to another release of Forewarn than this worker runs. Submit it again.',
@@ -37,15 +46,15 @@ function run(task: StageTask): Promise<StageOutput> {
     datasetDir: async () => task.datasetDir,
     parentFile: task.parentFile,
     artifact: async (stage) => task.inputs[stage]!,
-    onProgress: (progress) => post({ progress }),
+    onProgress: (progress) => emit({ progress }),
     resumeFrom: task.resumeFrom,
     async onEpoch(report, checkpoint) {
       const ranMs = performance.now() - beganMs;
-      if (ranMs < checkpointDueMs) return post({ epoch: { report } });
+      if (ranMs < checkpointDueMs) return emit({ epoch: { report } });
       checkpointDueMs = ranMs + Math.min(CHECKPOINT_GAP.share * ranMs, CHECKPOINT_GAP.maxMs);
-      post({ epoch: { report, checkpoint: checkpoint() } });
+      emit({ epoch: { report, checkpoint: checkpoint() } });
     },
   });
 }
 
-for await (const [task] of on(parentPort!, 'message')) post({ result: await run(task) });
+export default expose({ run });

@@ -1,10 +1,8 @@
 // Runs one task, which blocks this thread's event loop for as long as it takes.
-import { once } from 'node:events';
-import { parentPort } from 'node:worker_threads';
-import { InputError, type TaskName } from '@forewarn/contracts';
-import type { ThreadMessage } from '@forewarn/orchestration';
+import { InputError, type Progress, type TaskName } from '@forewarn/contracts';
 import { SCIENCE_HASH, TASKS, type StageOutput } from '@forewarn/pipeline';
 import { parseModelFile } from '@forewarn/scoring';
+import { expose, type Emit } from '@forewarn/threads';
 
 export interface ThreadTask {
   name: TaskName;
@@ -14,22 +12,23 @@ export interface ThreadTask {
   sameSource: string[] | undefined;
 }
 
-const { name, codeVersion, models, datasetDirs, sameSource }: ThreadTask = (
-  await once(parentPort!, 'message')
-)[0];
-const post = (message: ThreadMessage<StageOutput>): void => parentPort!.postMessage(message);
+function run(
+  { name, codeVersion, models, datasetDirs, sameSource }: ThreadTask,
+  onProgress: Emit<Progress>,
+): Promise<StageOutput> {
+  if (codeVersion !== SCIENCE_HASH)
+    throw new InputError(
+      'the job was asked of another release of Forewarn than this worker runs. Ask for it again.',
+    );
 
-if (codeVersion !== SCIENCE_HASH)
-  throw new InputError(
-    'the job was asked of another release of Forewarn than this worker runs. Ask for it again.',
-  );
+  return TASKS[name]({
+    models: Object.fromEntries(
+      Object.entries(models).map(([role, bytes]) => [role, parseModelFile(bytes)]),
+    ),
+    datasetDirs,
+    sameSource,
+    onProgress,
+  });
+}
 
-const result = await TASKS[name]({
-  models: Object.fromEntries(
-    Object.entries(models).map(([role, bytes]) => [role, parseModelFile(bytes)]),
-  ),
-  datasetDirs,
-  sameSource,
-  onProgress: (progress) => post({ progress }),
-});
-post({ result });
+export default expose({ run });

@@ -1,19 +1,15 @@
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { dirname, join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { InputError } from '@forewarn/contracts';
 import { readCase, type ReadOptions, type ReadResult } from '@forewarn/telemetry';
+import { Thread } from '@forewarn/threads';
 import { sum } from 'd3-array';
 import type { CaseFolder } from './discover.ts';
+import type readThread from './read-thread.ts';
 
 /** Starting and warming up a thread costs about as much as reading half of this. */
 const BYTES_PER_THREAD = 24 << 20;
 /** Each holds a case in memory, and more than this wait for the disk. */
 const MAX_THREADS = 8;
-
-export type ReadReply = { result: ReadResult } | { error: Error };
 
 export const threadsFor = (folders: CaseFolder[]): number =>
   Math.min(
@@ -22,21 +18,6 @@ export const threadsFor = (folders: CaseFolder[]): number =>
     folders.length,
     Math.floor(sum(folders, (folder) => folder.bytes) / BYTES_PER_THREAD),
   );
-
-function startThread(options: Partial<ReadOptions>): Worker {
-  const root = dirname(createRequire(import.meta.url).resolve('forewarn/package.json'));
-  return new Worker(join(root, 'dist/read-thread.js'), { workerData: options, execArgv: [] });
-}
-
-async function readInThread(thread: Worker, path: string): Promise<ReadResult> {
-  thread.postMessage(path);
-  const [reply] = (await once(thread, 'message')) as [ReadReply];
-  if ('result' in reply) return reply.result;
-  const { error } = reply;
-  throw error.name === 'InputError'
-    ? new InputError(error.message)
-    : Object.assign(new Error(), error);
-}
 
 /** Reads each path, on `threads` threads if that is several. A case that is refused gives its error. */
 export async function readCases(
@@ -65,9 +46,9 @@ export async function readCases(
   else
     await Promise.all(
       Array.from({ length: threads }, async () => {
-        const thread = startThread(options);
-        await work((path) => readInThread(thread, path));
-        await thread.terminate();
+        const thread = new Thread<typeof readThread>('read-thread', { idleMs: Infinity });
+        await work((path) => thread.call('read', { path, options }));
+        await thread.stop();
       }),
     );
   if (errors.size > 0) throw errors.get(Math.min(...errors.keys()));

@@ -15,5 +15,4 @@ export * from './sweeps/leaderboard.ts';
 export { resolveSweep } from './sweeps/settings.ts';
 export * from './sweeps/sweeps.ts';
 export * from './tasks.ts';
-export * from './thread.ts';
 export * from './workers.ts';

@@ -1,8 +1,6 @@
 // Writes a recorded dataset's incidents.csv, and then reads the whole dataset as training will.
-import { once } from 'node:events';
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
-import { parentPort } from 'node:worker_threads';
 import { InputError, resolveConfig, type DatasetReport } from '@forewarn/contracts';
 import {
   estimateOnset,
@@ -10,8 +8,8 @@ import {
   readIncidents,
   type IncidentLabel,
 } from '@forewarn/dataset';
-import type { ThreadMessage } from '@forewarn/orchestration';
 import { findFile, formatTime, readCase } from '@forewarn/telemetry';
+import { expose } from '@forewarn/threads';
 import Papa from 'papaparse';
 
 export interface CaseLabel extends Omit<IncidentLabel, 'origin'> {
@@ -28,10 +26,9 @@ export interface LabelTask {
   onlyCase: string;
 }
 
-const { dir, labels, replaced, onlyCase }: LabelTask = (await once(parentPort!, 'message'))[0];
 const config = resolveConfig();
 
-async function takeIncludedLabels(): Promise<CaseLabel[]> {
+async function takeIncludedLabels({ dir, replaced, onlyCase }: LabelTask): Promise<CaseLabel[]> {
   const file = findFile(await readdir(dir), 'incidents.csv');
   if (!file) return [];
   const { rows } = await readIncidents(join(dir, file));
@@ -42,7 +39,7 @@ async function takeIncludedLabels(): Promise<CaseLabel[]> {
 }
 
 /** An alarm follows its fault's start, so the time before it must not be taught as healthy. */
-async function withStart(label: CaseLabel): Promise<CaseLabel> {
+async function withStart(dir: string, label: CaseLabel): Promise<CaseLabel> {
   if (label.startSeconds !== null || label.failureSeconds !== null) return label;
   const { recording } = await readCase(join(dir, label.name));
   const { horizonSeconds } = config.labels;
@@ -50,9 +47,10 @@ async function withStart(label: CaseLabel): Promise<CaseLabel> {
   return { ...label, startSeconds: Math.max(recording.times[0]!, onset.startSeconds) };
 }
 
-try {
-  const all = await takeIncludedLabels();
-  for (const label of labels) all.push(await withStart(label));
+async function writeLabels(task: LabelTask): Promise<DatasetReport> {
+  const { dir, labels } = task;
+  const all = await takeIncludedLabels(task);
+  for (const label of labels) all.push(await withStart(dir, label));
   const rows = all.map(({ name, startSeconds, failureSeconds, endSeconds, service, fault }) => [
     name,
     ...[startSeconds, failureSeconds, endSeconds].map((s) => (s === null ? '' : formatTime(s))),
@@ -62,9 +60,14 @@ try {
   const header = ['case', 'start', 'failure', 'end', 'service', 'fault'];
   const csv = Papa.unparse([header, ...rows], { newline: '\n', escapeFormulae: true });
   if (rows.length > 0) await writeFile(join(dir, 'incidents.csv'), `${csv}\n`);
-  const result = await inspectDataset(dir, config);
-  parentPort!.postMessage({ result } satisfies ThreadMessage<DatasetReport>);
-} catch (error) {
-  if (!(error instanceof InputError)) throw error;
-  throw new InputError(error.message.replaceAll(dir + sep, '').replaceAll(dir, 'the dataset'));
+  return inspectDataset(dir, config);
 }
+
+export default expose({
+  label: (task: LabelTask) =>
+    writeLabels(task).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      const { dir } = task;
+      throw new InputError(error.message.replaceAll(dir + sep, '').replaceAll(dir, 'the dataset'));
+    }),
+});

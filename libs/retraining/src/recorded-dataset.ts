@@ -2,9 +2,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
-import { ConflictError, type DatasetReport } from '@forewarn/contracts';
+import { ConflictError } from '@forewarn/contracts';
 import { findMonitor, readSteps, recordedPeriods, secondsOf } from '@forewarn/live';
-import { runInThread } from '@forewarn/orchestration';
 import { findProductionVersion } from '@forewarn/registry';
 import { parseModelFile } from '@forewarn/scoring';
 import {
@@ -20,7 +19,8 @@ import {
   type DatasetFile,
 } from '@forewarn/store';
 import { RECORDED_FILE } from '@forewarn/telemetry';
-import type { CaseLabel, LabelTask } from './label-thread.ts';
+import { Thread } from '@forewarn/threads';
+import type { CaseLabel, default as labelThread, LabelTask } from './label-thread.ts';
 import {
   incidentCaseName,
   recordedCases,
@@ -124,7 +124,7 @@ export async function recordDataset(
       replaced: replaced.map((name) => `${folder}/${name}`),
       onlyCase: base?.report.cases[0]?.name.split('@')[0] ?? '.',
     };
-    const report = await runInThread<DatasetReport>('label-thread', task);
+    const report = await new Thread<typeof labelThread>('label-thread').call('label', task);
     report.skipped.push(...skipped);
     const files = await listFiles(dir);
     const artifact = await storeDatasetFiles(artifacts, dir, files);

@@ -1,5 +1,6 @@
 // Applies prisma/migrations and records them in Prisma's own ledger, as `prisma migrate deploy`
-// would, but without its downloaded engine.
+// would. It is our own because that command needs the Prisma CLI and a native engine, which it
+// downloads when it is installed. A restore also has to stop at the migration of its backup.
 import { createHash, randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -10,19 +10,18 @@ import {
   experimentIdSchema,
   NotFoundError,
   replayQuerySchema,
-  type CaseReplay,
-  type CaseTelemetry,
   type StoredDataset,
 } from '@forewarn/contracts';
 import { locateCase } from '@forewarn/dataset';
-import { getExperiment, runInThread } from '@forewarn/orchestration';
+import { getExperiment } from '@forewarn/orchestration';
 import { readEvaluation } from '@forewarn/scoring';
 import { getDataset, listDatasetFiles, restoreFiles } from '@forewarn/store';
+import { Thread } from '@forewarn/threads';
 import type { Response } from 'express';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { callerLeft } from '../body-file.ts';
-import type { CaseOrder, CaseTask } from '../case-thread.ts';
+import type { default as caseThread, StoredCase } from '../case-thread.ts';
 import { get, type Route, type Services } from '../route.ts';
 import { readModelFile } from './experiments.ts';
 
@@ -35,14 +34,20 @@ function findCase<T extends { name: string }>(cases: T[], name: string, owner: s
 export function caseRoutes({ db, artifacts, scratchDir }: Services): Route[] {
   // Reading a case takes a core, so callers take turns at it.
   const inTurn = pLimit(1);
+  const thread = new Thread<typeof caseThread>('case-thread', { idleMs: 10_000 });
 
-  function open<T>(dataset: StoredDataset, order: CaseOrder, response: Response): Promise<T> {
+  function open<T>(
+    dataset: StoredDataset,
+    name: string,
+    response: Response,
+    read: (stored: StoredCase, signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const signal = callerLeft(response);
     return inTurn(async () => {
       signal.throwIfAborted();
       const stored = await listDatasetFiles(artifacts, dataset.artifact);
       const files = locateCase(
-        order.case.name,
+        name,
         stored.map(({ path }) => path),
       );
       const needed = new Set(files.paths);
@@ -53,8 +58,7 @@ export function caseRoutes({ db, artifacts, scratchDir }: Services): Route[] {
           stored.filter(({ path }) => needed.has(path)),
           dir,
         );
-        const task: CaseTask = { dir, files, order };
-        return await runInThread<T>('case-thread', task, { signal, keepWarm: true });
+        return await read({ dir, files }, signal);
       } finally {
         await rm(dir, { recursive: true, force: true });
       }
@@ -79,7 +83,9 @@ export function caseRoutes({ db, artifacts, scratchDir }: Services): Route[] {
           service: query.service,
           entryServices: entry.services,
         };
-        return open<CaseTelemetry>(dataset, view, response);
+        return open(dataset, query.case, response, (stored, signal) =>
+          thread.call('view', { ...stored, view }, { signal }),
+        );
       },
     ),
     get(
@@ -96,7 +102,9 @@ export function caseRoutes({ db, artifacts, scratchDir }: Services): Route[] {
         const modelFile = await readModelFile(artifacts, experiment);
         const found = findCase(readEvaluation(modelFile).cases, query.case, `experiment ${id}`);
         const dataset = await getDataset(db, experiment.dataset);
-        return open<CaseReplay>(dataset, { case: found, modelFile }, response);
+        return open(dataset, query.case, response, (stored, signal) =>
+          thread.call('replay', { ...stored, case: found, modelFile }, { signal }),
+        );
       },
     ),
   ];

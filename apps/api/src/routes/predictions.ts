@@ -10,7 +10,7 @@ import {
 import { getChosenOrProduction, registerImport, storeGraph } from '@forewarn/registry';
 import { z } from 'zod';
 import { callerLeft, withBodyFile } from '../body-file.ts';
-import { Predictor } from '../predictor.ts';
+import { ModelRunner } from '../model-runner.ts';
 import { post, type Route, type Services } from '../route.ts';
 
 const TELEMETRY_LIMIT = { mebibytes: 64, remedy: 'Send a shorter stretch of telemetry.' };
@@ -19,7 +19,7 @@ const MODEL_FILE_LIMIT = { mebibytes: 256, remedy: 'Send a file that Forewarn wr
 const params = z.object({ name: nameSchema });
 
 export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route[] {
-  const predictor = new Predictor(artifacts);
+  const runner = new ModelRunner(artifacts);
   return [
     post(
       '/models/:name/predict',
@@ -43,7 +43,7 @@ export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route
           request,
           scratchDir,
           TELEMETRY_LIMIT,
-          (file) => predictor.score(artifact, file, query, callerLeft(response)),
+          (file) => runner.score(artifact, file, query, callerLeft(response)),
         );
         return {
           model: name,
@@ -65,7 +65,7 @@ export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route
       },
       async ({ params: { name }, request, actor, commit }) => {
         const stored = await withBodyFile(request, scratchDir, MODEL_FILE_LIMIT, async (file) => {
-          const { config, graph, metrics } = await predictor.inspect(file);
+          const { config, graph, metrics } = await runner.inspect(file);
           const artifact = await artifacts.put(createReadStream(file), (await stat(file)).size);
           return { artifact, graphArtifact: await storeGraph(artifacts, graph), config, metrics };
         });

@@ -1,10 +1,8 @@
 // Scores one monitor until its lease is lost. In a thread of its own, it waits for no training job
 // and for no other monitor, and whatever goes wrong in it ends only it.
-import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { parentPort } from 'node:worker_threads';
-import type { ThreadMessage } from '@forewarn/orchestration';
 import { connectDatabase, openArtifacts } from '@forewarn/store';
+import { expose, type Emit } from '@forewarn/threads';
 import { LeaseLostError, type Lease } from './lease.ts';
 import { Session } from './session.ts';
 
@@ -19,19 +17,20 @@ export interface ScoringSettings {
 
 export type MonitorTask = ScoringSettings & { lease: Lease };
 
-const task: MonitorTask = (await once(parentPort!, 'message'))[0];
-const post = (message: ThreadMessage<null>): void => parentPort!.postMessage(message);
-const db = connectDatabase(task.databaseUrl);
-const artifacts = await openArtifacts(task.artifactsLocation, task.scratchDir);
-const context = { db, artifacts, publicUrl: task.publicUrl, now: () => Date.now() / 1000 };
-try {
-  const session = await Session.open(context, task.lease);
-  for (;;) {
-    // Steps close on whole seconds, so a round begins just after each.
-    if (!(await session.round())) await setTimeout(PAUSE_MS - (Date.now() % PAUSE_MS) + 2);
-    post({ progress: { done: 0, total: 0, message: 'scoring' } });
+async function score(task: MonitorTask, emit: Emit<'round'>): Promise<void> {
+  const db = connectDatabase(task.databaseUrl);
+  const artifacts = await openArtifacts(task.artifactsLocation, task.scratchDir);
+  const context = { db, artifacts, publicUrl: task.publicUrl, now: () => Date.now() / 1000 };
+  try {
+    const session = await Session.open(context, task.lease);
+    for (;;) {
+      // Steps close on whole seconds, so a round begins just after each.
+      if (!(await session.round())) await setTimeout(PAUSE_MS - (Date.now() % PAUSE_MS) + 2);
+      emit('round');
+    }
+  } catch (error) {
+    if (!(error instanceof LeaseLostError)) throw error;
   }
-} catch (error) {
-  if (!(error instanceof LeaseLostError)) throw error;
-  post({ result: null });
 }
+
+export default expose({ score });

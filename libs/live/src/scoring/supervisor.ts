@@ -1,9 +1,10 @@
-import { repeat, runInThread } from '@forewarn/orchestration';
+import { repeat } from '@forewarn/orchestration';
 import type { Database } from '@forewarn/store';
+import { Thread } from '@forewarn/threads';
 import { AlertBook } from '../alerts/alert-book.ts';
 import { findMonitor } from '../monitors.ts';
 import { releaseLeases, renewLeases, takeLease, underLease, type Lease } from './lease.ts';
-import type { MonitorTask, ScoringSettings } from './monitor-thread.ts';
+import type { default as monitorThread, MonitorTask, ScoringSettings } from './monitor-thread.ts';
 
 const INTERVAL_MS = 1000;
 const STUCK_MS = 300_000;
@@ -40,8 +41,9 @@ export function startScoring(
     const watchdog = setTimeout(() => stop.abort(new Error('it was stuck')), STUCK_MS);
     try {
       const task: MonitorTask = { ...settings, lease };
-      const onProgress = (): void => void watchdog.refresh();
-      await runInThread('monitor-thread', task, { signal: stop.signal, onProgress });
+      const onEvent = (): void => void watchdog.refresh();
+      const thread = new Thread<typeof monitorThread>('monitor-thread');
+      await thread.call('score', task, { signal: stop.signal, onEvent });
     } catch (error) {
       if (closing) return;
       onError(error as Error);

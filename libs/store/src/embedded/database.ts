@@ -1,12 +1,12 @@
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { InputError } from '@forewarn/contracts';
+import { Thread } from '@forewarn/threads';
 import { extract } from 'tar';
 import { syncFile, syncFolder } from '../fsync.ts';
 import { packageFile } from '../package-file.ts';
+import type databaseThread from './database-thread.ts';
 
 export interface RunningDatabase {
   url: string;
@@ -42,11 +42,14 @@ export async function createDatabase(dir: string): Promise<void> {
  */
 export async function startEmbeddedDatabase(dir: string): Promise<RunningDatabase> {
   if (!existsSync(dir)) await createDatabase(dir);
-  const thread = new Worker(packageFile('dist/database-serve-thread.js'), {
-    workerData: dir,
-    execArgv: [],
+  const thread = new Thread<typeof databaseThread>('database-thread', {
+    idleMs: Infinity,
+    onIdleCrash(error) {
+      throw error;
+    },
   });
-  const [url] = await once(thread, 'message').catch((error: Error) => {
+  const url = await thread.call('open', dir).catch(async (error: Error) => {
+    await thread.stop();
     throw new InputError(
       `cannot open the database in ${dir} (${error.message}). Check that the disk has room, ` +
         'or restore the data folder from a copy.',
@@ -55,8 +58,8 @@ export async function startEmbeddedDatabase(dir: string): Promise<RunningDatabas
   return {
     url,
     async close() {
-      thread.postMessage('stop');
-      await once(thread, 'exit');
+      await thread.call('close', undefined);
+      await thread.stop();
     },
   };
 }

@@ -1,5 +1,7 @@
 // Lets many Postgres clients share PGlite's one session, a transaction at a time, as PgBouncer
 // does. Each client keeps its own search_path and gets the notifications it listens for.
+// It is our own because pglite-socket mixes up the replies of concurrent clients, and sends a
+// NOTIFY to the wrong one. A real embedded Postgres will not run as root, and outlives a kill.
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
