@@ -8,6 +8,7 @@ import { folderArtifacts, saveToken } from '@forewarn/store';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { pino } from 'pino';
 import { create } from 'tar';
+import { Validator } from '@seriousme/openapi-schema-validator';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createApi } from '../src/index.ts';
 import { sessionSuite } from './sessions.suite.ts';
@@ -165,10 +166,11 @@ test.each([
 );
 
 test('every call in the OpenAPI document needs the scope that it states', async () => {
-  const text = await (await fetch(`${url}/api/v1/openapi.json`)).text();
-  const { paths, components } = JSON.parse(text);
-  for (const [, name] of text.matchAll(/"\$ref":"([^"]*)"/g))
-    expect(components.schemas).toHaveProperty([name.replace('#/components/schemas/', '')]);
+  const document = await (await fetch(`${url}/api/v1/openapi.json`)).json();
+  expect(await new Validator().validate(document)).toEqual({ valid: true });
+  const { paths, components } = document;
+  expect(Object.keys(paths['/datasets']).toSorted()).toEqual(['get', 'post']);
+  expect(components.schemas.Experiment.properties.config.$ref).toBe('#/components/schemas/Config');
   expect(Object.keys(paths['/models/{name}/promote'].post.responses)).toEqual([
     '200',
     '202',
@@ -177,7 +179,7 @@ test('every call in the OpenAPI document needs the scope that it states', async 
 
   await saveToken(db, { name: 'feeder', scopes: ['ingest'] }, 'feeder-secret');
   for (const [path, calls] of Object.entries<object>(paths))
-    for (const [method, { security, parameters }] of Object.entries(calls)) {
+    for (const [method, { security, parameters = [] }] of Object.entries(calls)) {
       const inPath = parameters.filter((p) => p.in === 'path').map((p) => `{${p.name}}`);
       expect(inPath).toEqual(path.match(/\{\w+\}/g) ?? []);
       const [scope] = security[0].token;
