@@ -6,6 +6,7 @@ import { resolveConfig } from '@forewarn/contracts';
 import { inspectDataset } from '@forewarn/dataset';
 import {
   createPrometheusClient,
+  importPrometheus,
   parseQueries,
   presetQueries,
   readServiceSeries,
@@ -13,6 +14,8 @@ import {
 import { formatTime } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { startPrometheus, testsPrometheus } from '@forewarn/test/prometheus.ts';
+import { serveVictoriaMetrics, testsVictoriaMetrics } from '@forewarn/test/victoria-metrics.ts';
+import { range } from 'd3-array';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 
 const HOUR = 3600;
@@ -352,3 +355,34 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
     expect(readdirSync(cwd)).toEqual(before);
   });
 });
+
+test.runIf(testsVictoriaMetrics)(
+  'an import from VictoriaMetrics stops short of the points that it fills in',
+  async () => {
+    const now = Math.floor(Date.now() / 1000);
+    const url = await serveVictoriaMetrics(
+      range(-2400, 300).map((t) => `clock{service="cart"} ${t} ${1000 * (now + t)}`),
+    );
+    const dir = folderWith({ 'now.csv': `failure\n${formatTime(now - 10)}` });
+    await importPrometheus(createPrometheusClient({ url }, { onWarning: expect.unreachable }), {
+      sets: [parseQueries({ metrics: { clock: 'clock' } }, 'q.yaml', 120)],
+      incidentsFile: join(dir, 'now.csv'),
+      out: join(dir, 'out'),
+      stepSeconds: 5,
+      leadInSeconds: 2000,
+      aftermathSeconds: 1800,
+      healthy: { totalSeconds: 0 },
+      nowSeconds: Date.now() / 1000,
+      onWarning: expect.unreachable,
+    });
+    const name = readdirSync(join(dir, 'out')).find((each) => each.startsWith('incident-'))!;
+    const [, ...rows] = readFileSync(join(dir, 'out', name, 'metrics.csv'), 'utf8')
+      .trim()
+      .split('\n');
+    const cells = rows.map((row) => row.split(','));
+    expect(cells.map(([, value]) => Number(value))).toEqual(
+      cells.map(([time]) => Date.parse(time!) / 1000 - now),
+    );
+    expect(Number(cells.at(-1)![1])).toBeGreaterThan(-40);
+  },
+);

@@ -14,7 +14,14 @@ type StatusRow = Prisma.MonitorGetPayload<{ include: typeof include }>;
 
 function withoutCredentials(source: StoredSettings['source']): Monitor['source'] {
   if (source.kind === 'otlp') return source;
-  const { token: _token, user: _user, password: _password, ca: _ca, ...shown } = source;
+  const {
+    token: _token,
+    user: _user,
+    password: _password,
+    headers: _headers,
+    ca: _ca,
+    ...shown
+  } = source;
   return { ...shown, url: shownAddress(source) };
 }
 

@@ -3,3 +3,4 @@ await import('./scoring.suite.ts');
 await import('./versions.suite.ts');
 await import('./health.suite.ts');
 await import('./alerts.suite.ts');
+await import('./prometheus.suite.ts');

@@ -23,12 +23,16 @@ export function errorOfStatus(
     : new InputError(message);
 }
 
-function askedWaitMs({ retryAfter }: TransientError): number {
+/** The wait that a Retry-After header asks for, in seconds or as a date. Zero if it asks for none. */
+export function askedWaitMs(
+  retryAfter: string | null | undefined,
+  mostMs: number = MAX_ASKED_WAIT_MS,
+): number {
   if (!retryAfter) return 0;
-  const ms = /^\d+$/.test(retryAfter)
+  const ms = /^\d+(\.\d+)?$/.test(retryAfter)
     ? 1000 * Number(retryAfter)
     : Date.parse(retryAfter) - Date.now();
-  return Math.min(ms || 0, MAX_ASKED_WAIT_MS);
+  return Math.min(Math.max(0, ms || 0), mostMs);
 }
 
 export async function withRetries<T>(attempt: () => Promise<T>, delaysMs: number[]): Promise<T> {
@@ -37,7 +41,7 @@ export async function withRetries<T>(attempt: () => Promise<T>, delaysMs: number
       return await attempt();
     } catch (error) {
       if (!(error instanceof TransientError)) throw error;
-      await sleep(Math.max(delayMs, askedWaitMs(error)));
+      await sleep(Math.max(delayMs, askedWaitMs(error.retryAfter)));
     }
   }
   return attempt();

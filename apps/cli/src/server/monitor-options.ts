@@ -61,21 +61,9 @@ const hours = (flag: string, text: string | undefined): number | undefined =>
 async function readSource(options: MonitorOptions): Promise<MonitorChange['source']> {
   const { prometheus, queries, preset, namespace, label, rateWindow, backfill } = options;
   if (!prometheus) {
-    const { tokenFile, user, passwordFile, caFile } = options;
-    if (
-      [
-        queries,
-        preset,
-        namespace,
-        label,
-        rateWindow,
-        backfill,
-        tokenFile,
-        user,
-        passwordFile,
-        caFile,
-      ].some(Boolean)
-    )
+    const { tokenFile, user, passwordFile, header, headerFile, caFile } = options;
+    const access = [tokenFile, user, passwordFile, header, headerFile, caFile];
+    if ([queries, preset, namespace, label, rateWindow, backfill, ...access].some(Boolean))
       throw new InputError(
         'a Prometheus source is set as a whole. Give --prometheus URL with its options.',
       );

@@ -27,6 +27,10 @@ const prometheusSource = z.strictObject({
   token: textSchema(8000).optional(),
   user: textSchema(1000).optional(),
   password: textSchema(1000).optional(),
+  headers: z
+    .record(z.string(), textSchema(8000))
+    .optional()
+    .describe("Sent with each request, such as Mimir's `X-Scope-OrgID`. Kept as secrets."),
   ca: textSchema(100_000).optional().describe('PEM certificates.'),
 });
 export type PrometheusSource = z.output<typeof prometheusSource>;

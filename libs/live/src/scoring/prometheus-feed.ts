@@ -1,20 +1,31 @@
 import { InputError, type PrometheusSource } from '@forewarn/contracts';
 import {
+  askedWaitMs,
   createPrometheusClient,
   parseQueries,
+  PartialResponseError,
   presetQueries,
   readCalls,
   readServiceSeries,
   resolveConnection,
+  TransientError,
   type Grid,
   type PrometheusClient,
   type QuerySet,
 } from '@forewarn/sources';
 import { batchWriter, type BatchWriter } from '@forewarn/telemetry';
+import { max } from 'd3-array';
 import { NameLimits } from '../ingest/name-limits.ts';
 
-const MAX_STEPS_PER_POLL = 240;
+/** The newest steps are asked for again while they come back empty, for this long. */
+const EMPTY_WAIT_SECONDS = 300;
+/** Holds that wait at a step of one second. */
+const MAX_STEPS_PER_POLL = 360;
 const RETRY_SECONDS = 5;
+/** Asking whether a step is still hidden costs the server next to nothing. */
+const HIDDEN_RETRY_SECONDS = 1;
+/** History that stays partial for this long is left as a gap, if the present is whole. */
+const PARTIAL_WAIT_SECONDS = 60;
 /** After an outage, at least this much is fetched, whatever the backfill. */
 const CATCH_UP_SECONDS = 3600;
 const CALLS_EVERY_SECONDS = 300;
@@ -38,13 +49,28 @@ export function prometheusReader(source: PrometheusSource): {
 
 export type Polled = ReturnType<BatchWriter['finish']> & { calls: [string, string][] };
 
+interface Result extends Polled {
+  /** The end of the last step that need not be asked for again. */
+  untilSeconds: number;
+  /** How long to wait before the next poll. */
+  pauseSeconds: number;
+}
+
+/** The steps that end after one time and by another. */
+function stepsBetween(afterSeconds: number, untilSeconds: number, stepSeconds: number): Grid {
+  const first = Math.floor(afterSeconds / stepSeconds) + 1;
+  const length = Math.min(MAX_STEPS_PER_POLL, Math.floor(untilSeconds / stepSeconds) - first + 1);
+  return { startSeconds: first * stepSeconds, stepSeconds, length: Math.max(0, length) };
+}
+
 /** Polls in the background. Prometheus is the store, so nothing is lost if a result is. */
 export class PrometheusFeed {
   readonly #reader: ReturnType<typeof prometheusReader>;
   readonly #limits = new NameLimits();
-  #result: (Polled & { untilSeconds: number }) | undefined;
+  #result: Result | undefined;
   #notBeforeSeconds = 0;
   #callsSeconds = -Infinity;
+  #partialSinceSeconds: number | undefined;
   /** What has been taken is complete up to this time. */
   untilSeconds = -Infinity;
   /** Why the latest poll failed, if it did. */
@@ -71,27 +97,51 @@ export class PrometheusFeed {
       closedSeconds ?? 0,
       this.untilSeconds,
     );
-    const first = Math.floor(afterSeconds / stepSeconds) + 1;
-    const length = Math.min(MAX_STEPS_PER_POLL, Math.floor(dueSeconds / stepSeconds) - first + 1);
-    if (length < 1) return;
+    if (stepsBetween(afterSeconds, dueSeconds, stepSeconds).length === 0) return;
     this.#notBeforeSeconds = Infinity;
-    this.#read({ startSeconds: first * stepSeconds, stepSeconds, length }).then(
-      (polled) => {
-        this.#result = { ...polled, untilSeconds: (first + length - 1) * stepSeconds };
-        [this.error, this.#notBeforeSeconds] = [undefined, 0];
+    this.#readWhole(afterSeconds, dueSeconds, stepSeconds).then(
+      (result) => {
+        [this.#result, this.error, this.#partialSinceSeconds] = [result, undefined, undefined];
+        this.#notBeforeSeconds = result.pauseSeconds && dueSeconds + result.pauseSeconds;
       },
       (error: Error) => {
-        [this.error, this.#notBeforeSeconds] = [error.message, dueSeconds + RETRY_SECONDS];
+        const askedMs = error instanceof TransientError ? askedWaitMs(error.retryAfter) : 0;
+        this.error = error.message;
+        this.#notBeforeSeconds = dueSeconds + Math.max(RETRY_SECONDS, askedMs / 1000);
       },
     );
   }
 
-  async #read(grid: Grid): Promise<Polled> {
+  /** A store of old data that is down must not keep the monitor from the present. */
+  async #readWhole(afterSeconds: number, dueSeconds: number, stepSeconds: number): Promise<Result> {
+    try {
+      return await this.#read(afterSeconds, dueSeconds, stepSeconds);
+    } catch (error) {
+      if (!(error instanceof PartialResponseError)) throw error;
+      this.#partialSinceSeconds ??= dueSeconds;
+      const presentSeconds = dueSeconds - Math.max(PARTIAL_WAIT_SECONDS, stepSeconds);
+      if (presentSeconds < Math.max(this.#partialSinceSeconds, afterSeconds)) throw error;
+      return this.#read(presentSeconds, dueSeconds, stepSeconds);
+    }
+  }
+
+  async #read(afterSeconds: number, dueSeconds: number, stepSeconds: number): Promise<Result> {
     const { client, sets } = this.#reader;
+    // This comes first: what is visible stays so, and then every query sees the same steps.
+    const visibleSeconds = await client.visibleUntil(dueSeconds, stepSeconds);
+    const grid = stepsBetween(afterSeconds, visibleSeconds, stepSeconds);
     const { series } = await readServiceSeries(client, sets, grid);
-    const wantsCalls = grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;
+    const wantsCalls =
+      series.length > 0 && grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;
     const calls = wantsCalls ? await readCalls(client, sets, grid) : [];
     if (wantsCalls) this.#callsSeconds = grid.startSeconds;
+
+    const lastFilled = max(series, ({ values }) => values.findLastIndex(Number.isFinite)) ?? -1;
+    const overdue = stepsBetween(afterSeconds, dueSeconds - EMPTY_WAIT_SECONDS, stepSeconds);
+    const settled = Math.min(grid.length, Math.max(lastFilled + 1, overdue.length));
+    const untilSeconds = grid.startSeconds + (settled - 1) * stepSeconds;
+    let pauseSeconds = grid.length === 0 ? HIDDEN_RETRY_SECONDS : 0;
+    if (settled < grid.length) pauseSeconds = RETRY_SECONDS;
 
     const { admits } = this.#limits;
     const { sink, finish } = batchWriter('metrics', {
@@ -106,6 +156,6 @@ export class PrometheusFeed {
         values.forEach((value, i) => add(grid.startSeconds + i * grid.stepSeconds, value));
       }
     });
-    return { ...finish(), calls };
+    return { ...finish(), calls, untilSeconds, pauseSeconds };
   }
 }

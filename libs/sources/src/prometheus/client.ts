@@ -1,6 +1,6 @@
 import { InputError, TooLargeError } from '@forewarn/contracts';
 import { z } from 'zod';
-import { errorOfStatus, RETRY_DELAYS_MS, withRetries } from '../retry.ts';
+import { errorOfStatus, RETRY_DELAYS_MS, TransientError, withRetries } from '../retry.ts';
 import { resolveConnection, type Connection, type PrometheusAccess } from './connection.ts';
 import { postForm, type Reply } from './request.ts';
 
@@ -9,6 +9,21 @@ const MAX_POINTS = 11_000;
 /** A range that is too heavy is halved, until it is this short. */
 const MIN_POINTS = 20;
 const MAX_DETAIL_LENGTH = 400;
+/** A server is asked how much of this last stretch it hides. */
+const MAX_HIDDEN_SECONDS = 600;
+
+/** How Prometheus, Thanos, Mimir and VictoriaMetrics say that a shorter range may work. */
+const TOO_HEAVY =
+  /too many samples|query timed out|exceeded maximum resolution|err-mimir-max-(chunk|total-query-length)|-search\.max(SamplesPer|PointsPer|QueryDuration)|not enough memory/;
+/**
+ * Remarks on the query, and Thanos's note that no store holds such labels or times. Any other warning
+ * is a store's own error, in whatever words, so its series are missing from the sums.
+ */
+const HARMLESS_WARNING =
+  /PromQL (info|warning)|^\d+ more .*annotations omitted|^No StoreAPIs matched/;
+
+/** The server replied with the data of only some of its stores. */
+export class PartialResponseError extends TransientError {}
 
 /** `length` times, in whole Unix seconds. */
 export interface Grid {
@@ -26,10 +41,15 @@ export interface RangeSeries {
 export interface PrometheusClient {
   /** Evaluates PromQL over a grid of any length. */
   queryRange(query: string, grid: Grid): Promise<RangeSeries[]>;
+  /**
+   * The latest time, up to `endSeconds`, for which queries at this step give what was measured.
+   * VictoriaMetrics leaves out its newest 30 s, or fills them with the value before.
+   */
+  visibleUntil(endSeconds: number, stepSeconds: number): Promise<number>;
 }
 
 export interface ClientOptions {
-  /** Gets the warnings of a successful reply, such as that a store was not reached. */
+  /** Gets the warnings of a whole reply, such as that a rate was taken of a gauge. */
   onWarning(message: string): void;
   retryDelaysMs?: number[];
 }
@@ -37,6 +57,8 @@ export interface ClientOptions {
 const successSchema = z.object({
   status: z.literal('success'),
   warnings: z.array(z.string()).nullish(),
+  /** VictoriaMetrics's cluster sets it. */
+  isPartial: z.boolean().nullish(),
   data: z.object({
     result: z.array(
       z.object({
@@ -61,14 +83,19 @@ function refusal({ shown, redact, headers }: Connection, reply: Reply): InputErr
   const { status } = reply;
   const reason = failureSchema.safeParse(jsonOf(reply)).data?.error;
   const isPlain = reply.headers['content-type']?.startsWith('text/plain') ?? true;
-  const detail = redact(reason ?? (isPlain ? reply.text.trim() : '')).slice(0, MAX_DETAIL_LENGTH);
+  const whole = reason ?? (isPlain ? reply.text.trim() : '');
+  const detail = redact(whole).slice(0, MAX_DETAIL_LENGTH);
   const said = `${shown} replied ${status}${detail && ` (${detail})`}`;
 
+  if (/no org id/.test(whole))
+    return new InputError(
+      `${shown} needs a tenant (${status}). Give it as the header X-Scope-OrgID, with --header.`,
+    );
   if (status === 401 || status === 403)
     return new InputError(
-      headers.Authorization
-        ? `${shown} refused the credentials (${status}). Check the token, or the user and password.`
-        : `${shown} needs credentials (${status}). Give a bearer token, or a user and password.`,
+      Object.keys(headers).length > 0
+        ? `${shown} refused the credentials (${status}). Check the token, the user and password, or the headers.`
+        : `${shown} needs credentials (${status}). Give a bearer token, a user and password, or a header.`,
     );
   if (status >= 300 && status < 400) {
     const target = URL.parse(reply.headers.location ?? '', shown);
@@ -77,7 +104,7 @@ function refusal({ shown, redact, headers }: Connection, reply: Reply): InputErr
         'and redirects are not followed. If that is your Prometheus, give its address.',
     );
   }
-  if (/too many samples|query timed out/.test(detail))
+  if (TOO_HEAVY.test(whole))
     return new TooLargeError(`${said}. Narrow the query, or shorten the rate window.`);
   if (reason && (status === 400 || status === 422))
     return new InputError(`${said}. Correct the query.`);
@@ -95,13 +122,27 @@ export function createPrometheusClient(
   { onWarning, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions,
 ): PrometheusClient {
   const connection = resolveConnection(access);
+  let isVictoriaMetrics = false;
 
   async function ask(form: URLSearchParams): Promise<z.output<typeof successSchema>['data']> {
+    // For the sake of its cache, VictoriaMetrics moves a range to other times. Only it is told not to,
+    // since a server may refuse a parameter that it does not know.
+    if (isVictoriaMetrics) form.set('nocache', '1');
     const reply = await postForm(connection, form);
+    isVictoriaMetrics ||= 'x-server-hostname' in reply.headers;
+    if (isVictoriaMetrics && !form.has('nocache')) return ask(form);
+
     const success = reply.status === 200 ? successSchema.safeParse(jsonOf(reply)).data : undefined;
     if (!success) throw refusal(connection, reply);
-    for (const warning of success.warnings ?? [])
-      onWarning(`Prometheus warns: ${connection.redact(warning)}`);
+    const { shown, redact } = connection;
+    const warnings = success.warnings ?? [];
+    const failure = warnings.find((warning) => !HARMLESS_WARNING.test(warning));
+    if (failure || success.isPartial)
+      throw new PartialResponseError(
+        `${shown} gave a partial response (${redact(failure ?? 'isPartial').slice(0, MAX_DETAIL_LENGTH)}), ` +
+          'whose sums would be too low. Check that all its stores are up.',
+      );
+    for (const warning of warnings) onWarning(`Prometheus warns: ${redact(warning)}`);
     return success.data;
   }
 
@@ -143,5 +184,15 @@ export function createPrometheusClient(
     return [...found.values()];
   }
 
-  return { queryRange };
+  /** Asks for the time itself, so a value that was left out or filled in shows. */
+  async function visibleUntil(endSeconds: number, stepSeconds: number): Promise<number> {
+    const length = Math.ceil(MAX_HIDDEN_SECONDS / stepSeconds) + 1;
+    const startSeconds = (Math.floor(endSeconds / stepSeconds) - length + 1) * stepSeconds;
+    const [clock] = await queryRange('vector(time())', { startSeconds, stepSeconds, length });
+    const hidden = clock?.values.findIndex((time, i) => time !== startSeconds + i * stepSeconds);
+    // A server that gets even the first one wrong has said nothing about the newest.
+    return hidden && hidden > 0 ? startSeconds + (hidden - 1) * stepSeconds : endSeconds;
+  }
+
+  return { queryRange, visibleUntil };
 }

@@ -178,13 +178,18 @@ export async function importPrometheus(
   client: PrometheusClient,
   options: ImportOptions,
 ): Promise<Imported> {
-  const { incidentsFile, healthy, nowSeconds } = options;
+  const { incidentsFile, healthy, nowSeconds, stepSeconds } = options;
   if (options.sets.every((set) => set.metrics.length === 0))
     throw new InputError('there are no metrics to import. Give a --preset, or your own --queries.');
   const labels = (await readIncidents(incidentsFile)).rows.map(({ label }) => label);
   if (labels.length === 0)
     throw new InputError(`${incidentsFile} lists no incidents. Add a row for each.`);
   const planned = planIncidents(labels, options, nowSeconds);
+  const visibleSeconds = await client.visibleUntil(nowSeconds, stepSeconds);
+  for (const { grid } of planned) {
+    const visibleSteps = Math.floor((visibleSeconds - grid.startSeconds) / stepSeconds) + 1;
+    grid.length = Math.max(0, Math.min(grid.length, visibleSteps));
+  }
 
   return writeNewFolder(options.out, async (scratchDir) => {
     const dir = join(scratchDir, 'dataset');
@@ -204,7 +209,7 @@ export async function importPrometheus(
     const stretches = planHealthy(labels, options, {
       totalSeconds: healthy.totalSeconds,
       fromSeconds: healthy.fromSeconds ?? firstTime(incidents[0]!.label),
-      toSeconds: Math.min(nowSeconds, healthy.toSeconds ?? firstTime(planned.at(-1)!.label)),
+      toSeconds: Math.min(visibleSeconds, healthy.toSeconds ?? firstTime(planned.at(-1)!.label)),
     });
     const healthySeconds = await importHealthy(run, stretches);
     return {
