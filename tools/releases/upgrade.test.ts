@@ -1,7 +1,7 @@
 // Today's server opens what the release's stored. The tests are one story, in order.
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { predictionSchema } from '@forewarn/contracts';
+import { isAlarm, predictionSchema } from '@forewarn/contracts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { extract } from 'tar';
@@ -83,9 +83,18 @@ test('its monitors carry on from mid-alarm, and the alerts that were firing reso
     await until(async () => (await client.getMonitor(monitor)).latest?.time === lastTime);
     expect((await client.getMonitor(monitor)).counts.late).toBe(0);
   }
-  expect.soft(await scoresOf('shop')).toEqual(releasedPredictions('default'));
-  expect.soft(await scoresOf('shop', 'shadow')).toEqual(releasedPredictions('anomaly'));
-  expect.soft(await scoresOf('long-alarm')).toEqual(releasedPredictions('metrics'));
+  // The release counted the rates of spans and log lines towards a service's score in the ranking.
+  const decision = ({ time, state, risk, ranking }) => [
+    time,
+    state,
+    risk,
+    isAlarm(state) && ranking[0].service,
+  ];
+  expect((await scoresOf('shop')).map(decision)).toEqual(
+    releasedPredictions('default').map(decision),
+  );
+  expect(await scoresOf('shop', 'shadow')).toEqual(releasedPredictions('anomaly'));
+  expect(await scoresOf('long-alarm')).toEqual(releasedPredictions('metrics'));
 
   const ids = (items) => items.map(({ id }) => id).toSorted();
   const firing = before['/alerts'].items.filter(({ status }) => status === 'firing');

@@ -199,9 +199,6 @@ export const RULES = ['deviation', 'ratio'] as const;
 const COMPARATORS = ['pca', 'mlp', 'bilstm', 'cnn', 'transformer', 'gnn', 'gat'] as const;
 export const MODEL_NAMES = ['ltfp', 'anomaly', ...RULES, ...COMPARATORS] as const;
 
-/** Whether the model learns from healthy telemetry alone. */
-export const isLabelFree = ({ model }: { model: unknown }): boolean => model !== 'ltfp';
-
 export const configSchema = z.strictObject({
   model: z
     .enum(MODEL_NAMES)

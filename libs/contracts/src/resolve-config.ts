@@ -1,5 +1,6 @@
-import { configSchema, isLabelFree, type Config } from './config.ts';
+import { configSchema, type Config } from './config.ts';
 import { parseInput } from './errors.ts';
+import { capabilitiesOf } from './model-capabilities.ts';
 import {
   DEFAULT_PRESET,
   LABEL_FREE_PAPER_PRESET,
@@ -29,35 +30,41 @@ export const withSetting = (config: unknown, key: string, value: unknown): unkno
 const coherentConfigSchema = configSchema
   .refine(
     (config) =>
-      isLabelFree(config) ||
+      capabilitiesOf(config).learnsFrom === 'healthy time' ||
       config.labels.failureFrom !== 'start' ||
       config.training.objective === 'failures',
     'labels.failureFrom=start needs training.objective=failures, which preset=paper sets',
   )
   .refine(
-    (config) => isLabelFree(config) || config.training.anomalousShare === 0,
+    (config) =>
+      capabilitiesOf(config).learnsFrom === 'healthy time' || config.training.anomalousShare === 0,
     'training.anomalousShare is for models that learn from healthy telemetry, such as model=anomaly',
   )
   .refine(
     (config) =>
-      !isLabelFree(config) || !config.network.skipConnection || config.training.plantedShare > 0,
+      capabilitiesOf(config).learnsFrom === 'incidents' ||
+      !config.network.skipConnection ||
+      config.training.plantedShare > 0,
     'with training.plantedShare=0 and network.skipConnection=true, a network only copies its input',
   )
-  .refine(
-    ({ model, network }) => model !== 'anomaly' || network.graphLayers > 0,
-    'model=anomaly needs network.graphLayers of at least 1',
-  )
-  .refine(
-    ({ model, features }) => model !== 'ratio' || features.normalisation === 'baseline',
-    'model=ratio needs features.normalisation=baseline',
-  );
+  .superRefine((config, context) => {
+    const { model, network, features } = config;
+    const { minGraphLayers, needsBaseline } = capabilitiesOf(config);
+    if (network.graphLayers < minGraphLayers)
+      context.addIssue(`model=${model} needs network.graphLayers of at least ${minGraphLayers}`);
+    if (needsBaseline && features.normalisation !== 'baseline')
+      context.addIssue(`model=${model} needs features.normalisation=baseline`);
+  });
 
 /** Fills in what `input` leaves out from its preset, and refuses unknown keys and bad values. */
 export function resolveConfig(input: unknown = {}): Config {
-  const { model = DEFAULT_PRESET.model, preset } = isGroup(input) ? input : {};
-  const [own, paper] = isLabelFree({ model })
-    ? [LABEL_FREE_PRESET, LABEL_FREE_PAPER_PRESET]
-    : [{}, PAPER_PRESET];
+  const { model: given, preset } = isGroup(input) ? input : {};
+  // An unknown model is refused below, with the other bad values.
+  const model = configSchema.shape.model.safeParse(given).data ?? DEFAULT_PRESET.model;
+  const [own, paper] =
+    capabilitiesOf({ model }).learnsFrom === 'healthy time'
+      ? [LABEL_FREE_PRESET, LABEL_FREE_PAPER_PRESET]
+      : [{}, PAPER_PRESET];
   const layers = [own, preset === 'paper' ? paper : {}, input];
   return parseInput(coherentConfigSchema, layers.reduce(mergeConfig, DEFAULT_PRESET), 'config');
 }

@@ -1,4 +1,4 @@
-import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import { capabilitiesOf, InputError, type Config } from '@forewarn/contracts';
 import { planSampling, type SamplingPlan } from '@forewarn/features';
 import { servicesOf } from '@forewarn/telemetry';
 import { median } from 'd3-array';
@@ -30,7 +30,7 @@ export function assignRoles(files: DatasetFiles, config: Config): Case[] {
   const roles = splitCases(
     cases.map((c) => ({ name: c.name, hasIncident: c.incident !== null })),
     config.split,
-    isLabelFree(config),
+    capabilitiesOf(config).learnsFrom === 'healthy time',
   );
   return cases.map((c, i) => ({ ...c, ...roles[i]! }));
 }
@@ -87,7 +87,7 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
   const skips = first
     ? ` Skipped cases: ${skipped.length}, such as "${first.case}": ${first.text}.`
     : '';
-  if (isLabelFree(config)) {
+  if (capabilitiesOf(config).learnsFrom === 'healthy time') {
     if (cases.length >= config.split.folds) return;
     const seconds = secondsForFolds(
       config,
@@ -111,7 +111,11 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
 
 export function requireFailures(cases: Pick<Case, 'role' | 'incident'>[], config: Config): void {
   const failing = cases.some((c) => isForFitting(c) && hasFailure(c));
-  if (!isLabelFree(config) && config.training.objective === 'failures' && !failing)
+  if (
+    capabilitiesOf(config).learnsFrom === 'incidents' &&
+    config.training.objective === 'failures' &&
+    !failing
+  )
     throw new InputError(
       'No training case has a failure, and training.objective=failures learns from those alone. Give failure times, state labels.slo, or use the default preset.',
     );

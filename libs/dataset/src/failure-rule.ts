@@ -1,12 +1,10 @@
 // The failure time of LTFP, section 5.1: a sustained violation at the entry service.
-import type { Config } from '@forewarn/contracts';
+import type { Config, Scoring } from '@forewarn/contracts';
 import type { Recording } from '@forewarn/telemetry';
 import { groups, mean, median, quantile } from 'd3-array';
 import { indicatorReader, violates, type Indicators, type Limits } from './indicators.ts';
 
 const MAD_TO_DEVIATION = 1.4826;
-const MIN_ERROR_RATIO = 0.05;
-const MIN_LATENCY_FACTOR = 1.5;
 /** This soon after a fault, a lone bad sample is more likely the first of a failure than noise. */
 const EARLY_SECONDS = 300;
 
@@ -21,21 +19,25 @@ export function indicatorsOf({ times, series }: Recording, service: string): Tim
   })).filter((row) => !Number.isNaN(row.latency) || !Number.isNaN(row.errorRatio));
 }
 
-export function fitLimits(healthy: Indicators[]): Limits {
+export function fitLimits(healthy: Indicators[], rule: Scoring['limits']): Limits {
   const limit = (values: number[], floor: (middle: number) => number): number | null => {
     const middle = median(values);
     if (middle === undefined) return null;
     const deviation = MAD_TO_DEVIATION * median(values, (value) => Math.abs(value - middle))!;
-    return Math.max(quantile(values, 0.995)!, middle + 6 * deviation, floor(middle));
+    return Math.max(
+      quantile(values, rule.quantile)!,
+      middle + rule.deviations * deviation,
+      floor(middle),
+    );
   };
   return {
     latency: limit(
       healthy.map((row) => row.latency),
-      (middle) => MIN_LATENCY_FACTOR * middle,
+      (middle) => rule.minLatencyFactor * middle,
     ),
     errorRatio: limit(
       healthy.map((row) => row.errorRatio),
-      () => MIN_ERROR_RATIO,
+      () => rule.minErrorRatio,
     ),
   };
 }

@@ -1,4 +1,4 @@
-import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import { capabilitiesOf, DEFAULT_SCORING, InputError, type Config } from '@forewarn/contracts';
 import { servicesOf } from '@forewarn/telemetry';
 import { least } from 'd3-array';
 import type { Incident } from './case.ts';
@@ -18,7 +18,7 @@ export function incidentOf({ name, recording, label }: Piece, config: Config): I
       `${origin} names the service "${service}", which has no telemetry in case "${name}". Its services are ${listSome(services)}.`,
     );
   // The onset decides what a label-free model learns from, so there the service has no part in it.
-  const suspect = isLabelFree(config) ? null : service;
+  const suspect = capabilitiesOf(config).learnsFrom === 'healthy time' ? null : service;
   const onset =
     startSeconds === null
       ? estimateOnset(recording, failureSeconds!, suspect, config.labels.horizonSeconds)
@@ -55,7 +55,10 @@ export function failureFinder(
   const stated = isStated(labels.slo);
   const pooled = entryServices.map((service) =>
     !stated && labels.rule.thresholds === 'pooled'
-      ? fitLimits(training.flatMap((c) => healthyRows(c, service)))
+      ? fitLimits(
+          training.flatMap((c) => healthyRows(c, service)),
+          DEFAULT_SCORING.limits,
+        )
       : undefined,
   );
 
@@ -66,7 +69,7 @@ export function failureFinder(
     if (!incident || incident.failureSeconds !== null || labels.failureFrom === 'labels')
       return incident;
     const remedy = 'or give failure times in incidents.csv and set labels.failureFrom=labels';
-    if (entryServices.length === 0 && !isLabelFree(config))
+    if (entryServices.length === 0 && capabilitiesOf(config).predictsRisk)
       throw new InputError(
         `Case "${name}" has no failure time, and it is not plain which service users call. Set labels.entryService, ${remedy}.`,
       );
@@ -74,7 +77,7 @@ export function failureFinder(
       .map((service, i) => {
         const limits: Limits = stated
           ? labels.slo
-          : (pooled[i] ?? fitLimits(healthyRows(labelled, service)));
+          : (pooled[i] ?? fitLimits(healthyRows(labelled, service), DEFAULT_SCORING.limits));
         return { limits, rows: indicatorsOf(recording, service) };
       })
       .filter(({ limits, rows }) =>
@@ -82,7 +85,7 @@ export function failureFinder(
           (key) => limits[key] !== null && rows.some((row) => !Number.isNaN(row[key])),
         ),
       );
-    if (measured.length === 0 && !isLabelFree(config))
+    if (measured.length === 0 && capabilitiesOf(config).predictsRisk)
       throw new InputError(
         `Case "${name}" has no latency or error ratio for ${entryServices.join(' or ')} to find its failure from. Add <service>_latency, or <service>_workload and <service>_error, or its traces, ${remedy}.`,
       );

@@ -1,3 +1,4 @@
+import { DEFAULT_SCORING } from '@forewarn/contracts';
 import { spreadOf } from '@forewarn/features';
 import type { Recording, Series } from '@forewarn/telemetry';
 import { bisectLeft, bisectRight, max, min, quantile } from 'd3-array';
@@ -32,15 +33,14 @@ export function estimateOnset(
   const referenceFrom = bisectLeft(times, earliest - 3 * horizonSeconds);
   const searchTo = bisectRight(times, failureSeconds);
 
+  const { baseline } = DEFAULT_SCORING;
   const departure = ({ values }: Series): number | undefined => {
     const reference = values.subarray(referenceFrom, searchFrom).filter((v) => !Number.isNaN(v));
     if (reference.length < MIN_REFERENCE_ROWS) return undefined;
-    const [low, middle, high] = [0.1, 0.5, 0.9].map((p) => quantile(reference, p)!) as [
-      number,
-      number,
-      number,
-    ];
-    const limit = DEPARTED * spreadOf(low, middle, high, 0);
+    const [low, middle, high] = [baseline.lowQuantile, 0.5, baseline.highQuantile].map((p) =>
+      quantile(reference, p)!,
+    ) as [number, number, number];
+    const limit = DEPARTED * spreadOf(low, middle, high, 0, baseline);
     // Walking back, a departed row counts for the fault and a usual one against: the peak is the onset.
     let balance = 0;
     const balances = [...values.subarray(searchFrom, searchTo)]

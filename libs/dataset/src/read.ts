@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { InputError, isLabelFree, type Config, type Progress } from '@forewarn/contracts';
+import { capabilitiesOf, InputError, type Config, type Progress } from '@forewarn/contracts';
 import { warmUpSeconds } from '@forewarn/features';
 import {
   findFile,
@@ -193,7 +193,10 @@ async function readSystem(
   }
   for (const read of reads) await problems.attempt(() => addCases(read));
   problems.throwIfAny();
-  if (isLabelFree(config) && files.cases.length < config.split.folds)
+  if (
+    capabilitiesOf(config).learnsFrom === 'healthy time' &&
+    files.cases.length < config.split.folds
+  )
     files.cases = cutForFolds(files.cases, config).map((c) => ({
       ...c,
       fingerprint: fingerprintOf(c.recording),

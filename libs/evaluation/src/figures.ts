@@ -9,9 +9,9 @@ import {
   type ReplayedCase,
 } from './case-outcome.ts';
 import { eachOnce, percentileInterval, resamplesOf } from './resampling.ts';
-import { CIRCUMSTANCES, SCORES } from './scores.ts';
+import { CASE_FIGURES, SCORES } from './scores.ts';
 
-const ESTIMATORS = { ...SCORES, ...CIRCUMSTANCES };
+const ESTIMATORS = { ...SCORES, ...CASE_FIGURES };
 type FigureName = keyof typeof ESTIMATORS;
 
 export const outcomesOf = (cases: ReplayedCase[], protocol: Protocol): CaseOutcome[] =>

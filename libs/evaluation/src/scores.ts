@@ -1,6 +1,5 @@
 // The definition of each figure. docs/evaluation.md has them in words.
 import type { Interval, Scores } from '@forewarn/contracts';
-import { RANKED_SERVICES } from '@forewarn/scoring';
 import { mean, range, sum } from 'd3-array';
 import type { CaseOutcome, WindowOutcome } from './case-outcome.ts';
 import { averagePrecision } from './precision-recall.ts';
@@ -8,6 +7,8 @@ import { compact, medianOf, ratioOf, type Statistic } from './resampling.ts';
 
 /** The chance, on either side, that a 95% interval leaves out. */
 const TAIL = 0.025;
+/** A lower rank earns nothing. */
+const MRR_DEPTH = 10;
 /** With fewer, even the least and the greatest case do not bound a median with 95% confidence. */
 export const MIN_RESAMPLED_CASES = 6;
 
@@ -92,7 +93,7 @@ export const SCORES: Record<keyof Scores, Estimator> = {
   hit1: ranked(within(1)),
   hit3: ranked(within(3)),
   hit5: ranked(within(5)),
-  mrr: ranked((rank) => (rank <= RANKED_SERVICES ? 1 / rank : 0)),
+  mrr: ranked((rank) => (rank <= MRR_DEPTH ? 1 / rank : 0)),
   riskAuprc: onlyIf((o) => o.hasRisk, averagePrecision),
   riskBrier: onlyIf(
     (o) => o.hasRisk,
@@ -119,7 +120,7 @@ export const SCORES: Record<keyof Scores, Estimator> = {
 };
 
 /** Figures that say more about the cases and their telemetry than about the model. */
-export const CIRCUMSTANCES: Record<'coverage' | 'baseRate', Estimator> = {
+export const CASE_FIGURES: Record<'coverage' | 'baseRate', Estimator> = {
   coverage: (outcomes) =>
     ratioOf(
       outcomes.map((o) => o.coverage ?? 0),

@@ -1,8 +1,7 @@
 // The papers' figures: every window is a sample, and one threshold on the model's score decides it.
 import type { WindowFigures, WindowScores, WindowTask } from '@forewarn/contracts';
 import { failsWithin, type Incident } from '@forewarn/dataset';
-import type { Signals } from '@forewarn/models';
-import type { Observation } from '@forewarn/scoring';
+import type { Observation, Signals } from '@forewarn/scoring';
 import { groups, mean } from 'd3-array';
 import { averagePrecision } from './precision-recall.ts';
 import { eachOnce } from './resampling.ts';

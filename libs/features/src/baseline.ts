@@ -1,16 +1,6 @@
+import type { Scoring } from '@forewarn/contracts';
 import { bisectLeft } from 'd3-array';
 import type { BaselinePlan } from './sampling-plan.ts';
-
-/** q90 - q10 of a normal distribution, in standard deviations. */
-const INTERDECILE_DEVIATIONS = 2.56;
-/** A change of under 2% is never news, however flat the series. */
-const RELATIVE_FLOOR = 0.02;
-/** Spreads from the median beyond which a sample is abnormal. */
-const ABNORMAL = 4;
-/** A baseline with under this many times its fewest samples may have seen only a start-up, and is not held. */
-const SETTLED = 3;
-/** A rise is held longer by its factor, up to this: a tenfold one is seldom the new normal. */
-const MAX_HOLD_FACTOR = 16;
 
 /** One series' recent past. NaN marks a row with no sample, so that gaps age the baseline too. */
 export interface Baseline {
@@ -38,8 +28,14 @@ export const emptyBaseline = (): Baseline => ({
   held: 0,
 });
 
-export const spreadOf = (q10: number, median: number, q90: number, floor: number): number =>
-  (q90 - q10) / INTERDECILE_DEVIATIONS + RELATIVE_FLOOR * Math.abs(median) + floor;
+/** From a series' low quantile, its median and its high quantile. */
+export const spreadOf = (
+  low: number,
+  median: number,
+  high: number,
+  floor: number,
+  { quantileDeviations, relativeFloor }: Scoring['baseline'],
+): number => (high - low) / quantileDeviations + relativeFloor * Math.abs(median) + floor;
 
 function quantile(sorted: number[], p: number): number {
   const at = p * (sorted.length - 1);
@@ -53,34 +49,35 @@ export function stepBaseline(
   value: number,
   plan: BaselinePlan,
   floor: number,
+  rule: Scoring['baseline'],
 ): Usual | undefined {
   const { waiting, waitingAbnormal, sorted } = baseline;
   let usual: Usual | undefined;
   if (sorted.length >= plan.min) {
     const median = quantile(sorted, 0.5);
-    usual = {
-      median,
-      spread: spreadOf(quantile(sorted, 0.1), median, quantile(sorted, 0.9), floor),
-    };
+    const low = quantile(sorted, rule.lowQuantile);
+    const high = quantile(sorted, rule.highQuantile);
+    usual = { median, spread: spreadOf(low, median, high, floor, rule) };
   }
   waiting.push(value);
   waitingAbnormal.push(
-    usual !== undefined && Math.abs(value - usual.median) > ABNORMAL * usual.spread,
+    usual !== undefined && Math.abs(value - usual.median) > rule.abnormalSpreads * usual.spread,
   );
 
   // A young baseline needs samples more than it needs distance, so the lag grows with it.
   while (waiting.length > Math.max(0, Math.min(plan.lag, sorted.length - plan.min))) {
     let abnormal = 0;
     for (const flag of waitingAbnormal) if (flag) abnormal++;
-    const lasting = 2 * abnormal > waitingAbnormal.length;
+    const lasting = abnormal > rule.lastingShare * waitingAbnormal.length;
     const oldest = waiting.shift()!;
     if (!lasting) baseline.held = 0;
     // Holding keeps a long fault abnormal; the limit lets a lasting harmless shift become usual.
     const mayHold =
-      sorted.length >= Math.min(plan.length, SETTLED * plan.min) && baseline.held < plan.hold;
+      sorted.length >= Math.min(plan.length, rule.settledFactor * plan.min) &&
+      baseline.held < plan.hold;
     if (waitingAbnormal.shift()! && lasting && mayHold) {
       const factor = oldest / (Math.abs(usual?.median ?? oldest) + floor);
-      baseline.held += 1 / Math.min(MAX_HOLD_FACTOR, Math.max(1, factor));
+      baseline.held += 1 / Math.min(rule.maxHoldFactor, Math.max(1, factor));
     } else admit(baseline, oldest, plan.length);
   }
   return usual;

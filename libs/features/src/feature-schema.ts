@@ -4,6 +4,7 @@ import {
   MODALITIES,
   type Config,
   type Modality,
+  type Scoring,
 } from '@forewarn/contracts';
 import { mappingSchema, SPARSE_KINDS, type Recording, type Series } from '@forewarn/telemetry';
 import { group, groups, median, sum } from 'd3-array';
@@ -48,8 +49,14 @@ export const featureSchemaSchema = z.object({
     .nullable(),
 });
 
-/** All that turns rows of telemetry into the network's inputs. */
+/** What was fitted on the training cases. */
 export type FeatureSchema = z.output<typeof featureSchemaSchema>;
+
+/** All that turns rows of telemetry into the network's inputs. */
+export interface FeatureSetting {
+  features: FeatureSchema;
+  scoring: Scoring;
+}
 
 export function fitFeatureSchema(
   recordings: Recording[],

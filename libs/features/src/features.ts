@@ -3,14 +3,9 @@ import type { Modality } from '@forewarn/contracts';
 import { SPARSE_KINDS, type Row } from '@forewarn/telemetry';
 import { emptyBaseline, stepBaseline, type Baseline } from './baseline.ts';
 import { layoutOf } from './feature-layout.ts';
-import { channelKey, type FeatureSchema } from './feature-schema.ts';
+import { channelKey, type FeatureSetting } from './feature-schema.ts';
+import { clamp, toLevel, toLogRatio } from './levels.ts';
 import { sampleReader, type Samples } from './samples.ts';
-
-export const MAX_LOG_RATIO = 4;
-/** The smallest change that counts is a share of the channel's typical size, so it scales with the unit. */
-export const FLOOR_SHARE = 0.01;
-/** Keeps a wild value under the paper's unbounded z-scores from overflowing the network. */
-const MAX_GLOBAL_LEVEL = 1e4;
 
 /** The network's inputs at one time. Never changed once made, so windows can share it. */
 export interface Frame {
@@ -57,8 +52,12 @@ export const initialFeatureState = (): FeatureState => ({
 /** Advances `state` in place by one grid row. Rows must come in time order, and may skip times. */
 export type FeatureStep = (state: FeatureState, row: Row) => void;
 
-export function featureStep(schema: FeatureSchema, keepReadings: boolean = false): FeatureStep {
+export function featureStep(
+  { features: schema, scoring }: FeatureSetting,
+  keepReadings: boolean = false,
+): FeatureStep {
   const { plan, channels } = schema;
+  const scales = scoring.inputs;
   const layout = layoutOf(schema);
   const samplesOf = sampleReader(schema);
   const sparse = channels.map(({ kind }) => SPARSE_KINDS.has(kind));
@@ -76,22 +75,22 @@ export function featureStep(schema: FeatureSchema, keepReadings: boolean = false
     at: number,
   ): number | undefined {
     const { typical } = channels[c]!;
-    const floor = FLOOR_SHARE * typical;
+    const floor = scoring.baseline.floorShare * typical;
     const previous = series.level;
     const fixed = schema.global && moments.get(`${channelKey(channels[c]!)}/${service}`);
     const usual = schema.global
       ? undefined
-      : stepBaseline(series.baseline, value, plan.baseline, floor);
-    if (fixed) series.level = clamp((value - fixed.mean) / fixed.deviation, MAX_GLOBAL_LEVEL);
-    else series.level = usual ? Math.asinh((value - usual.median) / usual.spread) / 2 : NaN;
+      : stepBaseline(series.baseline, value, plan.baseline, floor, scoring.baseline);
+    if (fixed) series.level = clamp((value - fixed.mean) / fixed.deviation, scales.maxGlobalLevel);
+    else series.level = usual ? toLevel((value - usual.median) / usual.spread, scales) : NaN;
     if (!Number.isNaN(series.level)) {
       out[at++] = series.level;
       if (schema.differences) out[at++] = series.level - previous || 0;
       if (usual) {
         const size = Math.abs(usual.median) + floor;
-        out[at++] = clamp(Math.log((Math.abs(value) + floor) / size), MAX_LOG_RATIO);
+        out[at++] = toLogRatio((Math.abs(value) + floor) / size, scales);
         // Doubling a slow service's latency hurts more than doubling a fast one's.
-        out[at++] = clamp(Math.log(size / typical), MAX_LOG_RATIO) / 3;
+        out[at++] = toLogRatio(size / typical, scales) / scales.sizeScale;
         out[at] = 1;
       }
     }
@@ -125,7 +124,7 @@ export function featureStep(schema: FeatureSchema, keepReadings: boolean = false
       let known = false;
       for (let c = 0; c < channels.length; c++) {
         let value = sample?.values[c] ?? NaN;
-        if (sparse[c] && sample?.measured && !value && (sample.traffic || !slots[c]?.risen))
+        if (sparse[c] && sample?.measured && !value && (sample.serving || !slots[c]?.risen))
           value = 0;
         if (!slots[c] && Number.isNaN(value)) continue;
         const series = (slots[c] ??= {
@@ -180,5 +179,3 @@ export function featureStep(schema: FeatureSchema, keepReadings: boolean = false
     advance(state, row.timeSeconds, samplesOf(row));
   };
 }
-
-const clamp = (value: number, limit: number): number => Math.max(-limit, Math.min(limit, value));

@@ -7,16 +7,16 @@ export {
   marking,
   refitTypical,
   type FeatureSchema,
+  type FeatureSetting,
 } from './feature-schema.ts';
 export {
   featureStep,
-  FLOOR_SHARE,
   initialFeatureState,
-  MAX_LOG_RATIO,
   type FeatureState,
   type Frame,
   type Window,
 } from './features.ts';
+export { toLevel, toLogRatio, toSpreads } from './levels.ts';
 export { fitExpected, missingFrom } from './missing.ts';
 export {
   planSampling,

@@ -2,24 +2,22 @@
 import type { Missing } from '@forewarn/contracts';
 import { SPARSE_KINDS, type Channel, type Recording } from '@forewarn/telemetry';
 import { rollup } from 'd3-array';
-import type { FeatureSchema } from './feature-schema.ts';
+import type { FeatureSetting } from './feature-schema.ts';
 import type { FeatureState } from './features.ts';
 
 /** What this share of the training cases have is expected of any telemetry. */
 const EXPECTED_SHARE = 0.9;
-/** Telemetry is silent when it is older than this, or than two steps if that is longer. */
-const SILENT_SECONDS = 30;
 
-export const silentSeconds = ({ plan }: FeatureSchema): number =>
-  Math.max(SILENT_SECONDS, 2 * plan.stepSeconds);
+export const silentSeconds = ({ features, scoring: { silence } }: FeatureSetting): number =>
+  Math.max(silence.seconds, silence.steps * features.plan.stepSeconds);
 
-/** An absent error count is zero, so it is never missing, and a zero one is no sign of life. */
-const isTelling = ({ modality, kind }: Channel): boolean =>
+/** An absent error count is zero, so it is never missing, and a zero one does not show that a service reports. */
+const isAlwaysReported = ({ modality, kind }: Channel): boolean =>
   modality !== 'metrics' || !SPARSE_KINDS.has(kind);
 
 export function fitExpected(recordings: Recording[], channels: Channel[]): Missing {
   const isUsed = (series: Channel): boolean =>
-    isTelling(series) &&
+    isAlwaysReported(series) &&
     channels.some((c) => c.modality === series.modality && c.kind === series.kind);
   const used = recordings.map((recording) => recording.series.filter(isUsed));
   function common<T extends string>(namesIn: (series: Recording['series']) => T[]): T[] {
@@ -40,28 +38,28 @@ export function fitExpected(recordings: Recording[], channels: Channel[]): Missi
 }
 
 /** What is expected and silent at the state's time, if anything is. */
-export function missingFrom(state: FeatureState, schema: FeatureSchema): Missing | undefined {
-  const { channels, expected, plan } = schema;
-  const silentRows = silentSeconds(schema) / plan.stepSeconds;
-  const telling = channels.map(isTelling);
-  const heardChannels = new Set<Channel>();
-  const heardServices = new Set<string>();
+export function missingFrom(state: FeatureState, setting: FeatureSetting): Missing | undefined {
+  const { channels, expected, plan } = setting.features;
+  const silentRows = silentSeconds(setting) / plan.stepSeconds;
+  const alwaysReported = channels.map(isAlwaysReported);
+  const reportedChannels = new Set<Channel>();
+  const reportingServices = new Set<string>();
   for (const [service, slots] of state.services)
     slots.forEach((series, c) => {
-      if (!series || series.idle > silentRows || !telling[c]) return;
-      heardChannels.add(channels[c]!);
-      heardServices.add(service);
+      if (!series || series.idle > silentRows || !alwaysReported[c]) return;
+      reportedChannels.add(channels[c]!);
+      reportingServices.add(service);
     });
-  const heard = [...heardChannels];
+  const reported = [...reportedChannels];
   const modalities = expected.modalities.filter(
-    (modality) => !heard.some((c) => c.modality === modality),
+    (modality) => !reported.some((c) => c.modality === modality),
   );
   const metrics = modalities.includes('metrics')
     ? []
     : expected.metrics.filter(
-        (kind) => !heard.some((c) => c.modality === 'metrics' && c.kind === kind),
+        (kind) => !reported.some((c) => c.modality === 'metrics' && c.kind === kind),
       );
-  const services = expected.services.filter((service) => !heardServices.has(service));
+  const services = expected.services.filter((service) => !reportingServices.has(service));
   return modalities.length + metrics.length + services.length > 0
     ? { modalities, metrics, services }
     : undefined;

@@ -1,4 +1,4 @@
-import { SPARSE_KINDS, TRAFFIC_KINDS, type Row } from '@forewarn/telemetry';
+import { groupOf, SPARSE_KINDS, type Row } from '@forewarn/telemetry';
 import { channelKey, type FeatureSchema } from './feature-schema.ts';
 
 /** One service's part of a row. */
@@ -7,7 +7,8 @@ export interface Samples {
   values: number[];
   /** Whether it has a metric other than a zero error count, which could as well be absent. */
   measured: boolean;
-  traffic: boolean;
+  /** Whether its metrics show that it serves requests, so that an absent error count is zero. */
+  serving: boolean;
 }
 
 /** Sorts a row's values by service and channel, leaving out services that report nothing. */
@@ -16,7 +17,9 @@ export function sampleReader({ channels }: FeatureSchema): (row: Row) => Map<str
   const indices = new WeakMap<Row['series'], number[]>();
   const isMetric = channels.map(({ modality }) => modality === 'metrics');
   const isSparse = channels.map(({ kind }) => SPARSE_KINDS.has(kind));
-  const isTraffic = channels.map(({ kind }) => TRAFFIC_KINDS.has(kind));
+  const showsServing = channels.map(
+    (channel, c) => isMetric[c]! && ['traffic', 'latency'].includes(groupOf(channel)),
+  );
   const missing = channels.map(() => NaN);
   return ({ series, values }) => {
     if (!indices.has(series))
@@ -31,10 +34,10 @@ export function sampleReader({ channels }: FeatureSchema): (row: Row) => Map<str
       const { service } = series[i]!;
       let sample = samples.get(service);
       if (!sample)
-        samples.set(service, (sample = { values: [...missing], measured: false, traffic: false }));
+        samples.set(service, (sample = { values: [...missing], measured: false, serving: false }));
       sample.values[c] = value;
       sample.measured ||= isMetric[c]! && (value !== 0 || !isSparse[c]);
-      sample.traffic ||= isTraffic[c]!;
+      sample.serving ||= showsServing[c]!;
     });
     for (const [service, sample] of samples) {
       if (sample.measured) continue;

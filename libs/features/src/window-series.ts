@@ -11,7 +11,7 @@ export interface WindowSeries {
   /** A series' latest value and what was usual then, from frames that keep their readings. */
   reading(window: Window, series: SeriesKey): { current: number; usual: number } | undefined;
   /** A copy of the window in which these series stay at their usual values. */
-  calmed(window: Window, series: SeriesKey[]): Window;
+  resetToUsual(window: Window, series: SeriesKey[]): Window;
 }
 
 export function windowSeries(schema: FeatureSchema): WindowSeries {
@@ -42,7 +42,7 @@ export function windowSeries(schema: FeatureSchema): WindowSeries {
       }
       return undefined;
     },
-    calmed: (window, series) =>
+    resetToUsual: (window, series) =>
       window.map((frame) => {
         const inputs = { ...frame.inputs };
         for (const one of series) {

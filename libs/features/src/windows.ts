@@ -1,6 +1,6 @@
 import type { Row } from '@forewarn/telemetry';
 import { layoutOf } from './feature-layout.ts';
-import type { FeatureSchema } from './feature-schema.ts';
+import type { FeatureSchema, FeatureSetting } from './feature-schema.ts';
 import { featureStep, initialFeatureState, type FeatureState, type Window } from './features.ts';
 import { silentSeconds } from './missing.ts';
 
@@ -10,22 +10,22 @@ export type Decision = { timeSeconds: number } & ({ window: Window } | { reason:
 /** The decision due at the state's time, if one is. */
 export function decisionOf(
   { timeSeconds, heardSeconds, frames }: FeatureState,
-  schema: FeatureSchema,
+  setting: FeatureSetting,
 ): Decision | undefined {
-  const { plan } = schema;
+  const { plan } = setting.features;
   if (timeSeconds === null || timeSeconds % plan.strideSeconds !== 0) return undefined;
-  if (timeSeconds - (heardSeconds ?? -Infinity) > silentSeconds(schema))
+  if (timeSeconds - (heardSeconds ?? -Infinity) > silentSeconds(setting))
     return { timeSeconds, reason: 'silent telemetry' };
   if (frames.length < plan.windowSamples) return { timeSeconds, reason: 'warming up' };
   return { timeSeconds, window: frames };
 }
 
-export function* windowsOf(rows: Iterable<Row>, schema: FeatureSchema): Generator<Window> {
-  const step = featureStep(schema);
+export function* windowsOf(rows: Iterable<Row>, setting: FeatureSetting): Generator<Window> {
+  const step = featureStep(setting);
   const state = initialFeatureState();
   for (const row of rows) {
     step(state, row);
-    const decision = decisionOf(state, schema);
+    const decision = decisionOf(state, setting);
     if (decision && 'window' in decision) yield decision.window;
   }
 }

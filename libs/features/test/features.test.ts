@@ -1,4 +1,4 @@
-import { resolveConfig } from '@forewarn/contracts';
+import { DEFAULT_SCORING, resolveConfig } from '@forewarn/contracts';
 import { describe, expect, test } from 'vitest';
 import {
   decisionOf,
@@ -15,6 +15,7 @@ const key = (name) => ({
   kind: name.split('_')[1],
 });
 const wobble = (t) => 10 + Math.sin(t * 12.9898);
+const settingOf = (features) => ({ features, scoring: DEFAULT_SCORING });
 
 function schemaFor(sizes, settings = {}, stepSeconds = 5) {
   const config = resolveConfig(settings);
@@ -27,7 +28,7 @@ function schemaFor(sizes, settings = {}, stepSeconds = 5) {
 
 /** Folds columns, given as functions of time, and returns the first service's inputs by time. */
 function fold(schema, columns, seconds) {
-  const [step, state, inputs] = [featureStep(schema), initialFeatureState(), {}];
+  const [step, state, inputs] = [featureStep(settingOf(schema)), initialFeatureState(), {}];
   const series = Object.keys(columns).map(key);
   for (let t = 0; t <= seconds; t += schema.plan.stepSeconds) {
     step(state, { timeSeconds: t, series, values: Object.values(columns).map((f) => f(t)) });
@@ -105,13 +106,18 @@ test.each(['a_workload', 'a_mem'])(
 
 test('there is no window while warming up, nor when telemetry stops', () => {
   const schema = schemaFor({ a_cpu: 10 });
-  expect(decisionOf(fold(schema, { a_cpu: wobble }, 100).state, schema).reason).toBe('warming up');
+  expect(decisionOf(fold(schema, { a_cpu: wobble }, 100).state, settingOf(schema)).reason).toBe(
+    'warming up',
+  );
   const { state, step } = fold(schema, { a_cpu: wobble }, 105);
-  expect(decisionOf(state, schema).window).toHaveLength(12);
+  expect(decisionOf(state, settingOf(schema)).window).toHaveLength(12);
   step(state, { timeSeconds: 140, series: [], values: [] });
-  expect(decisionOf(state, schema).reason).toBe('silent telemetry');
+  expect(decisionOf(state, settingOf(schema)).reason).toBe('silent telemetry');
   step(state, { timeSeconds: 1e9, series: [key('b_cpu')], values: [1] });
-  expect([decisionOf(state, schema).reason, ...state.services.keys()]).toEqual(['warming up', 'b']);
+  expect([decisionOf(state, settingOf(schema)).reason, ...state.services.keys()]).toEqual([
+    'warming up',
+    'b',
+  ]);
 });
 
 test('durations are seconds, and at a coarse step every sample is a decision', () => {

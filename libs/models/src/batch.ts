@@ -4,7 +4,7 @@ import type { Modality } from '@forewarn/contracts';
  * Windows packed end to end. A node is one service in one window, so windows may differ in their
  * services and nothing is padded.
  */
-export interface Batch {
+export interface WindowBatch {
   /** Time steps in a window. */
   samples: number;
   /** Window `b` holds the nodes from `windowOffsets[b]` up to `windowOffsets[b + 1]`: at least one. */

@@ -5,9 +5,15 @@ import type { Encoder } from './label-free/reconstructor.ts';
 import type { Model } from './model.ts';
 
 export type { Weights } from './batch.ts';
-export { FLOORS } from './floors.ts';
-export { sigmoid } from './ltfp/loss.ts';
-export type { Checkpoint, Model, ModelSetting, Predictor, Signals, TrainingCase } from './model.ts';
+export { sigmoid, softmax } from './ltfp/loss.ts';
+export type {
+  Checkpoint,
+  Model,
+  ModelOutput,
+  ModelSetting,
+  Predictor,
+  TrainingCase,
+} from './model.ts';
 
 const lazily = (open: () => Promise<Model>): Model => ({
   train: async (...args) => (await open()).train(...args),

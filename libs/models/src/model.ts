@@ -1,14 +1,13 @@
 import type { Backend, Config, EpochReport, Progress, ServiceGraph } from '@forewarn/contracts';
 import type { Incident } from '@forewarn/dataset';
-import type { FeatureSchema, Window } from '@forewarn/features';
+import type { FeatureSetting, Window } from '@forewarn/features';
 import type { Timeline } from '@forewarn/telemetry';
 import type { Weights } from './batch.ts';
 import type { AdamState } from './optimiser.ts';
 
 /** What a model is built for. */
-export interface ModelSetting {
+export interface ModelSetting extends FeatureSetting {
   config: Config;
-  features: FeatureSchema;
   graph: ServiceGraph;
 }
 
@@ -17,19 +16,19 @@ export interface TrainingCase {
   incident: Incident | null;
 }
 
-/** What a model says about one window. The alarm policy sets thresholds on the two logits. */
-export interface Signals {
+/** What a model says about one window. */
+export interface ModelOutput {
   /** That a fault is active somewhere. From a label-free model, it rises with the highest score. */
   faultLogit: number;
   /** That users will be hit within the horizon. Null from a model that learned from no failures. */
   failureLogit: number | null;
-  /** Every service, the most suspect first. */
-  ranking: { service: string; score: number }[];
+  /** For each of the window's services, higher if more suspect. Its capabilities say on what scale. */
+  serviceScores: number[];
 }
 
 export interface Predictor {
-  /** A window's signals depend on it alone, but come sooner if it follows the one before by a stride. */
-  predict(windows: Window[]): Signals[];
+  /** A window's output depends on it alone, but comes sooner if it follows the one before by a stride. */
+  predict(windows: Window[]): ModelOutput[];
   /** Of a label-free model: each service's score in healthy windows, where some have a planted fault. */
   scorePlanted?(cases: TrainingCase[]): { risk: number; positive: boolean }[];
   dispose(): void;

@@ -2,7 +2,7 @@ import type { Modality, ServiceGraph } from '@forewarn/contracts';
 import { layoutOf, type FeatureSchema, type Window } from '@forewarn/features';
 import { adjacencyReader, type Adjacency } from '@forewarn/graph';
 import { sum } from 'd3-array';
-import type { Batch } from './batch.ts';
+import type { WindowBatch } from './batch.ts';
 
 /**
  * Returns a function that copies windows into one batch. A service is all zeros before it appears.
@@ -11,7 +11,7 @@ import type { Batch } from './batch.ts';
 export function batchPacker(
   features: FeatureSchema,
   graph: ServiceGraph,
-): (windows: Window[]) => Batch {
+): (windows: Window[]) => WindowBatch {
   const { widths, modalities } = layoutOf(features);
   const adjacencyOf = adjacencyReader(graph);
   const { windowSamples: samples, strideSeconds, stepSeconds } = features.plan;
@@ -24,7 +24,7 @@ export function batchPacker(
       windowOffsets[b + 1] = windowOffsets[b]! + window.at(-1)!.services.length;
     });
     const nodes = windowOffsets.at(-1)!;
-    const inputs: Batch['inputs'] = {};
+    const inputs: WindowBatch['inputs'] = {};
     for (const modality of modalities) {
       const width = widths[modality]!;
       const length = nodes * samples * width;
@@ -94,7 +94,7 @@ function scatter(
 
 function joinEdges(
   graphs: Adjacency[],
-): Pick<Batch, 'edgeOffsets' | 'edgeSources' | 'edgeWeights' | 'edgeParts'> {
+): Pick<WindowBatch, 'edgeOffsets' | 'edgeSources' | 'edgeWeights' | 'edgeParts'> {
   const edgeOffsets = new Int32Array(1 + sum(graphs, ({ offsets }) => offsets.length - 1));
   const edgeSources = new Int32Array(sum(graphs, ({ sources }) => sources.length));
   const edgeWeights = new Float32Array(edgeSources.length);

@@ -1,4 +1,4 @@
-import { resolveConfig } from '@forewarn/contracts';
+import { DEFAULT_SCORING, resolveConfig } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import { randomLcg } from 'd3-random';
 import { expect, test } from 'vitest';
@@ -29,7 +29,7 @@ test('Eq. 1 weighs an edge by how alike its ends are, and Eq. 2 divides by their
     b / Math.sqrt(1 + b),
     1,
   ];
-  expect([...normalised(batch, gaussianWeights(batch)).weights]).toEqual(
+  expect([...normalised(batch, gaussianWeights(batch, 2)).weights]).toEqual(
     expected.map((weight) => expect.closeTo(weight, 5)),
   );
 });
@@ -47,6 +47,7 @@ test.each([
   const left = unexplained(
     batch,
     Float32Array.from(errors, (error) => error ** 2),
+    DEFAULT_SCORING.reconstruction,
   );
   expect(left.indexOf(Math.max(...left))).toBe(culprit);
 });
@@ -63,7 +64,7 @@ test.each(Object.entries({ anomaly: graphTemporal, ...comparators }))(
       channels: [{ kind: 'cpu' }, { kind: 'error' }],
       plan: { windowSamples: 4, stepSeconds: 5 },
     };
-    const setting = { config, features };
+    const setting = { config, features, scoring: DEFAULT_SCORING };
     const random = randomLcg(1);
     const inputs = (length) =>
       Float32Array.from({ length }, (_, i) => (i % 3 === 2 ? 1 : 2 * random() - 1));

@@ -1,6 +1,6 @@
 // What the stages hand each other. A stage's identity includes the hash of this code, so only the
 // code that wrote one of these reads it; the graph and the model file are the lasting formats.
-import { graphSchema, type ServiceGraph } from '@forewarn/contracts';
+import { graphSchema, scoringFor, type Scoring, type ServiceGraph } from '@forewarn/contracts';
 import { distinctCalls, type Case, type Dependency } from '@forewarn/dataset';
 import { requireFineEnough, type FeatureSchema } from '@forewarn/features';
 import type { Checkpoint, Weights } from '@forewarn/models';
@@ -38,8 +38,10 @@ export interface Prepared {
   dependencies: Dependency[];
   entryServices: string[];
   features: FeatureSchema;
+  /** Given where a finished model is only calibrated again, since it keeps its own. */
+  scoring?: Scoring;
   /** The model that is being fine-tuned. */
-  parent?: Pick<TrainedModel, 'config' | 'members' | 'cases'>;
+  parent?: Pick<TrainedModel, 'config' | 'scoring' | 'members' | 'cases'>;
 }
 
 const packr = new Packr({ moreTypes: true, useRecords: false });
@@ -57,8 +59,14 @@ export const encode = (value: Prepared | Weights[] | TrainCheckpoint): Uint8Arra
 export const readCheckpoint = ({ resumeFrom }: StageInput): TrainCheckpoint | undefined =>
   resumeFrom && packr.unpack(resumeFrom);
 
-export const readPrepared = async ({ artifact }: StageInput): Promise<Prepared> =>
-  packr.unpack(await artifact('preprocess'));
+/** Several kinds of model share one preprocess stage, so the `scoring` record is settled on reading. */
+export async function readPrepared({
+  artifact,
+  config,
+}: StageInput): Promise<Prepared & { scoring: Scoring }> {
+  const prepared: Prepared = packr.unpack(await artifact('preprocess'));
+  return { ...prepared, scoring: prepared.scoring ?? scoringFor(config, prepared.parent?.scoring) };
+}
 
 /** One set of weights, or under cross-validation one for each fold. */
 export const readMembers = async ({ artifact }: StageInput): Promise<Weights[]> =>

@@ -8,11 +8,11 @@ import {
   windowFiguresOf,
 } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
-import { observe, serialiseModel, withFittedCases } from '@forewarn/scoring';
+import { observe, serialiseModel, signalReader, withFittedCases } from '@forewarn/scoring';
 import { formatTime, rowsOf } from '@forewarn/telemetry';
 import { readGraph, readMembers, readPrepared } from './artifacts.ts';
-import { loadReferee } from './references.ts';
-import { replay, type Observed, type Replayed } from './replay.ts';
+import { loadReferenceRules } from './references.ts';
+import { replay, type CaseWithObservations, type CaseWithPredictions } from './replay.ts';
 import type { Stage } from './stage.ts';
 
 /** Sets the thresholds on validation cases, replays those and the test cases, and writes the model file. */
@@ -21,18 +21,20 @@ export const evaluate: Stage = {
   reads: (config) => config,
   async run(input) {
     const { config } = input;
-    const { cases, features, entryServices, dependencies, parent } = await readPrepared(input);
-    const setting = { config, features, graph: await readGraph(input) };
+    const { cases, features, scoring, entryServices, dependencies, parent } =
+      await readPrepared(input);
+    const setting = { config, features, scoring, graph: await readGraph(input) };
     const members = await readMembers(input);
     const { strideSeconds } = features.plan;
 
     // Each case is seen by the one network that did not train on it.
     const unseen = cases.filter((c) => c.role !== 'train');
-    const observed: Observed[] = [];
+    const observed: CaseWithObservations[] = [];
     const planted: { windows: { risk: number; positive: boolean }[] }[] = [];
-    const referee = await loadReferee(setting);
+    const rules = await loadReferenceRules(setting);
     for (const [fold, weights] of members.entries()) {
-      const predictor = referee.alongside(await MODELS[config.model].load(setting, [weights]));
+      const predictor = await MODELS[config.model].load(setting, [weights]);
+      const signalsOf = rules.alongside(signalReader(setting, predictor));
       const own = unseen.filter((c) => (c.fold ?? 0) === fold);
       try {
         for (const c of own) {
@@ -44,7 +46,7 @@ export const evaluate: Stage = {
           observed.push({
             ...c,
             observations: [
-              ...observe({ ...setting, entryServices, predictor }, rowsOf(c.timeline)),
+              ...observe({ ...setting, entryServices, signalsOf }, rowsOf(c.timeline)),
             ],
           });
         }
@@ -55,10 +57,10 @@ export const evaluate: Stage = {
       }
     }
 
-    const { calibration, validation, test } = replay(observed, config, strideSeconds);
+    const { calibration, validation, test } = replay(observed, setting);
     const protocol = { horizonSeconds: config.labels.horizonSeconds, strideSeconds };
-    const references = referee.measure(observed, cases, protocol);
-    const measure = (some: Replayed[]): Figures => ({
+    const references = rules.measure(observed, cases, protocol);
+    const measure = (some: CaseWithPredictions[]): Figures => ({
       ...figuresOf(some, protocol),
       byWindow: windowFiguresOf(some, validation, protocol.horizonSeconds),
     });

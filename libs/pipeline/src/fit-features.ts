@@ -1,4 +1,4 @@
-import { InputError, isLabelFree, type Config } from '@forewarn/contracts';
+import { capabilitiesOf, InputError, type Config } from '@forewarn/contracts';
 import { healthyPart, isForFitting, isStated, type Case, type Dataset } from '@forewarn/dataset';
 import {
   fitExpected,
@@ -34,7 +34,11 @@ export function fitFeatures(
   ]);
   const cases = dataset.cases.map((c) => ({ ...c, recording: countRareLines(c.recording, usual) }));
   const fittingOf = (some: Case[]): Recording[] =>
-    some.filter(isForFitting).map((c) => (isLabelFree(config) ? healthyPart(c) : c.recording));
+    some
+      .filter(isForFitting)
+      .map((c) =>
+        capabilitiesOf(config).learnsFrom === 'healthy time' ? healthyPart(c) : c.recording,
+      );
   const fitting = fittingOf(cases);
   const schema = parent
     ? {

@@ -1,4 +1,4 @@
-import { isLabelFree, type GraphFitSummary } from '@forewarn/contracts';
+import { capabilitiesOf, type GraphFitSummary } from '@forewarn/contracts';
 import { isForFitting } from '@forewarn/dataset';
 import { activityReader, windowsOf } from '@forewarn/features';
 import { correlationEdges, hybridGraph, traceSupport } from '@forewarn/graph';
@@ -9,9 +9,9 @@ import type { Stage } from './stage.ts';
 /** Joins the known calls with the correlations of the training windows. */
 export const graphFit: Stage = {
   needs: ['preprocess'],
-  reads: ({ model, graph }) => ({ labelFree: isLabelFree({ model }), graph }),
+  reads: ({ model, graph }) => ({ learnsFrom: capabilitiesOf({ model }).learnsFrom, graph }),
   async run(input) {
-    const { cases, dependencies, features } = await readPrepared(input);
+    const { cases, dependencies, features, scoring } = await readPrepared(input);
     const fitting = cases.filter(isForFitting);
     const activityOf = activityReader(features);
     const services = new Set<string>();
@@ -23,11 +23,12 @@ export const graphFit: Stage = {
           message: `case ${done + 1} of ${fitting.length}`,
         });
         // As in each paper, training windows stop at the failure, or with the healthy time.
-        const untilSeconds = isLabelFree(input.config)
-          ? incident?.healthyUntilSeconds
-          : incident?.failureSeconds;
+        const untilSeconds =
+          capabilitiesOf(input.config).learnsFrom === 'healthy time'
+            ? incident?.healthyUntilSeconds
+            : incident?.failureSeconds;
         let dueSeconds: number | undefined;
-        for (const window of windowsOf(rowsOf(timeline), features)) {
+        for (const window of windowsOf(rowsOf(timeline), { features, scoring })) {
           const { timeSeconds, services: present } = window.at(-1)!;
           if (timeSeconds >= (untilSeconds ?? Infinity)) break;
           if (timeSeconds !== dueSeconds) yield null;

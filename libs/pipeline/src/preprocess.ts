@@ -1,4 +1,4 @@
-import { InputError, isLabelFree } from '@forewarn/contracts';
+import { capabilitiesOf, InputError } from '@forewarn/contracts';
 import {
   dropValues,
   hasFailure,
@@ -19,7 +19,7 @@ import type { Stage } from './stage.ts';
 export const preprocess: Stage = {
   needs: [],
   reads: ({ model, parent, labels, window, features, split }) => ({
-    labelFree: isLabelFree({ model }),
+    learnsFrom: capabilitiesOf({ model }).learnsFrom,
     parent,
     labels,
     window,
@@ -54,7 +54,12 @@ export const preprocess: Stage = {
         dependencies,
         entryServices: entry.services,
         features,
-        parent: parent && { config: parent.config, members: parent.members, cases: parent.cases },
+        parent: parent && {
+          config: parent.config,
+          scoring: parent.scoring,
+          members: parent.members,
+          cases: parent.cases,
+        },
       }),
       summary: {
         cases: Object.fromEntries(

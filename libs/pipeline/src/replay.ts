@@ -1,4 +1,5 @@
-import type { Config, Prediction } from '@forewarn/contracts';
+import type { Prediction } from '@forewarn/contracts';
+import type { ModelSetting } from '@forewarn/models';
 import {
   alarmTiming,
   applyPolicy,
@@ -10,19 +11,22 @@ import {
 import { servicesOf } from '@forewarn/telemetry';
 import type { PreparedCase } from './artifacts.ts';
 
-export type Observed = PreparedCase & { observations: Observation[] };
-export type Replayed = Observed & { services: number; predictions: Prediction[] };
+export type CaseWithObservations = PreparedCase & { observations: Observation[] };
+export type CaseWithPredictions = CaseWithObservations & {
+  services: number;
+  predictions: Prediction[];
+};
 
 /** Calibrates on the validation cases, and takes all cases through the policy. */
 export function replay(
-  observed: Observed[],
-  config: Config,
-  strideSeconds: number,
-): { calibration: Calibration; validation: Replayed[]; test: Replayed[] } {
+  observed: CaseWithObservations[],
+  { config, features, scoring }: ModelSetting,
+): { calibration: Calibration; validation: CaseWithPredictions[]; test: CaseWithPredictions[] } {
+  const { strideSeconds } = features.plan;
   const validation = observed.filter((c) => c.role !== 'test');
-  const calibration = calibrate(validation, config, strideSeconds);
-  const step = policyStep(calibration, alarmTiming(config, strideSeconds));
-  const replayed = (c: Observed): Replayed => ({
+  const calibration = calibrate(validation, config, strideSeconds, scoring);
+  const step = policyStep({ ...calibration, scoring }, alarmTiming(config, strideSeconds));
+  const replayed = (c: CaseWithObservations): CaseWithPredictions => ({
     ...c,
     services: servicesOf(c.timeline.series).length,
     predictions: [...applyPolicy(step, c.observations)],

@@ -11,10 +11,10 @@ export const train: Stage = {
   reads: ({ model, seed, network, training }) => ({ model, seed, network, training }),
   async run(input) {
     const { config } = input;
-    const { cases, features, parent } = await readPrepared(input);
+    const { cases, features, scoring, parent } = await readPrepared(input);
     if (parent) requireParentShape(config, parent.config);
     requireFailures(cases, config);
-    const setting = { config, features, graph: await readGraph(input) };
+    const setting = { config, features, scoring, graph: await readGraph(input) };
     const folds = cases.some((c) => c.fold !== null) ? config.split.folds : 1;
     const { epochs } = config.training;
     const saved = readCheckpoint(input);

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isLabelFree, MODEL_NAMES, resolveConfig } from '@forewarn/contracts';
+import { capabilitiesOf, MODEL_NAMES, resolveConfig } from '@forewarn/contracts';
 import { dropValues } from '@forewarn/dataset';
 import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
@@ -151,18 +151,19 @@ describe('on a dataset with incidents', () => {
   });
 });
 
-test.each(MODEL_NAMES.filter((model) => isLabelFree({ model }) && model !== 'anomaly'))(
-  'the baseline %s finds planted faults far more often than chance',
-  async (name) => {
-    const training = { epochs: 1, windowsPerEpoch: 480 };
-    const config = quickConfig({
-      model: name,
-      window: { seconds: 30, minSamples: 6 },
-      training,
-      split: { folds: 2 },
-    });
-    const { metrics } = await train(await healthyRecording(900), config);
-    // A tenth of the services have one.
-    expect(metrics.validation.plantedAuprc).toBeGreaterThan(0.4);
-  },
-);
+test.each(
+  MODEL_NAMES.filter(
+    (model) => capabilitiesOf({ model }).learnsFrom === 'healthy time' && model !== 'anomaly',
+  ),
+)('the baseline %s finds planted faults far more often than chance', async (name) => {
+  const training = { epochs: 1, windowsPerEpoch: 480 };
+  const config = quickConfig({
+    model: name,
+    window: { seconds: 30, minSamples: 6 },
+    training,
+    split: { folds: 2 },
+  });
+  const { metrics } = await train(await healthyRecording(900), config);
+  // A tenth of the services have one.
+  expect(metrics.validation.plantedAuprc).toBeGreaterThan(0.4);
+});

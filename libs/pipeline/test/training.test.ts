@@ -1,5 +1,6 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DEFAULT_SCORING } from '@forewarn/contracts';
 import { loadScorer, parseModelFile, readEvaluation, serialiseModel } from '@forewarn/scoring';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -81,14 +82,40 @@ describe('a model file', () => {
     ],
     [
       'from a newer release',
-      (file) => file.replace('"formatVersion":1', '"formatVersion":2'),
-      /version 2, newer .* Upgrade/,
+      (file) => file.replace('"formatVersion":2', '"formatVersion":3'),
+      /version 3, newer .* Upgrade/,
     ],
     ['of another program', () => '{"weights":[]}', /not a Forewarn model file/],
   ])('%s is refused', (_, change, message) => {
     expect(() => parseModelFile(new TextEncoder().encode(change(text(first.modelFile))))).toThrow(
       message,
     );
+  });
+
+  test.each([
+    ['lacks a number', { listed: undefined }, /scoring.ranking.listed/],
+    ['has one out of range', { recentShare: 2 }, /scoring.ranking.recentShare/],
+    ['has an unknown one', { releaseWeight: 1 }, /releaseWeight/],
+  ])('whose scoring record %s is refused', (_, change, message) => {
+    const model = parseModelFile(first.modelFile);
+    Object.assign(model.scoring.ranking, change);
+    expect(() => parseModelFile(serialiseModel(model))).toThrow(message);
+  });
+
+  test('that is fine-tuned hands down the numbers that its weights were learned under', async () => {
+    const parent = parseModelFile(first.modelFile);
+    parent.scoring.inputs.levelScale = 3;
+    parent.scoring.ranking.listed = 2;
+    const { modelFile } = await runPipeline(
+      dataset,
+      quickConfig(),
+      undefined,
+      serialiseModel(parent),
+    );
+    expect(parseModelFile(modelFile).scoring).toEqual({
+      ...DEFAULT_SCORING,
+      inputs: parent.scoring.inputs,
+    });
   });
 
   test('whose weights do not fit its config is refused', async () => {

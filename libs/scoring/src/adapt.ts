@@ -14,9 +14,6 @@ import {
 import { max } from 'd3-array';
 import type { TrainedModel } from './model-file.ts';
 
-/** Telemetry is of a known system if they share this much of the smaller one's services. */
-const SHARED_SERVICES = 0.5;
-
 export const systemNames = ({ features }: TrainedModel): string =>
   features.systems.map(({ name }) => name).join(', ');
 
@@ -73,7 +70,8 @@ export function recognise(model: TrainedModel, recording: Recording): TrainedMod
   const present = servicesOf(openingOf(model, recording).series);
   const shared = (services: string[]): number => services.filter((s) => present.includes(s)).length;
   const fits = (services: string[]): boolean =>
-    shared(services) >= SHARED_SERVICES * Math.min(services.length, present.length);
+    shared(services) >=
+    model.scoring.adaptation.sharedServices * Math.min(services.length, present.length);
   // Z-scores are of named services, so there is no other system to turn them to.
   if (systems.length === 0) return global || fits(expected.services) ? model : undefined;
 

@@ -1,11 +1,9 @@
-import type { Config, Prediction } from '@forewarn/contracts';
+import type { Config, Prediction, Scoring } from '@forewarn/contracts';
 import { sigmoid } from '@forewarn/models';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
 import type { Observation } from './observe.ts';
 import { faultSignal, riskLogit, riskModelSchema } from './risk.ts';
-
-export const RANKED_SERVICES = 10;
 
 export const calibrationSchema = z.object({
   /** The fault signal raises a warning above `warning` and keeps it above `clear`. `critical` is a logit of risk. */
@@ -64,7 +62,7 @@ export const rounded = (value: number): number => Number(value.toPrecision(4));
 export type PolicyStep = (state: PolicyState, observation: Observation) => Prediction;
 
 export function policyStep(
-  { thresholds, riskModel }: Calibration,
+  { thresholds, riskModel, scoring }: Calibration & { scoring: Scoring },
   timing: AlarmTiming,
 ): PolicyStep {
   function stepLatch(latch: Latch, above: boolean, persist: number): boolean {
@@ -83,14 +81,14 @@ export function policyStep(
       return { time, state: 'unknown', reason: observation.reason, risk: null, ranking: [] };
     }
     // A gap looks calm to a model, and would clear the alarm before it counts as silence.
-    if (observation.unheard && state.warning.on)
+    if (observation.emptyRow && state.warning.on)
       return { time, state: 'unknown', reason: 'silent telemetry', risk: null, ranking: [] };
     const { ranking } = observation.signals;
-    const risk = riskLogit(riskModel, observation);
+    const risk = riskLogit(riskModel, observation, scoring.risk);
     const faultLevel = state.warning.on ? thresholds.clear : thresholds.warning;
     const faulty = stepLatch(
       state.warning,
-      faultSignal(riskModel, observation) > faultLevel,
+      faultSignal(riskModel, observation, scoring.risk) > faultLevel,
       timing.persist.warning,
     );
     const failing = stepLatch(
@@ -99,8 +97,8 @@ export function policyStep(
       timing.persist.critical,
     );
     const breached = state.violations.filter(Boolean).length >= timing.sloViolations;
-    const { missing, halfBlind } = observation;
-    if (halfBlind && !faulty && !breached)
+    const { missing, mostMetricsMissing } = observation;
+    if (mostMetricsMissing && !faulty && !breached)
       return {
         time,
         state: 'unknown',
@@ -117,7 +115,7 @@ export function policyStep(
       ...(missing && { missing }),
       risk: risk === null ? null : rounded(sigmoid(risk)),
       ranking: ranking
-        .slice(0, RANKED_SERVICES)
+        .slice(0, scoring.ranking.listed)
         .map(({ service, score }) => ({ service, score: rounded(score) })),
     };
   };

@@ -1,76 +1,66 @@
-import { InputError, type Config } from '@forewarn/contracts';
-import { FLOORS } from '@forewarn/models';
+import { InputError, learnsFaults, type Config, type Scoring } from '@forewarn/contracts';
 import { max, mean, median, min, rollup, sum } from 'd3-array';
 import { alarmTiming, type Calibration } from './alarm-policy.ts';
 import type { Observed, ObservedCase } from './observe.ts';
 import { faultSignal, fitRisk, riskLogit } from './risk.ts';
-
-/** An alarm that stays on counts against the budget again this often. */
-const REPEAT_SECONDS = 120;
-/** With fewer alarms than this allowed in the healthy time at hand, counting them is mostly luck. */
-const MIN_COUNTABLE_ALARMS = 5;
-/** The tail is the highest peaks. Among thousands, a quarter would be ordinary noise, which falls off faster. */
-const TAIL = { share: 0.25, most: 25 };
-
-/** With no stated budget: as strict as leaves `expected` alarms in the healthy time to measure it by. */
-const AUTOMATIC_PER_DAY = {
-  warning: { most: 12, least: 1, expected: 1.5 },
-  critical: { most: 2, least: 0.5, expected: 1 },
-};
-
-/** With this much healthy time, a fitted threshold is trusted as much as the usual one. */
-const EVEN_TRUST_DAYS = 4 / 24;
-/** The fault logit at which the default network has few false alarms and misses little. */
-const USUAL_WARNING = 5;
-/** Going further below the usual level buys almost no lead, and a quiet day or two cannot show it to be safe. */
-const LEAST_SHARE = 0.6;
-/** A briefly trained network never gets that high, so it is held to this share of its faults' peaks. */
-const REACHABLE_SHARE = 0.75;
-/** A warning clears this share of the way from its threshold down to a typical healthy peak. */
-const CLEAR_SHARE = 0.25;
 
 /** Fits `risk`, and sets each threshold so that healthy time like the cases' stays within its daily budget. */
 export function calibrate(
   cases: ObservedCase[],
   config: Config,
   strideSeconds: number,
+  scoring: Scoring,
 ): Calibration {
-  const floors = FLOORS[config.model];
+  const { floors, calibration: rule } = scoring;
+  const automaticPerDay = {
+    warning: {
+      most: rule.maxWarningsPerDay,
+      least: rule.minWarningsPerDay,
+      expected: rule.expectedWarnings,
+    },
+    critical: {
+      most: rule.maxCriticalsPerDay,
+      least: rule.minCriticalsPerDay,
+      expected: rule.expectedCriticals,
+    },
+  };
   const timing = alarmTiming(config, strideSeconds);
   const healthy = cases.map((c) =>
     decided(c).filter((o) => o.timeSeconds < (c.incident?.healthyUntilSeconds ?? Infinity)),
   );
   const healthyDays = (sum(healthy, (stretch) => stretch.length) * strideSeconds) / 86_400;
-  const learnedFaults = config.model === 'ltfp' && config.training.objective === 'faults';
+  const learnedFaults = learnsFaults(config);
   const riskModel = learnedFaults
-    ? fitRisk(cases, config.labels.horizonSeconds, strideSeconds)
+    ? fitRisk(cases, config.labels.horizonSeconds, strideSeconds, scoring)
     : null;
 
   const peaksOf = (level: (observed: Observed) => number, persist: number): number[] =>
     blockPeaks(
       healthy.map((stretch) => stretch.map(level)),
       persist,
-      Math.ceil(REPEAT_SECONDS / strideSeconds),
+      Math.ceil(rule.repeatSeconds / strideSeconds),
     );
 
   function threshold(
-    level: keyof typeof AUTOMATIC_PER_DAY,
+    level: keyof Scoring['floors'],
     peaks: number[],
     statedPerDay: number | null,
     usual: number,
   ): number {
-    const { most, least, expected } = AUTOMATIC_PER_DAY[level];
+    const { most, least, expected } = automaticPerDay[level];
     const perDay = statedPerDay ?? Math.min(most, Math.max(least, expected / healthyDays));
-    const fitted = Math.max(floors[level], levelExceeded(peaks, perDay * healthyDays));
+    const fitted = Math.max(floors[level], levelExceeded(peaks, perDay * healthyDays, rule));
     if (statedPerDay !== null || !learnedFaults) return fitted;
-    // In an hour or two, one odd minute decides the fit. Three are no accident.
-    const trust = healthyDays / (healthyDays + EVEN_TRUST_DAYS);
-    const thirdHighest = peaks.toSorted((a, b) => b - a)[2] ?? -Infinity;
+    const trust = healthyDays / (healthyDays + rule.evenTrustHours / 24);
+    const recurring = peaks.toSorted((a, b) => b - a)[rule.recurringPeaks - 1] ?? -Infinity;
     const blended = usual + trust * (fitted - usual);
-    return Math.max(floors[level], LEAST_SHARE * usual, thirdHighest, blended);
+    return Math.max(floors[level], rule.minUsualShare * usual, recurring, blended);
   }
 
-  const faultPeaks = peaksOf((o) => faultSignal(riskModel, o), timing.persist.warning);
+  const faultPeaks = peaksOf(
+    (o) => faultSignal(riskModel, o, scoring.risk),
+    timing.persist.warning,
+  );
   const reached = median(cases, (c) =>
     c.incident ? max(decided(c), (o) => o.signals.faultLogit) : undefined,
   );
@@ -78,15 +68,18 @@ export function calibrate(
     'warning',
     faultPeaks,
     config.alarm.warningsPerDay,
-    Math.min(USUAL_WARNING, REACHABLE_SHARE * (reached ?? Infinity)),
+    Math.min(rule.usualWarning, rule.reachableShare * (reached ?? Infinity)),
   );
   const critical = threshold(
     'critical',
-    peaksOf((o) => riskLogit(riskModel, o) ?? floors.critical, timing.persist.critical),
+    peaksOf(
+      (o) => riskLogit(riskModel, o, scoring.risk) ?? floors.critical,
+      timing.persist.critical,
+    ),
     config.alarm.criticalsPerDay,
     floors.critical,
   );
-  const clear = warning - CLEAR_SHARE * Math.max(0, warning - median(faultPeaks)!);
+  const clear = warning - rule.clearShare * Math.max(0, warning - median(faultPeaks)!);
   return { thresholds: { warning, clear, critical }, riskModel };
 }
 
@@ -113,11 +106,15 @@ function blockPeaks(stretches: number[][], persist: number, blockLength: number)
 }
 
 /** The level that `allowed` of as many new peaks would exceed: counted, or from an exponential tail. */
-export function levelExceeded(peaks: number[], allowed: number): number {
+export function levelExceeded(
+  peaks: number[],
+  allowed: number,
+  rule: Scoring['calibration'],
+): number {
   const sorted = peaks.toSorted((a, b) => b - a);
-  const tail = Math.min(TAIL.most, Math.ceil(TAIL.share * (sorted.length - 1)));
+  const tail = Math.min(rule.maxTailPeaks, Math.ceil(rule.tailShare * (sorted.length - 1)));
   // New peaks are expected to pass the k-th highest of these k times.
-  if (allowed >= Math.min(MIN_COUNTABLE_ALARMS, tail))
+  if (allowed >= Math.min(rule.minCountableAlarms, tail))
     return sorted[Math.max(0, Math.floor(allowed) - 1)] ?? -Infinity;
   const base = sorted[tail]!;
   return (

@@ -7,14 +7,6 @@ import { group } from 'd3-array';
 import { rounded } from './alarm-policy.ts';
 import type { Observer } from './observe.ts';
 
-/** The series that are tried, of the suspect and of other services: those furthest from usual. */
-const TRIED = { own: 5, others: 2 };
-const SHOWN_SIGNALS = 3;
-/** Of the largest effect. */
-const NEGLIGIBLE_SHARE = 0.05;
-/** Trying costs 16 windows, so it waits as long again as the suspect has been named, within these. */
-const RETRY_SECONDS = { least: 15, most: 120 };
-
 /** Plain data, which can be saved after any decision and resumed. */
 export interface Attribution {
   suspect: string;
@@ -30,15 +22,15 @@ export interface Explainer {
 }
 
 export function explainer(
-  { features, predictor, entryServices }: Observer,
+  { features, scoring: { evidence: limits }, signalsOf, entryServices }: Observer,
   calls: Dependency[],
 ): Explainer {
-  const { deviations, reading, calmed } = windowSeries(features);
+  const { deviations, reading, resetToUsual } = windowSeries(features);
   const pathFrom = pathFinder(calls, entryServices);
 
   /**
    * A series' effect is the mean of two changes in the suspect's score: the fall when it alone is
-   * calmed, and the rise when it alone is not, of all the suspect's. The fall by itself would miss
+   * reset to usual, and the rise when it alone is not, of all the suspect's. The fall by itself would miss
    * series that say the same, such as two percentiles of one latency.
    */
   function strongestSignals(window: Window, suspect: string): Attribution['signals'] {
@@ -46,13 +38,15 @@ export function explainer(
       .filter((series) => series.deviation > 0)
       .toSorted((a, b) => b.deviation - a.deviation);
     const own = moved.filter((series) => series.service === suspect);
-    const others = moved.filter((series) => series.service !== suspect).slice(0, TRIED.others);
-    const tried = [...own.slice(0, TRIED.own), ...others];
-    const calm = [...tried, ...own.slice(TRIED.own)];
-    const trials = [[], calm, ...tried.flatMap((one, i) => [[one], calm.toSpliced(i, 1)])];
-    const [all, none, ...scores] = predictor
-      .predict(trials.map((series) => calmed(window, series)))
-      .map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);
+    const others = moved
+      .filter((series) => series.service !== suspect)
+      .slice(0, limits.otherSeries);
+    const tried = [...own.slice(0, limits.ownSeries), ...others];
+    const reset = [...tried, ...own.slice(limits.ownSeries)];
+    const trials = [[], reset, ...tried.flatMap((one, i) => [[one], reset.toSpliced(i, 1)])];
+    const [all, none, ...scores] = signalsOf(
+      trials.map((series) => resetToUsual(window, series)),
+    ).map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);
     const signals = tried
       .map(({ service, modality, kind }, i) => {
         const [without, alone] = [scores[2 * i]!, scores[2 * i + 1]!];
@@ -60,8 +54,8 @@ export function explainer(
       })
       .toSorted((a, b) => b.effect - a.effect);
     return signals
-      .filter(({ effect }) => effect > 0 && effect >= NEGLIGIBLE_SHARE * signals[0]!.effect)
-      .slice(0, SHOWN_SIGNALS);
+      .filter(({ effect }) => effect > 0 && effect >= limits.negligibleShare * signals[0]!.effect)
+      .slice(0, limits.shownSeries);
   }
 
   return {
@@ -70,7 +64,7 @@ export function explainer(
       const same = last?.suspect === suspect;
       if (same && timeSeconds < last.retrySeconds) return last;
       const sinceSeconds = same ? last.sinceSeconds : timeSeconds;
-      const { least, most } = RETRY_SECONDS;
+      const { minRetrySeconds: least, maxRetrySeconds: most } = limits;
       const retrySeconds =
         timeSeconds + Math.min(most, Math.max(least, timeSeconds - sinceSeconds));
       return { suspect, sinceSeconds, retrySeconds, signals: strongestSignals(window, suspect) };

@@ -1,8 +1,5 @@
 // How long the model has been seeing a fault. Counted from its own signal, never from a case's start.
 
-/** A fault that drops out of sight for less than this is still the same one. */
-const FORGET_SECONDS = 60;
-
 /** Plain data. Both times are absent until a fault is seen. */
 export interface FaultAgeState {
   firstSeenSeconds?: number;
@@ -15,9 +12,10 @@ export function stepFaultAge(
   timeSeconds: number,
   faulty: boolean,
   strideSeconds: number,
+  forgetSeconds: number,
 ): number {
   const unseenSeconds = timeSeconds - strideSeconds - (state.lastSeenSeconds ?? -Infinity);
-  if (unseenSeconds >= FORGET_SECONDS) state.firstSeenSeconds = undefined;
+  if (unseenSeconds >= forgetSeconds) state.firstSeenSeconds = undefined;
   if (faulty) {
     state.firstSeenSeconds ??= timeSeconds;
     state.lastSeenSeconds = timeSeconds;

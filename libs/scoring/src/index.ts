@@ -4,7 +4,6 @@ export {
   applyPolicy,
   calibrationSchema,
   policyStep,
-  RANKED_SERVICES,
   type Calibration,
 } from './alarm-policy.ts';
 export { calibrate } from './calibrate.ts';
@@ -19,6 +18,7 @@ export {
 } from './model-file.ts';
 export { observe, type Observation, type Observer } from './observe.ts';
 export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
+export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';
 export {
   initialStreamState,

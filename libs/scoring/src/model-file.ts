@@ -7,6 +7,7 @@ import {
   parseInput,
   resolveConfig,
   roleSchema,
+  scoringSchema,
   type Evaluation,
   type Metrics,
 } from '@forewarn/contracts';
@@ -14,9 +15,9 @@ import { isForFitting } from '@forewarn/dataset';
 import { featureSchemaSchema } from '@forewarn/features';
 import { z } from 'zod';
 import { calibrationSchema } from './alarm-policy.ts';
+import { FORMAT_VERSION, migrateModel } from './formats.ts';
 
 const FORMAT = 'forewarn-model';
-const FORMAT_VERSION = 1;
 
 /** Little-endian float32, as base64. */
 const floats = z
@@ -35,6 +36,7 @@ const tensor = z
 
 const modelSchema = z.object({
   config: z.looseObject({}).transform((config) => resolveConfig(config)),
+  scoring: scoringSchema,
   features: featureSchemaSchema,
   entryServices: z.array(z.string()),
   /** The known calls, for evidence. Not every variant of the graph has them. */
@@ -123,5 +125,9 @@ export function parseModelFile(bytes: Uint8Array, name: string = 'The model file
     throw new InputError(
       `${name} is corrupt: its checksum does not match. Copy, export or train it again.`,
     );
-  return parseInput(modelSchema, envelope.model, `${name} is corrupt`);
+  return parseInput(
+    modelSchema,
+    migrateModel(envelope.model, envelope.formatVersion),
+    `${name} is corrupt`,
+  );
 }

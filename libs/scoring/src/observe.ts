@@ -9,18 +9,19 @@ import {
   type FeatureState,
   type Window,
 } from '@forewarn/features';
-import { FLOORS, type ModelSetting, type Predictor, type Signals } from '@forewarn/models';
+import type { ModelSetting } from '@forewarn/models';
 import type { Row } from '@forewarn/telemetry';
 import { stepFaultAge, type FaultAgeState } from './fault-age.ts';
+import type { SignalReader, Signals } from './ranking.ts';
 import { strainStep, type StrainState } from './strain.ts';
 
 /** Windows go through the network this many at a time. */
 const BATCH_WINDOWS = 16;
 
 /** All that the alarm policy is told at one decision time. */
-export type Observation = Observed | (Circumstances & { reason: string });
+export type Observation = Observed | (TelemetryStatus & { reason: string });
 
-export interface Observed extends Circumstances {
+export interface Observed extends TelemetryStatus {
   signals: Signals;
   /** See `StrainStep`. */
   strain: number | null;
@@ -33,21 +34,21 @@ export interface ObservedCase {
   incident: Incident | null;
 }
 
-interface Circumstances {
+interface TelemetryStatus {
   timeSeconds: number;
   window?: Window;
   /** Whether an entry service is beyond the stated SLO at this moment. */
   violating: boolean;
   /** Whether the newest row has no sample at all, though that is not yet silence. */
-  unheard?: boolean;
+  emptyRow?: boolean;
   missing?: Missing;
   /** With most kinds of metric missing, seeing no fault does not mean that there is none. */
-  halfBlind?: boolean;
+  mostMetricsMissing?: boolean;
 }
 
-export interface Observer extends Pick<ModelSetting, 'config' | 'features'> {
+export interface Observer extends Omit<ModelSetting, 'graph'> {
   entryServices: string[];
-  predictor: Predictor;
+  signalsOf: SignalReader;
   /** Whether observations hold their windows, with the values behind them, to find evidence in. */
   keepWindows?: boolean;
 }
@@ -64,39 +65,48 @@ export const initialObserverState = (): ObserverState => ({
 
 /** Folds rows into `state`, and runs the model at each decision time. */
 export function* observe(
-  { config, features, entryServices, predictor, keepWindows }: Observer,
+  observer: Observer,
   rows: Iterable<Row>,
   state: ObserverState = initialObserverState(),
 ): Generator<Observation> {
-  const step = featureStep(features, keepWindows);
+  const { config, features, scoring, entryServices, signalsOf, keepWindows } = observer;
+  const step = featureStep(observer, keepWindows);
   const { slo } = config.labels;
   const { strideSeconds } = features.plan;
-  const strainOf = strainStep(config.labels, strideSeconds);
+  const strainOf = strainStep(config.labels, strideSeconds, scoring);
   let due: {
     decision: Decision;
     entries: Map<string, Indicators>;
     missing?: Missing;
-    unheard: boolean;
+    emptyRow: boolean;
   }[] = [];
 
   function decide(): Observation[] {
     const windows = due.flatMap(({ decision }) => ('window' in decision ? [decision.window] : []));
-    const predicted = windows.length ? predictor.predict(windows) : [];
-    const observations = due.map(({ decision, entries, missing, unheard }): Observation => {
+    const predicted = windows.length ? signalsOf(windows) : [];
+    const observations = due.map(({ decision, entries, missing, emptyRow }): Observation => {
       const signals = 'window' in decision ? predicted.shift() : undefined;
-      const faulty = signals !== undefined && signals.faultLogit > FLOORS[config.model].warning;
+      const faulty = signals !== undefined && signals.faultLogit > scoring.floors.warning;
       const strain = strainOf(state.strain, entries, faulty);
-      const faultAgeSeconds = stepFaultAge(state, decision.timeSeconds, faulty, strideSeconds);
-      const circumstances = {
+      const faultAgeSeconds = stepFaultAge(
+        state,
+        decision.timeSeconds,
+        faulty,
+        strideSeconds,
+        scoring.risk.forgetSeconds,
+      );
+      const status = {
         timeSeconds: decision.timeSeconds,
         violating: [...entries.values()].some((indicators) => violates(indicators, slo)),
-        unheard,
+        emptyRow,
         missing,
-        halfBlind: missing && 2 * missing.metrics.length > features.expected.metrics.length,
+        mostMetricsMissing:
+          missing &&
+          missing.metrics.length > scoring.silence.missingShare * features.expected.metrics.length,
       };
-      if ('reason' in decision) return { ...circumstances, reason: decision.reason };
+      if ('reason' in decision) return { ...status, reason: decision.reason };
       const kept = keepWindows && { window: decision.window };
-      return { ...circumstances, ...kept, signals: signals!, strain, faultAgeSeconds };
+      return { ...status, ...kept, signals: signals!, strain, faultAgeSeconds };
     });
     due = [];
     return observations;
@@ -104,7 +114,7 @@ export function* observe(
 
   for (const row of rows) {
     step(state.features, row);
-    const decision = decisionOf(state.features, features);
+    const decision = decisionOf(state.features, observer);
     if (!decision) continue;
     const entries = new Map(
       entryServices.map((service) => [
@@ -112,9 +122,9 @@ export function* observe(
         indicatorReader(row.series, service)((i) => row.values[i]!),
       ]),
     );
-    const missing = missingFrom(state.features, features);
-    const unheard = state.features.heardSeconds !== decision.timeSeconds;
-    if (due.push({ decision, entries, missing, unheard }) === BATCH_WINDOWS) yield* decide();
+    const missing = missingFrom(state.features, observer);
+    const emptyRow = state.features.heardSeconds !== decision.timeSeconds;
+    if (due.push({ decision, entries, missing, emptyRow }) === BATCH_WINDOWS) yield* decide();
   }
   yield* decide();
 }

@@ -12,6 +12,7 @@ import { systemNames } from './adapt.ts';
 import { alarmTiming, policyStep } from './alarm-policy.ts';
 import type { TrainedModel } from './model-file.ts';
 import { readCaseFor } from './open-case.ts';
+import { signalReader } from './ranking.ts';
 import { initialStreamState, streamStep, type StreamStep } from './stream.ts';
 
 export interface Scorer {
@@ -42,7 +43,8 @@ export async function loadScorer(
     );
   const predictor = await MODELS[config.model].load(model, model.members, backend);
   const policy = policyStep(model, alarmTiming(config, plan.strideSeconds));
-  const step = streamStep({ ...model, predictor, keepWindows: evidence }, policy, model.calls);
+  const signalsOf = signalReader(model, predictor);
+  const step = streamStep({ ...model, signalsOf, keepWindows: evidence }, policy, model.calls);
   const known = new Set(features.channels.map(channelKey));
   const usual = new Set(features.usualTemplates);
   return {

@@ -1,3 +1,4 @@
+import { DEFAULT_SCORING } from '@forewarn/contracts';
 import { layoutOf } from '@forewarn/features';
 import { range } from 'd3-array';
 import { expect, test } from 'vitest';
@@ -12,13 +13,11 @@ const features = {
 const { offsets, widths } = layoutOf(features);
 
 /** A model that is sure of its one service as soon as any series is far out. */
-const predictor = {
-  predict: (windows) =>
-    windows.map((window) => {
-      const levels = offsets.map((at) => window.at(-1).inputs.metrics.values[at]);
-      return { ranking: [{ service: 'db', score: Number(Math.max(...levels) > 1) }] };
-    }),
-};
+const signalsOf = (windows) =>
+  windows.map((window) => {
+    const levels = offsets.map((at) => window.at(-1).inputs.metrics.values[at]);
+    return { ranking: [{ service: 'db', score: Number(Math.max(...levels) > 1) }] };
+  });
 
 function reasonsFor(levelOf) {
   const window = range(12).map((t) => {
@@ -26,7 +25,10 @@ function reasonsFor(levelOf) {
     for (const [c, kind] of KINDS.entries()) values[offsets[c]!] = levelOf(kind, t);
     return { timeSeconds: t, services: ['db'], inputs: { metrics: { values } } };
   });
-  const { attribute } = explainer({ features, predictor, entryServices: [] } as any, []);
+  const { attribute } = explainer(
+    { features, scoring: DEFAULT_SCORING, signalsOf, entryServices: [] } as any,
+    [],
+  );
   return attribute(window as any, 'db', null).signals.map(({ kind, effect }) => [kind, effect]);
 }
 

@@ -1,4 +1,4 @@
-import { resolveConfig } from '@forewarn/contracts';
+import { DEFAULT_SCORING as scoring, resolveConfig } from '@forewarn/contracts';
 import { randomLcg, randomNormal } from 'd3-random';
 import { expect, test } from 'vitest';
 import { levelExceeded } from '../src/calibrate.ts';
@@ -33,7 +33,7 @@ test.each([
     letter === '?'
       ? { timeSeconds: 5 * i, violating: false, reason: 'silent telemetry' }
       : letter === '_'
-        ? { ...observation(i, -1, -1), unheard: true }
+        ? { ...observation(i, -1, -1), emptyRow: true }
         : observation(
             i,
             { f: 1, F: 1, '-': -0.2 }[letter] ?? -1,
@@ -43,7 +43,10 @@ test.each([
   );
   const predictions = [
     ...applyPolicy(
-      policyStep({ thresholds: { warning: 0, clear: -0.5, critical: 0 }, riskModel: null }, timing),
+      policyStep(
+        { thresholds: { warning: 0, clear: -0.5, critical: 0 }, riskModel: null, scoring },
+        timing,
+      ),
       observations,
     ),
   ];
@@ -58,8 +61,11 @@ test('thresholds fitted on healthy days hold their budget on other days', () => 
     healthy(days(5)),
     resolveConfig({ alarm: { warningsPerDay: 12 } }),
     5,
+    scoring,
   );
-  const states = [...applyPolicy(policyStep(calibration, timing), days(10))].map((p) => p.state);
+  const states = [...applyPolicy(policyStep({ ...calibration, scoring }, timing), days(10))].map(
+    (p) => p.state,
+  );
   const perDay = states.filter((state, i) => state !== 'ok' && states[i - 1] === 'ok').length / 10;
   expect(perDay).toBeGreaterThan(8);
   expect(perDay).toBeLessThan(16);
@@ -71,7 +77,8 @@ test('the default budget tightens as healthy time grows', () => {
     const stretch = (stretches[hours] ??= Array.from({ length: hours * 720 }, (_, i) =>
       observation(i, noise(), noise()),
     ));
-    return calibrate(healthy(stretch), resolveConfig({ alarm, preset: 'paper' }), 5).thresholds;
+    return calibrate(healthy(stretch), resolveConfig({ alarm, preset: 'paper' }), 5, scoring)
+      .thresholds;
   };
   const stretches = {};
   expect(thresholds(3, {})).toEqual(thresholds(3, { warningsPerDay: 12, criticalsPerDay: 2 }));
@@ -83,29 +90,30 @@ test('with too little healthy time to count alarms in, the tail is extended past
   // The expected order statistics of 30 exponential draws, of which 1 in 300 passes log 300.
   let peak = 0;
   const peaks = Array.from({ length: 30 }, (_, i) => (peak += 1 / (30 - i)));
-  expect(levelExceeded(peaks, 0.1)).toBeCloseTo(Math.log(300), 0);
+  expect(levelExceeded(peaks, 0.1, scoring.calibration)).toBeCloseTo(Math.log(300), 0);
 });
 
 test('rare bursts set the level, however many quiet peaks there are', () => {
   const quiet = Array.from({ length: 1000 }, (_, i) => i / 1000);
   const bursts = Array.from({ length: 10 }, (_, i) => 2 + i / 2);
-  expect(levelExceeded([...quiet, ...bursts], 1.5)).toBeGreaterThan(4);
+  expect(levelExceeded([...quiet, ...bursts], 1.5, scoring.calibration)).toBeGreaterThan(4);
 });
 
 const steady = (hours, faultLogit) =>
   Array.from({ length: hours * 720 }, (_, i) => observation(i, faultLogit, -9));
 const warningAt = (cases, alarm = {}) =>
-  calibrate(cases, resolveConfig({ alarm }), 5).thresholds.warning;
+  calibrate(cases, resolveConfig({ alarm }), 5, scoring).thresholds.warning;
 
 test('a quiet model still needs its floors to alarm, and no healthy time is refused', () => {
   const { thresholds } = calibrate(
     healthy(steady(1, -9)),
     resolveConfig({ alarm: { warningsPerDay: 12 } }),
     5,
+    scoring,
   );
   expect(thresholds.warning).toBe(1.5);
   expect(1 / (1 + Math.exp(-thresholds.critical))).toBeCloseTo(0.6);
-  expect(() => calibrate(healthy([]), config, 5)).toThrow(/no healthy time/);
+  expect(() => calibrate(healthy([]), config, 5, scoring)).toThrow(/no healthy time/);
 });
 
 test('in one healthy hour, a single odd minute moves the default threshold little', () => {

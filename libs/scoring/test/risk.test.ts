@@ -1,5 +1,5 @@
-import { resolveConfig } from '@forewarn/contracts';
-import { FLOORS, sigmoid } from '@forewarn/models';
+import { DEFAULT_SCORING as scoring, resolveConfig } from '@forewarn/contracts';
+import { sigmoid } from '@forewarn/models';
 import { expect, test } from 'vitest';
 import { stepFaultAge } from '../src/fault-age.ts';
 import { faultSignal, fitRisk, riskLogit } from '../src/risk.ts';
@@ -11,7 +11,7 @@ const observed = (faultLogit, failureLogit, strain, timeSeconds = 0) => ({
   strain,
   signals: { faultLogit, failureLogit, ranking: [] },
 });
-const risk = (model, ...inputs) => sigmoid(riskLogit(model, observed(...inputs)));
+const risk = (model, ...inputs) => sigmoid(riskLogit(model, observed(...inputs), scoring.risk));
 
 /** Faults that all look alike at every reading, of which every `nth` fails. */
 const faults = (count, nth) =>
@@ -24,16 +24,16 @@ const faults = (count, nth) =>
   }));
 
 test('an overconfident network is brought to the rate at which its faults fail', () => {
-  expect(risk(fitRisk([], 600, 30), 10, 4, 0)).toBeGreaterThan(0.9);
-  expect(risk(fitRisk(faults(400, 5), 600, 30), 10, 4, 0)).toBeCloseTo(0.2, 1);
+  expect(risk(fitRisk([], 600, 30, scoring), 10, 4, 0)).toBeGreaterThan(0.9);
+  expect(risk(fitRisk(faults(400, 5), 600, 30, scoring), 10, 4, 0)).toBeCloseTo(0.2, 1);
 });
 
 test('a few incidents move the risk only a little', () => {
-  expect(risk(fitRisk(faults(2, 2), 600, 30), 10, 4, 0)).toBeGreaterThan(0.7);
+  expect(risk(fitRisk(faults(2, 2), 600, 30, scoring), 10, 4, 0)).toBeGreaterThan(0.7);
 });
 
 test('risk needs a fault, and rises as users near their limit', () => {
-  const model = fitRisk([], 600, 30);
+  const model = fitRisk([], 600, 30, scoring);
   expect(risk(model, -6, 4, 1)).toBeLessThan(0.02);
   expect(risk(model, 10, 0, -1, 60)).toBeLessThan(0.3);
   expect(risk(model, 10, 0, 0.3)).toBeGreaterThan(0.9);
@@ -42,14 +42,14 @@ test('risk needs a fault, and rises as users near their limit', () => {
 });
 
 test('a fault that has long spared users loses its risk, and regains it when they are hit', () => {
-  const model = fitRisk([], 600, 30);
+  const model = fitRisk([], 600, 30, scoring);
   expect(risk(model, 10, 2, -0.2, 0)).toBeGreaterThan(0.6);
   expect(risk(model, 10, 2, -0.2, 300)).toBeLessThan(0.2);
   expect(risk(model, 10, 2, 0.3, 3000)).toBeGreaterThan(0.85);
 });
 
 test('with no entry service measured, the network decides whatever the age', () => {
-  const model = fitRisk([], 600, 30);
+  const model = fitRisk([], 600, 30, scoring);
   expect(risk(model, 10, 6, null, 3000)).toBe(risk(model, 10, 6, null, 0));
   expect(risk(model, 10, 6, null, 3000)).toBeGreaterThan(0.85);
   expect(risk(model, 10, -6, null, 0)).toBeLessThan(0.15);
@@ -63,20 +63,20 @@ test.each([
 ])("a fault's age %s", (_, seen, stride, ages) => {
   const state = {};
   expect(
-    [...seen].map((c, i) => stepFaultAge(state, 1000 + i * stride, c === 'F', stride)),
+    [...seen].map((c, i) => stepFaultAge(state, 1000 + i * stride, c === 'F', stride, 60)),
   ).toEqual(ages);
 });
 
 test('users beyond their limit add to the fault signal, but cannot raise a warning alone', () => {
   const signal = (faultLogit, strain) =>
-    faultSignal(fitRisk([], 600, 30), observed(faultLogit, 0, strain));
+    faultSignal(fitRisk([], 600, 30, scoring), observed(faultLogit, 0, strain), scoring.risk);
   expect([signal(2, null), signal(2, -1), signal(2, Infinity)]).toEqual([2, 2, 6]);
-  expect(signal(-4, Infinity)).toBeLessThan(FLOORS.ltfp.warning);
+  expect(signal(-4, Infinity)).toBeLessThan(scoring.floors.warning);
 });
 
 /** Each step is [latency, whether a fault is seen]. Returns the last latency over its limit. */
 function ratioAfter(steps, slo = {}, errorRatio = 0) {
-  const step = strainStep(resolveConfig({ labels: { slo } }).labels, 5);
+  const step = strainStep(resolveConfig({ labels: { slo } }).labels, 5, scoring);
   const state = new Map();
   const strains = steps.map(([latency, faulty]) =>
     step(state, new Map([['web', { latency, errorRatio }]]), faulty),

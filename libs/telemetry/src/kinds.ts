@@ -62,9 +62,6 @@ export const kindOf = (name: string): string =>
 /** Best first for judging whether users are hurt. */
 export const LATENCY_KINDS = ['latency-95', 'latency-90', 'latency-99', 'latency-50'];
 
-/** A service that reports one of these is serving requests. */
-export const TRAFFIC_KINDS = new Set(['workload', ...LATENCY_KINDS]);
-
 /** Exporters create these series at the first error, so their absence under traffic means zero. */
 export const SPARSE_KINDS = new Set(['error', 'error-ratio']);
 

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { resolveConfig } from '@forewarn/contracts';
+import { resolveConfig, scoringFor } from '@forewarn/contracts';
 import { windowsOf, type Window } from '@forewarn/features';
 import { useBackend } from '@forewarn/kernels';
 import type { ModelSetting } from '@forewarn/models';
@@ -68,8 +68,9 @@ async function workload(services: number, size: object): Promise<[ModelSetting, 
     const { features, graph } = parseModelFile(modelFile);
     const config = resolveConfig({ ...size, model: 'anomaly' });
     const timeline = toTimeline((await readCase(folder)).recording, features.plan.stepSeconds);
-    const windows = [...windowsOf(rowsOf(timeline), features)].slice(-config.training.batchSize);
-    return [{ config, features, graph }, windows];
+    const setting = { config, features, graph, scoring: scoringFor(config) };
+    const windows = [...windowsOf(rowsOf(timeline), setting)].slice(-config.training.batchSize);
+    return [setting, windows];
   } finally {
     await rm(dir, { recursive: true });
   }

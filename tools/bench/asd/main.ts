@@ -6,7 +6,7 @@ import { InputError, mergeConfig, resolveConfig } from '@forewarn/contracts';
 import { averagePrecision, eachOnce } from '@forewarn/evaluation';
 import { MODELS } from '@forewarn/models';
 import { runPipeline } from '@forewarn/pipeline';
-import { observe, parseModelFile } from '@forewarn/scoring';
+import { observe, parseModelFile, signalReader } from '@forewarn/scoring';
 import { readCase, rowsOf, toTimeline } from '@forewarn/telemetry';
 import { Command } from 'commander';
 import { mean } from 'd3-array';
@@ -56,7 +56,12 @@ async function measure(server: string, scratch: string): Promise<number[]> {
     const predictor = await MODELS[config.model].load(model, model.members);
     const { windowSamples, baseline } = model.features.plan;
     const firstRow = Math.max(0, train.length - windowSamples - baseline.length - baseline.lag);
-    const scores = [...observe({ ...model, predictor }, rowsOf(timeline, firstRow))]
+    const scores = [
+      ...observe(
+        { ...model, signalsOf: signalReader(model, predictor) },
+        rowsOf(timeline, firstRow),
+      ),
+    ]
       .slice(-test.length)
       .map((o) => ('signals' in o ? o.signals.ranking.map(({ score }) => score) : [0]));
     predictor.dispose();

@@ -1,5 +1,5 @@
 // Replays a timeline through the product's own predictor: packing, the network and the ranking.
-import { resolveConfig, type Backend } from '@forewarn/contracts';
+import { DEFAULT_SCORING, resolveConfig, type Backend } from '@forewarn/contracts';
 import type { Frame } from '@forewarn/features';
 import { MODELS, type ModelSetting } from '@forewarn/models';
 import { NO_MAPPING } from '@forewarn/telemetry';
@@ -36,6 +36,7 @@ function settingFor(
   );
   return {
     config: resolveConfig(),
+    scoring: DEFAULT_SCORING,
     graph: { edges },
     features: {
       plan: { stepSeconds: 1, strideSeconds: stride, windowSamples: samples, baseline },

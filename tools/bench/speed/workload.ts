@@ -3,7 +3,7 @@ import { TAPS } from '@forewarn/kernels';
 import { range, sum } from 'd3-array';
 import { randomLcg, randomNormal } from 'd3-random';
 import {
-  type Batch,
+  type WindowBatch,
   type Logits,
   initialWeights,
   Network,
@@ -52,7 +52,7 @@ const isPositive = (window: number): boolean => window % 2 === 1;
 const culprit = (window: number, services: number): number => (7 * window) % services;
 
 /** Noise, with a ramp on the culprit's first input in every other window. */
-function syntheticBatch({ services, samples, width }: Workload, windows: number): Batch {
+function syntheticBatch({ services, samples, width }: Workload, windows: number): WindowBatch {
   const nodes = windows * services;
   const noise = randomNormal.source(randomLcg(7))();
   const values = Float32Array.from({ length: nodes * samples * width }, () => noise());

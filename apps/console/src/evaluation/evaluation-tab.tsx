@@ -1,4 +1,4 @@
-import { GROUP_SCORES, isLabelFree, type Details } from '@forewarn/contracts';
+import { capabilitiesOf, GROUP_SCORES, type Details } from '@forewarn/contracts';
 import { Group, SegmentedControl, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -41,7 +41,7 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
   const roles = metrics.test ? (['test', 'validation'] as const) : (['validation'] as const);
   const [role, setRole] = useQueryChoice('cases', roles);
   const [figures, details] = [metrics[role]!, evaluation[role]!];
-  const labelFree = isLabelFree(experiment.config);
+  const labelFree = capabilitiesOf(experiment.config).learnsFrom === 'healthy time';
   const replayPath = (name: string): string =>
     withQuery(`/experiments/${experiment.id}/replay`, { case: name });
   return (

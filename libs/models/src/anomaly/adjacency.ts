@@ -1,8 +1,6 @@
 import type { SparseMatrix } from '@forewarn/kernels';
 import { INPUTS, LEVEL, PRESENT, type Deviations } from '../label-free/deviations.ts';
 
-/** Eq. 1's σ. The structural features are logarithms and levels, which differ by about this much. */
-const SIGMA = 2;
 const FEATURES = 3;
 
 /** f [nodes, FEATURES]: a service's log degree, and the mean and spread of its levels in the window. */
@@ -32,7 +30,7 @@ function structuralFeatures({
 }
 
 /** Eq. 1: A_ij = exp(-‖f_i - f_j‖² / σ²) on each edge. That is 1 on a self-loop, so these are Ã. */
-export function gaussianWeights(batch: Deviations): Float32Array {
+export function gaussianWeights(batch: Deviations, sigma: number): Float32Array {
   const { nodes, edgeOffsets, edgeSources } = batch;
   const f = structuralFeatures(batch);
   const weights = new Float32Array(edgeSources.length);
@@ -41,7 +39,7 @@ export function gaussianWeights(batch: Deviations): Float32Array {
       let distance = 0;
       for (let k = 0; k < FEATURES; k++)
         distance += (f[i * FEATURES + k]! - f[edgeSources[edge]! * FEATURES + k]!) ** 2;
-      weights[edge] = Math.exp(-distance / SIGMA ** 2);
+      weights[edge] = Math.exp(-distance / sigma ** 2);
     }
   return weights;
 }

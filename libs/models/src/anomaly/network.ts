@@ -17,9 +17,9 @@ export const graphTemporal: Encoder = {
     weights.layer('fusion', [2 * hidden], hidden);
   },
 
-  encode({ batch, window, recent, graphLayers, weight, layer }) {
+  encode({ batch, scoring, window, recent, graphLayers, weight, layer }) {
     // Eq. 1: Ã, from how alike the two ends of each edge are.
-    const A = normalised(batch, gaussianWeights(batch));
+    const A = normalised(batch, gaussianWeights(batch, scoring.reconstruction.edgeSigma));
 
     // Eq. 2: H ← σ(D̃^-½ Ã D̃^-½ H W), from [nodes, width] to [nodes, hidden].
     let H = recent;

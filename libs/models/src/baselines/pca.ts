@@ -15,7 +15,7 @@ import {
   recentState,
 } from '../label-free/deviations.ts';
 import { epochDrawer } from '../label-free/healthy-windows.ts';
-import { scoringPredictor, type NodeScorer } from '../label-free/predictor.ts';
+import { nodePredictor, type NodeScorer } from '../label-free/predictor.ts';
 import type { Model, ModelSetting } from '../model.ts';
 import { randomFor } from '../random.ts';
 
@@ -53,7 +53,7 @@ export const pca: Model = {
   },
 
   load: async (setting, members) =>
-    scoringPredictor(
+    nodePredictor(
       setting,
       members.map((weights) => residualScorer(setting, weights)),
     ),

@@ -1,16 +1,19 @@
 // Two rules that an operator could write down, and that need no training.
-import type { FeatureSchema } from '@forewarn/features';
+import { toSpreads, type FeatureSetting } from '@forewarn/features';
+import { groupOf, type KindGroup } from '@forewarn/telemetry';
 import { range } from 'd3-array';
 import { INPUTS, LEVEL, LOG_RATIO, recentSamples, recentState } from '../label-free/deviations.ts';
-import { groupOf, type Group } from '../label-free/kinds.ts';
-import { scoringPredictor, type NodeScorer } from '../label-free/predictor.ts';
+import { nodePredictor, type NodeScorer } from '../label-free/predictor.ts';
 import type { Model } from '../model.ts';
 
 /** `highest(input, ...groups)` is a service's highest recent value of an input, and at least 0. */
 type Rule = (
-  highest: (input: number, ...groups: Group[]) => number,
-  features: FeatureSchema,
+  highest: (input: number, ...groups: KindGroup[]) => number,
+  setting: FeatureSetting,
 ) => number;
+
+/** A series of an unknown kind counts as a resource. */
+const RESOURCES: KindGroup[] = ['saturation', 'other'];
 
 const ruleModel = (rule: Rule): Model => ({
   train: async () => ({}),
@@ -25,19 +28,19 @@ const ruleModel = (rule: Rule): Model => ({
             if (wanted.includes(groups[c]!))
               highest = Math.max(highest, state[(v * groups.length + c) * INPUTS + input]!);
           return highest;
-        }, setting.features);
+        }, setting);
       return { anomaly: range(batch.nodes).map(scoreOf) };
     };
     // Healthy z-scores and ratios span orders of magnitude.
-    return scoringPredictor(setting, [scorer], { signalOf: Math.log1p });
+    return nodePredictor(setting, [scorer], { signalOf: Math.log1p });
   },
 });
 
 /** The largest z-score of a resource, plus the largest of a latency or an error count. */
-export const deviation = ruleModel((highest, features) => {
-  const z = (level: number): number => (features.global ? level : Math.sinh(2 * level));
-  return z(highest(LEVEL, 'resource')) + z(highest(LEVEL, 'latency', 'error'));
+export const deviation = ruleModel((highest, { features, scoring }) => {
+  const z = (level: number): number => (features.global ? level : toSpreads(level, scoring.inputs));
+  return z(highest(LEVEL, ...RESOURCES)) + z(highest(LEVEL, 'latency', 'errors'));
 });
 
 /** The largest ratio of a resource or a latency to its usual value. */
-export const ratio = ruleModel((highest) => Math.exp(highest(LOG_RATIO, 'resource', 'latency')));
+export const ratio = ruleModel((highest) => Math.exp(highest(LOG_RATIO, ...RESOURCES, 'latency')));

@@ -1,7 +1,7 @@
 // What the label-free models see of a window: how far each series is from what is usual for it.
 import type { Edge, ServiceGraph } from '@forewarn/contracts';
 import { layoutOf, type Window } from '@forewarn/features';
-import type { Batch } from '../batch.ts';
+import type { WindowBatch } from '../batch.ts';
 import type { ModelSetting } from '../model.ts';
 import { batchPacker } from '../packing.ts';
 
@@ -11,7 +11,7 @@ export const LOG_RATIO = 1;
 export const PRESENT = 2;
 export const INPUTS = 3;
 
-export interface Deviations extends Omit<Batch, 'inputs'> {
+export interface Deviations extends Omit<WindowBatch, 'inputs'> {
   /** Whether the edges are calls, from callee to caller. With none known they are correlations. */
   followsCalls: boolean;
   nodes: number;

@@ -7,20 +7,20 @@ import type { ModelSetting, TrainingCase } from '../model.ts';
 import { randomFor } from '../random.ts';
 
 /** The windows that end before any incident. */
-function healthyWindows({ features }: ModelSetting, cases: TrainingCase[]): Window[] {
+function healthyWindows(setting: ModelSetting, cases: TrainingCase[]): Window[] {
   const windows: Window[] = [];
   for (const { timeline, incident } of cases)
-    for (const window of windowsOf(rowsOf(timeline), features)) {
+    for (const window of windowsOf(rowsOf(timeline), setting)) {
       if (window.at(-1)!.timeSeconds >= (incident?.healthyUntilSeconds ?? Infinity)) break;
       windows.push(window);
     }
   return windows;
 }
 
-function faultyWindows({ features }: ModelSetting, cases: TrainingCase[]): Window[] {
+function faultyWindows(setting: ModelSetting, cases: TrainingCase[]): Window[] {
   return cases.flatMap(({ timeline, incident }) =>
     incident
-      ? [...windowsOf(rowsOf(timeline), features)].filter(
+      ? [...windowsOf(rowsOf(timeline), setting)].filter(
           (window) => window.at(-1)!.timeSeconds > incident.startSeconds,
         )
       : [],

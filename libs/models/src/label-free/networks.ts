@@ -8,7 +8,7 @@ import type { Model, TrainingRun } from '../model.ts';
 import { randomFor } from '../random.ts';
 import { deviationPacker } from './deviations.ts';
 import { epochDrawer, fixedDraw } from './healthy-windows.ts';
-import { scoringPredictor } from './predictor.ts';
+import { nodePredictor } from './predictor.ts';
 import { declareWeights, Reconstructor, type Encoder } from './reconstructor.ts';
 import { plantShifts, standardPlanting, swingLoad, type Planting } from './shifts.ts';
 
@@ -31,9 +31,9 @@ export const reconstructingModel = (encoder: Encoder): Model => ({
 
     function loss(windows: Window[], planting: Planting, update?: Update): number {
       const batch = pack(windows);
-      swingLoad(batch, features, planting);
+      swingLoad(batch, setting, planting);
       const target = network.stateOf(batch);
-      plantShifts(batch, features, planting);
+      plantShifts(batch, setting, planting);
       return network.loss(batch, target, update);
     }
 
@@ -77,7 +77,7 @@ export const reconstructingModel = (encoder: Encoder): Model => ({
     await useBackend(backend);
     requireFitting(declareWeights(encoder, setting).shapes(), members);
     const networks = members.map((weights) => new Reconstructor(encoder, setting, weights));
-    return scoringPredictor(
+    return nodePredictor(
       setting,
       networks.map((network) => (batch) => network.score(batch)),
       { dispose: () => networks.forEach((network) => network.dispose()) },

@@ -1,6 +1,6 @@
 import type { Window } from '@forewarn/features';
 import { max, range } from 'd3-array';
-import type { ModelSetting, Predictor, Signals } from '../model.ts';
+import type { ModelOutput, ModelSetting, Predictor } from '../model.ts';
 import { randomFor } from '../random.ts';
 import { deviationPacker, type Deviations } from './deviations.ts';
 import { fixedDraw } from './healthy-windows.ts';
@@ -26,7 +26,7 @@ interface Options {
 }
 
 /** Averages the members' scores. The highest anomaly is the sign of a fault, and suspicion ranks. */
-export function scoringPredictor(
+export function nodePredictor(
   setting: ModelSetting,
   members: NodeScorer[],
   { signalOf = Math.sqrt, dispose = () => {} }: Options = {},
@@ -51,15 +51,12 @@ export function scoringPredictor(
     predict(windows) {
       const batch = pack(windows);
       const { anomaly, suspicion } = scoresOf(batch, windows);
-      return windows.map((window, b): Signals => {
+      return windows.map((_, b): ModelOutput => {
         const [first, end] = [batch.windowOffsets[b]!, batch.windowOffsets[b + 1]!];
         return {
           faultLogit: signalOf(max(anomaly.subarray(first, end))!),
           failureLogit: null,
-          ranking: window
-            .at(-1)!
-            .services.map((service, v) => ({ service, score: suspicion[first + v]! }))
-            .toSorted((one, other) => other.score - one.score),
+          serviceScores: [...suspicion.subarray(first, end)],
         };
       });
     },
@@ -70,7 +67,7 @@ export function scoringPredictor(
         const windows = drawn.slice(from, from + PLANTED.batchSize);
         const batch = pack(windows);
         const planting = standardPlanting(randomFor(0, 'planted', from));
-        const planted = plantShifts(batch, setting.features, planting);
+        const planted = plantShifts(batch, setting, planting);
         const { anomaly } = scoresOf(batch, windows);
         return Array.from(anomaly, (risk, v) => ({ risk, positive: planted.has(v) }));
       });

@@ -1,4 +1,5 @@
 // Eq. 7 and 8 of the graph-temporal paper, around any network that reconstructs a service's state.
+import type { Scoring } from '@forewarn/contracts';
 import { dense, differentiate, readTidily } from '@forewarn/kernels';
 import * as tf from '@tensorflow/tfjs';
 import type { Weights } from '../batch.ts';
@@ -22,6 +23,7 @@ export interface Shape {
 
 export interface Pass extends Shape {
   batch: Deviations;
+  scoring: Scoring;
   /** [nodes, samples, width] */
   window(): tf.Tensor;
   /** [nodes, width]: the recent state, which is what is reconstructed. */
@@ -82,7 +84,7 @@ export class Reconstructor {
 
   /** Eq. 8: Ω_i = ‖x_i - x̂_i‖ + λ (1 - cos(H_i, z_i)). Only the ratio of the paper's two λ matters. */
   score(batch: Deviations): NodeScores {
-    const { config, features } = this.#setting;
+    const { config, features, scoring } = this.#setting;
     const { squares, disagreement } = readTidily(() => this.#compare(batch));
     // The error in two parts: what a callee can pass on, and the rest.
     const [symptoms, rest] = [new Float32Array(batch.nodes), new Float32Array(batch.nodes)];
@@ -94,7 +96,9 @@ export class Reconstructor {
       part.map((square, v) => Math.sqrt(square + rest[v]!) + (disagreement?.[v] ?? 0));
     return {
       anomaly: omega(symptoms),
-      suspicion: config.network.blameCallees ? omega(unexplained(batch, symptoms)) : undefined,
+      suspicion: config.network.blameCallees
+        ? omega(unexplained(batch, symptoms, scoring.reconstruction))
+        : undefined,
     };
   }
 
@@ -142,6 +146,7 @@ export class Reconstructor {
     const { state, views } = this.#encoder.encode({
       ...shape,
       batch,
+      scoring: this.#setting.scoring,
       window: () => tf.tensor(batch.values, [batch.nodes, shape.samples, shape.width]),
       recent: tf.tensor(x, [batch.nodes, shape.width]),
       weight,

@@ -1,15 +1,15 @@
 // Planted shifts keep a network from copying its input: it sees the shifted series, and must give
 // back the recorded one. What healthy telemetry does by itself, it learns to leave in place.
-import { MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/features';
+import { toLevel, toLogRatio, toSpreads, type FeatureSetting } from '@forewarn/features';
+import { groupOf } from '@forewarn/telemetry';
 import { between } from '../random.ts';
 import { INPUTS, LEVEL, LOG_RATIO, PRESENT, type Deviations } from './deviations.ts';
-import { groupOf } from './kinds.ts';
 
 /** How far a series is shifted, in its usual spreads. */
 const SPREADS = { least: 3, most: 300 };
 /** A series' usual spread, as a share of its usual value. */
 const RELATIVE_SPREAD = { least: 0.02, most: 0.4 };
-/** Of resources. Less latency or fewer errors is no fault. */
+/** Of resources and unknown kinds. Less latency or fewer errors is no fault. */
 const FALLING_SHARE = 0.1;
 /** The chance that a series moves with the one that was picked. Latencies mostly move together. */
 const TOGETHER = { latencies: 0.7, others: 0.25 };
@@ -47,12 +47,12 @@ const timingOf = (
 /** Shifts one or more series of some of the nodes, in place, and returns those nodes. */
 export function plantShifts(
   batch: Deviations,
-  features: FeatureSchema,
+  setting: FeatureSetting,
   planting: Planting,
 ): Set<number> {
   const { share, random } = planting;
   const { nodes, samples, channels, values } = batch;
-  const groups = features.channels.map(groupOf);
+  const groups = setting.features.channels.map(groupOf);
   // More traffic is not a fault.
   const faultable = [...groups.keys()].filter((c) => groups[c] !== 'traffic');
 
@@ -69,10 +69,10 @@ export function plantShifts(
       const alike = groups[channel] === 'latency' && groups[first] === 'latency';
       if (channel !== first && random() >= TOGETHER[alike ? 'latencies' : 'others']) continue;
       const [size, relativeSpread] = [between(SPREADS, random), between(RELATIVE_SPREAD, random)];
-      const falls = groups[channel] === 'resource' && random() < FALLING_SHARE;
+      const falls = ['saturation', 'other'].includes(groups[channel]!) && random() < FALLING_SHARE;
       // Nothing falls below zero.
       const spreads = falls ? -Math.min(size, 1 / relativeSpread) : size;
-      applyShift(batch, features, { node, channel, ...timing, spreads, relativeSpread });
+      applyShift(batch, setting, { node, channel, ...timing, spreads, relativeSpread });
     }
   }
   return planted;
@@ -82,9 +82,9 @@ export function plantShifts(
  * Changes the load of some whole windows, in place, as a harmless surge or lull would: traffic by
  * one factor, and resources and latency by up to that. An hour of telemetry may hold no such thing.
  */
-export function swingLoad(batch: Deviations, features: FeatureSchema, planting: Planting): void {
+export function swingLoad(batch: Deviations, setting: FeatureSetting, planting: Planting): void {
   const { random } = planting;
-  const groups = features.channels.map(groupOf);
+  const groups = setting.features.channels.map(groupOf);
   // With no measure of traffic, nothing would tell a swing from a fault.
   if (!groups.includes('traffic')) return;
   const { windowOffsets, samples } = batch;
@@ -93,10 +93,10 @@ export function swingLoad(batch: Deviations, features: FeatureSchema, planting: 
     const [factor, timing] = [between(SWING, random), timingOf(samples, planting)];
     for (let node = windowOffsets[b]!; node < windowOffsets[b + 1]!; node++)
       groups.forEach((group, channel) => {
-        if (group === 'error') return;
+        if (group === 'errors') return;
         const relativeSpread = between(RELATIVE_SPREAD, random);
         const spreads = (factor ** (group === 'traffic' ? 1 : random()) - 1) / relativeSpread;
-        applyShift(batch, features, { node, channel, ...timing, spreads, relativeSpread });
+        applyShift(batch, setting, { node, channel, ...timing, spreads, relativeSpread });
       });
   }
 }
@@ -104,7 +104,7 @@ export function swingLoad(batch: Deviations, features: FeatureSchema, planting: 
 /** Rewrites the inputs as the feature fold would have written them. Missing samples stay missing. */
 function applyShift(
   { samples, channels, values }: Deviations,
-  features: FeatureSchema,
+  { features, scoring: { inputs } }: FeatureSetting,
   { node, channel, from, rampSamples, spreads, relativeSpread }: Shift,
 ): void {
   for (let t = Math.max(0, from); t < samples; t++) {
@@ -117,8 +117,8 @@ function applyShift(
       continue;
     }
     const ratio = Math.max(0, Math.exp(values[at + LOG_RATIO]!) + by * relativeSpread);
-    values[at + LEVEL] = Math.asinh(Math.sinh(2 * values[at + LEVEL]!) + by) / 2;
-    values[at + LOG_RATIO] = Math.max(-MAX_LOG_RATIO, Math.min(MAX_LOG_RATIO, Math.log(ratio)));
+    values[at + LEVEL] = toLevel(toSpreads(values[at + LEVEL]!, inputs) + by, inputs);
+    values[at + LOG_RATIO] = toLogRatio(ratio, inputs);
   }
 }
 

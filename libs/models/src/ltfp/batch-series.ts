@@ -1,6 +1,13 @@
 // One series of a batch, for the augmentations that rewrite it in place.
-import { layoutOf, MAX_LOG_RATIO, type FeatureSchema } from '@forewarn/features';
-import type { Batch } from '../batch.ts';
+import {
+  layoutOf,
+  toLevel,
+  toLogRatio,
+  toSpreads,
+  type FeatureSchema,
+  type FeatureSetting,
+} from '@forewarn/features';
+import type { WindowBatch } from '../batch.ts';
 
 export interface BatchSeries {
   kind: string;
@@ -11,7 +18,7 @@ export interface BatchSeries {
 const isPresent = (inputs: Float32Array): boolean => inputs.at(-1) === 1;
 
 /** The series of one node that have a newest sample. */
-export function seriesOf(batch: Batch, node: number, features: FeatureSchema): BatchSeries[] {
+export function seriesOf(batch: WindowBatch, node: number, features: FeatureSchema): BatchSeries[] {
   const { offsets, widths, inputsPerChannel } = layoutOf(features);
   return features.channels.flatMap(({ modality, kind }, c) => {
     const [input, width] = [batch.inputs[modality], widths[modality]!];
@@ -32,7 +39,7 @@ export function raise(
   { samples }: BatchSeries,
   riseAt: (t: number, ratio: number) => number,
   spread: number,
-  { differences }: FeatureSchema,
+  { features: { differences }, scoring }: FeatureSetting,
 ): void {
   const logRatio = 1 + Number(differences);
   samples.forEach((inputs, t) => {
@@ -40,8 +47,8 @@ export function raise(
     const before = samples[t - 1];
     const ratio = Math.exp(inputs[logRatio]!);
     const rise = riseAt(t, ratio);
-    inputs[0] = Math.asinh(Math.sinh(2 * inputs[0]!) + rise / spread) / 2;
+    inputs[0] = toLevel(toSpreads(inputs[0]!, scoring.inputs) + rise / spread, scoring.inputs);
     if (differences) inputs[1] = before && isPresent(before) ? inputs[0] - before[0]! : 0;
-    inputs[logRatio] = Math.max(-MAX_LOG_RATIO, Math.min(MAX_LOG_RATIO, Math.log(ratio + rise)));
+    inputs[logRatio] = toLogRatio(ratio + rise, scoring.inputs);
   });
 }

@@ -1,9 +1,9 @@
 import { layoutOf, type FeatureSchema } from '@forewarn/features';
-import type { Batch } from '../batch.ts';
+import type { WindowBatch } from '../batch.ts';
 
 /** Hides whole channels from some windows, so that which metrics exist cannot give an answer away. */
 export function dropChannels(
-  batch: Batch,
+  batch: WindowBatch,
   features: FeatureSchema,
   rate: number,
   random: () => number,
@@ -25,7 +25,7 @@ export function dropChannels(
 }
 
 /** Leaves some windows with one modality, or without one, as scoring will when a source is missing. */
-export function dropModalities(batch: Batch, rate: number, random: () => number): void {
+export function dropModalities(batch: WindowBatch, rate: number, random: () => number): void {
   const flags = Object.values(batch.inputs).map((input) => input.present);
   if (flags.length < 2) return;
   for (let b = 0; b + 1 < batch.windowOffsets.length; b++) {

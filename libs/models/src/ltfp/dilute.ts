@@ -1,6 +1,6 @@
 import { mergeConfig, resolveConfig } from '@forewarn/contracts';
 import { failureFinder, type Incident } from '@forewarn/dataset';
-import { channelKey, FLOOR_SHARE, type FeatureSchema } from '@forewarn/features';
+import { channelKey, type FeatureSetting } from '@forewarn/features';
 import type { Timeline } from '@forewarn/telemetry';
 import type { ModelSetting } from '../model.ts';
 
@@ -14,14 +14,17 @@ export function dilute(
   incident: Incident,
   untilSeconds: number,
   strength: number,
-  features: FeatureSchema,
+  { features, scoring }: FeatureSetting,
 ): Timeline {
   const rowAt = (seconds: number): number =>
     Math.ceil((seconds - timeline.startSeconds) / timeline.stepSeconds);
   const healthyRows = Math.max(1, rowAt(incident.healthyUntilSeconds));
   const length = Math.min(timeline.length, rowAt(untilSeconds));
   const floors = new Map(
-    features.channels.map((channel) => [channelKey(channel), FLOOR_SHARE * channel.typical]),
+    features.channels.map((channel) => [
+      channelKey(channel),
+      scoring.baseline.floorShare * channel.typical,
+    ]),
   );
   const series = timeline.series.map((original) => {
     const floor = floors.get(channelKey(original)) ?? 1;
@@ -47,12 +50,13 @@ export function dilutedFailure(
   timeline: Timeline,
   incident: Incident,
   strength: number,
-  { config, features }: ModelSetting,
+  setting: ModelSetting,
 ): number | undefined {
+  const { config, features } = setting;
   if (incident.failureSeconds === null) return incident.outcomeUnknown ? undefined : Infinity;
   const entries = timeline.series.filter(({ service }) => features.marked.includes(service));
   if (incident.failureFrom === 'labels' || entries.length === 0) return undefined;
-  const mild = dilute({ ...timeline, series: entries }, incident, Infinity, strength, features);
+  const mild = dilute({ ...timeline, series: entries }, incident, Infinity, strength, setting);
   const { startSeconds, stepSeconds, length, series } = mild;
   const times = Float64Array.from({ length }, (_, row) => startSeconds + row * stepSeconds);
   const perCase = resolveConfig(

@@ -1,11 +1,11 @@
-import type { Batch } from '../batch.ts';
+import type { WindowBatch } from '../batch.ts';
 
 /**
  * Hides edges: all of a window's at `rate`, all its fitted ones three times as often, and single ones
  * otherwise. A network that always had neighbours judges a service only against them, and ranks
  * little better than chance a service, or a whole system, whose calls are not known.
  */
-export function dropEdges(batch: Batch, rate: number, random: () => number): Batch {
+export function dropEdges(batch: WindowBatch, rate: number, random: () => number): WindowBatch {
   if (rate === 0) return batch;
   const { windowOffsets, edgeOffsets, edgeSources, edgeWeights } = batch;
   const parts = batch.edgeParts!;

@@ -1,9 +1,9 @@
 import { MODALITIES } from '@forewarn/contracts';
-import type { Batch } from '../batch.ts';
+import type { WindowBatch } from '../batch.ts';
 import type { NetworkShape } from './network-weights.ts';
 
 /** The kernels follow a batch's offsets unchecked, so a malformed one must not reach them. */
-export function checkBatch({ inputWidths, learnsEdgeMix }: NetworkShape, batch: Batch): void {
+export function checkBatch({ inputWidths, learnsEdgeMix }: NetworkShape, batch: WindowBatch): void {
   const { samples, windowOffsets, inputs, edgeOffsets, edgeSources, edgeWeights } = batch;
   const nodes = edgeOffsets.length - 1;
   demand(samples >= 1 && nodes >= 1, 'it is empty');

@@ -19,7 +19,7 @@ import {
 import * as tf from '@tensorflow/tfjs';
 import { range } from 'd3-array';
 import { randomInt, randomLcg } from 'd3-random';
-import type { Batch, Logits, Weights } from '../batch.ts';
+import type { WindowBatch, Logits, Weights } from '../batch.ts';
 import { readWeights, toVariables, type Variables } from '../variables.ts';
 import { checkBatch } from './network-batch.ts';
 import { checkWeights, weightShapes, type NetworkShape } from './network-weights.ts';
@@ -35,7 +35,12 @@ type Encode = (
   weights: EncoderWeights,
 ) => tf.Tensor;
 
-function forward(shape: NetworkShape, tensors: Variables, batch: Batch, encode: Encode): Outputs {
+function forward(
+  shape: NetworkShape,
+  tensors: Variables,
+  batch: WindowBatch,
+  encode: Encode,
+): Outputs {
   const weight = (name: string): tf.Tensor => tensors.get(name)!;
   const layer = (name: string): { kernel: tf.Tensor; bias: tf.Tensor } => ({
     kernel: weight(`${name}.kernel`),
@@ -123,7 +128,7 @@ export class Network {
     this.#variables = toVariables(weights, Object.keys(shapes));
   }
 
-  predict(batch: Batch): Logits {
+  predict(batch: WindowBatch): Logits {
     this.#check(batch);
     const encode: Encode = (q, x, present, weights) => {
       if (!this.#encoders.has(q))
@@ -138,7 +143,7 @@ export class Network {
    * by the logits. `update` may change the weights, whose gradients last until it returns.
    */
   learn(
-    batch: Batch,
+    batch: WindowBatch,
     loss: (logits: Logits) => { value: number; gradient: Logits },
     dropout: Dropout,
     update: (weights: Variables, gradients: tf.Tensor[]) => void,
@@ -179,7 +184,7 @@ export class Network {
     this.#encoders.clear();
   }
 
-  #check(batch: Batch): void {
+  #check(batch: WindowBatch): void {
     if (this.#variables.size === 0) throw new Error('The network has been disposed of.');
     if (tf.getBackend() !== this.#backend)
       throw new Error(`The network is on the ${this.#backend} backend, which is no longer in use.`);

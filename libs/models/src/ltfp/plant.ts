@@ -1,5 +1,6 @@
-import type { FeatureSchema } from '@forewarn/features';
-import type { Batch } from '../batch.ts';
+import type { FeatureSetting } from '@forewarn/features';
+import { groupOf } from '@forewarn/telemetry';
+import type { WindowBatch } from '../batch.ts';
 import { between } from '../random.ts';
 import { raise, seriesOf } from './batch-series.ts';
 import type { WindowTarget } from './loss.ts';
@@ -17,12 +18,13 @@ const RELATIVE_SPREAD = { least: 0.03, most: 0.5 };
  * may be in neither.
  */
 export function plantFaults(
-  batch: Batch,
+  batch: WindowBatch,
   targets: WindowTarget[],
-  features: FeatureSchema,
+  setting: FeatureSetting,
   share: number,
   random: () => number,
 ): WindowTarget[] {
+  const { features } = setting;
   if (features.global) return targets;
   const { samples, windowOffsets } = batch;
   const pick = (count: number): number => Math.floor(random() * count);
@@ -32,7 +34,7 @@ export function plantFaults(
     const culprit = pick(windowOffsets[b + 1]! - windowOffsets[b]!);
     // More traffic is not a fault.
     const candidates = seriesOf(batch, windowOffsets[b]! + culprit, features).filter(
-      ({ kind }) => kind !== 'workload',
+      (series) => groupOf(series) !== 'traffic',
     );
     const series = candidates[pick(candidates.length)];
     if (!series) return target;
@@ -42,7 +44,7 @@ export function plantFaults(
     const rampSamples = 1 + pick(samples);
     const riseAt = (t: number): number =>
       (factor - 1) * Math.min(1, Math.max(0, 1 + (t - fullFrom) / rampSamples));
-    raise(series, riseAt, spread, features);
+    raise(series, riseAt, spread, setting);
     return { failing: null, faulty: true, culprit };
   });
 }

@@ -1,11 +1,10 @@
-import type { Backend } from '@forewarn/contracts';
+import { learnsFaults, type Backend } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import type { Weights } from '../batch.ts';
 import { requireFitting } from '../declarations.ts';
 import type { ModelSetting, Predictor } from '../model.ts';
 import { batchPacker } from '../packing.ts';
-import { blameFor } from './blame.ts';
-import { logSumExp, sigmoid, softmax } from './loss.ts';
+import { logSumExp } from './loss.ts';
 import { Network, weightShapes } from './network.ts';
 import { shapeOf } from './shape.ts';
 
@@ -22,9 +21,7 @@ export async function load(
     (weights) => new Network(shape, weights, strideSeconds / stepSeconds),
   );
   const pack = batchPacker(setting.features, setting.graph);
-  // Only the `faults` objective gives a service's score a meaning apart from the other services'.
-  const absolute = setting.config.training.objective === 'faults';
-  const blame = blameFor(setting.features);
+  const isTaughtFaults = learnsFaults(setting.config);
 
   return {
     predict(windows) {
@@ -37,18 +34,8 @@ export async function load(
         const first = batch.windowOffsets[b]!;
         const logits = services.map((_, v) => responsibility[first + v]!);
         const failureLogit = failure[b]!;
-        const faultLogit = absolute ? logSumExp(logits) : failureLogit;
-        const blamed = absolute ? blame(logits, batch, b) : logits;
-        const total = absolute ? sigmoid(faultLogit) : 1;
-        const shares = softmax(blamed);
-        return {
-          faultLogit,
-          failureLogit,
-          ranking: services
-            .map((_, v) => v)
-            .toSorted((a, c) => blamed[c]! - blamed[a]!)
-            .map((v) => ({ service: services[v]!, score: total * shares[v]! })),
-        };
+        const faultLogit = isTaughtFaults ? logSumExp(logits) : failureLogit;
+        return { faultLogit, failureLogit, serviceScores: logits };
       });
     },
     dispose: () => networks.forEach((network) => network.dispose()),

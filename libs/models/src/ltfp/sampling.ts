@@ -76,10 +76,11 @@ function cropRows(
 }
 
 function recordedExamples(
-  { config, features }: ModelSetting,
+  setting: ModelSetting,
   { timeline, incident }: TrainingCase,
   firstRow: number,
 ): Record<'healthy' | 'early' | 'late', Example[]> {
+  const { config, features } = setting;
   const startSeconds = incident?.startSeconds ?? Infinity;
   const earlySeconds = Math.max(startSeconds + EARLY_SECONDS, incident?.failureSeconds ?? 0);
   // Once the baseline has taken a fault in, its windows look healthy and would only confuse.
@@ -87,7 +88,7 @@ function recordedExamples(
     ? Infinity
     : startSeconds + config.features.baseline.holdSeconds;
   const groups: ReturnType<typeof recordedExamples> = { healthy: [], early: [], late: [] };
-  for (const window of windowsOf(rowsOf(timeline, firstRow), features)) {
+  for (const window of windowsOf(rowsOf(timeline, firstRow), setting)) {
     const { timeSeconds } = window.at(-1)!;
     if (timeSeconds > Math.max(earlySeconds, heldSeconds)) break;
     const target = targetAt(timeSeconds, incident, config);
@@ -110,13 +111,13 @@ function dilutedExamples(
   firstRow: number,
   random: () => number,
 ): Example[] {
-  const { config, features } = setting;
+  const { config } = setting;
   const strength = STRENGTH.most * (STRENGTH.least / STRENGTH.most) ** random();
   const untilSeconds = Math.max(
     incident.startSeconds + EARLY_SECONDS,
     incident.failureSeconds ?? 0,
   );
-  const mild = dilute(timeline, incident, untilSeconds, strength, features);
+  const mild = dilute(timeline, incident, untilSeconds, strength, setting);
   const endSeconds = timeline.startSeconds + timeline.length * timeline.stepSeconds;
   const lastsSeconds = Math.min(untilSeconds, endSeconds) - incident.startSeconds;
   const shownSeconds = incident.startSeconds + DILUTED_DELAY_SHARE * lastsSeconds;
@@ -129,7 +130,7 @@ function dilutedExamples(
     faulty: true,
     culprit: incident.service,
   });
-  return [...windowsOf(rowsOf(mild, firstRow), features)]
+  return [...windowsOf(rowsOf(mild, firstRow), setting)]
     .filter((window) => window.at(-1)!.timeSeconds >= shownSeconds)
     .map((window) => ({ window, target: targetOf(window), share: 0 }));
 }

@@ -1,6 +1,6 @@
-import type { FeatureSchema } from '@forewarn/features';
-import { SPARSE_KINDS } from '@forewarn/telemetry';
-import type { Batch } from '../batch.ts';
+import type { FeatureSchema, FeatureSetting } from '@forewarn/features';
+import { groupOf, SPARSE_KINDS } from '@forewarn/telemetry';
+import type { WindowBatch } from '../batch.ts';
 import { between } from '../random.ts';
 import { raise, seriesOf } from './batch-series.ts';
 import type { WindowTarget } from './loss.ts';
@@ -23,18 +23,19 @@ const RELATIVE_SPREAD = { traffic: { least: 0.1, most: 3 }, other: { least: 0.1,
  * takes it for a fault.
  */
 export function swingTraffic(
-  batch: Batch,
+  batch: WindowBatch,
   targets: WindowTarget[],
-  features: FeatureSchema,
+  setting: FeatureSetting,
   random: () => number,
 ): void {
+  const { features } = setting;
   if (features.global) return;
   const { samples, windowOffsets } = batch;
   const uniform = (least: number, most: number): number => least + (most - least) * random();
 
   function swing(node: number): void {
     const all = seriesOf(batch, node, features);
-    if (!all.some(({ kind }) => kind === 'workload')) return;
+    if (!all.some((series) => groupOf(series) === 'traffic')) return;
     const size = uniform(LOG_FACTOR.least, LOG_FACTOR.most);
     const direction = random() < 0.5 ? -1 : 1;
     const from = Math.floor(uniform(-samples / 2, samples));
@@ -42,11 +43,11 @@ export function swingTraffic(
     const logFactorAt = (t: number): number =>
       size * Math.min(1, Math.max(0, (t - from + 1) / rampSamples));
     for (const series of all) {
-      const isTraffic = series.kind === 'workload';
+      const isTraffic = groupOf(series) === 'traffic';
       if (!isTraffic && (STEADY_KINDS.has(series.kind) || random() >= FOLLOWING.chance)) continue;
       const power = isTraffic ? direction : uniform(FOLLOWING.leastPower, FOLLOWING.mostPower);
       const spread = between(RELATIVE_SPREAD[isTraffic ? 'traffic' : 'other'], random);
-      raise(series, (t, ratio) => ratio * Math.expm1(power * logFactorAt(t)), spread, features);
+      raise(series, (t, ratio) => ratio * Math.expm1(power * logFactorAt(t)), spread, setting);
     }
   }
 
@@ -62,7 +63,11 @@ export function swingTraffic(
 }
 
 /** The flag is a service's last input, if any are marked. */
-function isEntry({ inputs, edgeOffsets }: Batch, node: number, { marked }: FeatureSchema): boolean {
+function isEntry(
+  { inputs, edgeOffsets }: WindowBatch,
+  node: number,
+  { marked }: FeatureSchema,
+): boolean {
   const { values } = Object.values(inputs)[0]!;
   const perNode = values.length / (edgeOffsets.length - 1);
   return marked.length > 0 && values[(node + 1) * perNode - 1] === 1;

@@ -2,7 +2,7 @@
 import { InputError, type Config } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import { mean, range } from 'd3-array';
-import type { Batch, Weights } from '../batch.ts';
+import type { WindowBatch, Weights } from '../batch.ts';
 import { runEpochs, type Epoch } from '../epochs.ts';
 import type { ModelSetting, TrainingCase, TrainingRun } from '../model.ts';
 import { batchPacker } from '../packing.ts';
@@ -33,7 +33,8 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
   const weights = run.resumeFrom?.weights ?? startingWeights(setting);
   const examplesFor = epochExamples(setting, run.cases);
   const validation = run.onEpoch ? validationDraw(setting, run.validation) : [];
-  const batchOf = (examples: Example[]): Batch => pack(examples.map((example) => example.window));
+  const batchOf = (examples: Example[]): WindowBatch =>
+    pack(examples.map((example) => example.window));
   const network = new Network(shapeOf(setting), weights);
 
   function epoch(index: number): Epoch<Example> {
@@ -48,10 +49,10 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
         const random = randomFor(seed, `augment/${index}`, from);
         const batch = dropEdges(batchOf(chosen), training.edgeDropout, random);
         const recorded = chosen.map(targetOf);
-        if (training.plantedShare > 0) swingTraffic(batch, recorded, features, random);
+        if (training.plantedShare > 0) swingTraffic(batch, recorded, setting, random);
         dropChannels(batch, features, training.channelDropout, random);
         dropModalities(batch, training.channelDropout, random);
-        const targets = plantFaults(batch, recorded, features, training.plantedShare, random);
+        const targets = plantFaults(batch, recorded, setting, training.plantedShare, random);
         return network.learn(
           batch,
           (logits) => jointLoss(logits, batch.windowOffsets, targets, lossWeights),

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
+  capabilitiesOf,
   configSchema,
   InputError,
-  isLabelFree,
   isLowerBetter,
   mergeConfig,
   resolveConfig,
@@ -127,9 +127,13 @@ function defaultMetric(request: ParsedSweepRequest): NonNullable<ParsedSweepRequ
   const variants = variantConfigs(request);
   const configs = variants.length > 0 ? variants : [resolveConfig(request.config)];
   const models =
-    model && 'values' in model ? model.values.map((name) => ({ model: name })) : configs;
-  if (models.every(isLabelFree)) return { name: 'plantedAuprc' };
-  return { name: models.some(isLabelFree) ? 'detection.auprc' : 'riskAuprc' };
+    model && 'values' in model
+      ? model.values.map((name) => resolveConfig({ model: name }))
+      : configs;
+  const capabilities = models.map(capabilitiesOf);
+  if (capabilities.every(({ predictsRisk }) => predictsRisk)) return { name: 'riskAuprc' };
+  const arePlanted = capabilities.every(({ learnsFrom }) => learnsFrom === 'healthy time');
+  return { name: arePlanted ? 'plantedAuprc' : 'detection.auprc' };
 }
 
 /** Fills in the defaults, and refuses a sweep that could not run. */

@@ -34,7 +34,7 @@ function runStageFor(
   { cases, dependencies = [] }: { cases: Case[]; dependencies?: Dependency[] },
   onProgress: TaskInput['onProgress'],
 ): Promise<StageOutput> {
-  const { config, features, entryServices, graph, members } = model;
+  const { config, scoring, features, entryServices, graph, members } = model;
   const usual = new Set(features.usualTemplates);
   const prepared = cases.map((c) =>
     prepareCase(
@@ -43,7 +43,7 @@ function runStageFor(
     ),
   );
   const artifacts: Partial<Record<StageName, () => Uint8Array>> = {
-    preprocess: () => encode({ cases: prepared, dependencies, entryServices, features }),
+    preprocess: () => encode({ cases: prepared, dependencies, entryServices, features, scoring }),
     'graph-fit': () => new TextEncoder().encode(JSON.stringify(graph)),
     train: () => encode(members),
   };
