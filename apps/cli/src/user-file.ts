@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { parseYaml } from '@forewarn/contracts';
+import { decodeBuffer } from 'encoding-sniffer';
 
 /** Reads a file that the user named. Node leaves the path out of some errors, such as EISDIR. */
 export const readUserFile = (path: string): Promise<Buffer> =>
@@ -9,4 +10,4 @@ export const readUserFile = (path: string): Promise<Buffer> =>
 
 /** `shownAs` is its name in errors. */
 export const readYamlFile = async (path: string, shownAs: string = path): Promise<unknown> =>
-  parseYaml(String(await readUserFile(path)), shownAs);
+  parseYaml(decodeBuffer(await readUserFile(path), { userEncoding: 'utf-8' }), shownAs);

@@ -1,9 +1,12 @@
 // The labels of each case's folder: its rows in incidents.csv, or else a label file of its own.
-import type { Problems } from '@forewarn/telemetry';
+import { InputError } from '@forewarn/contracts';
+import { describeHour, type Problems } from '@forewarn/telemetry';
 import type { IncidentLabel } from './case.ts';
 import type { CaseFolder, Note } from './discover.ts';
 import { readNezhaLabels } from './nezha-labels.ts';
 import { readRcaEvalLabel } from './rcaeval-labels.ts';
+
+const HOUR_SECONDS = 3600;
 
 export interface CaseLabels {
   /** One list for each folder. */
@@ -36,4 +39,25 @@ export async function readCaseLabels(
   const text = `taken to be healthy: it has no ${[...sources].join(' or ')}, as other cases do`;
   const unlabelled = sources.size > 0 ? folders.filter((_, i) => labels[i]!.length === 0) : [];
   return { labels, notes: unlabelled.map(({ name }) => ({ case: name, text })) };
+}
+
+/** Where a local hour comes twice in a case, its later telemetry is an hour on, and so must its labels be. */
+export function onCaseClock(
+  label: IncidentLabel,
+  repeatedHourSeconds: number | undefined,
+): IncidentLabel {
+  function moved(seconds: number | null): number | null {
+    if (seconds === null || repeatedHourSeconds === undefined || seconds < repeatedHourSeconds)
+      return seconds;
+    if (seconds >= repeatedHourSeconds + HOUR_SECONDS) return seconds + HOUR_SECONDS;
+    throw new InputError(
+      `${label.origin} is in ${describeHour(seconds)}, which comes twice in the telemetry, as clocks went back. Give the times of both in UTC.`,
+    );
+  }
+  return {
+    ...label,
+    startSeconds: moved(label.startSeconds),
+    failureSeconds: moved(label.failureSeconds),
+    endSeconds: moved(label.endSeconds),
+  };
 }

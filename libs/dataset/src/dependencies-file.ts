@@ -2,14 +2,18 @@ import { InputError } from '@forewarn/contracts';
 import { openCsv } from '@forewarn/telemetry';
 import type { Dependency } from './case.ts';
 
-export async function readDependencies(file: string): Promise<Dependency[]> {
+/** `columns` are those of the caller and the callee. */
+export async function readDependencies(
+  file: string,
+  columns: string[] = ['caller', 'callee'],
+): Promise<Dependency[]> {
   const table = await openCsv(file, {
-    matches: (names) => names.includes('caller') && names.includes('callee'),
-    otherwise: 'no caller and callee columns. Its header should be: caller,callee',
+    lacks: (names) => columns.filter((column) => !names.includes(column)),
+    advice: `Its header should be: ${columns.join(',')}`,
   });
   const dependencies: Dependency[] = [];
   await table.forEachRow((cells, row) => {
-    const [caller, callee] = ['caller', 'callee'].map((column) =>
+    const [caller, callee] = columns.map((column) =>
       cells[table.header.indexOf(column)]?.trim().toLowerCase(),
     );
     if (!caller || !callee)

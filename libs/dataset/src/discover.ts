@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '@forewarn/contracts';
-import { findFile, isModalityFolder, listCaseFiles } from '@forewarn/telemetry';
+import { findFile, isModalityFolder, isTextLog, listCaseFiles } from '@forewarn/telemetry';
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 50_000;
@@ -85,6 +85,12 @@ export async function findCaseFolders(dir: string): Promise<Discovery> {
       if (isCase && isModalityFolder(entry.name)) continue;
       const target = entry.isSymbolicLink() ? await stat(join(path, entry.name)) : entry;
       if (target.isDirectory()) await visit([...parts, entry.name], withinCase || Boolean(isCase));
+    }
+    // Above other cases, such as at the top of Nezha's download, text logs are those of some tool.
+    const onlyText = isCase === true && Object.values(telemetry).flat().every(isTextLog);
+    if (onlyText && found.length > foundBefore) {
+      found.splice(foundBefore - 1, 1);
+      note('text logs skipped: they lie beside the cases, not in one');
     }
     if (isCase) return;
     const lack = { case: name, text: lackOf(unread) };

@@ -47,8 +47,9 @@ export async function labelsByCase(
 
 export async function readIncidents(file: string): Promise<IncidentsFile> {
   const table = await openCsv(file, {
-    matches: (names) => names.includes('start') || names.includes('failure'),
-    otherwise: `no start or failure column. Its header should be: ${COLUMNS.join(',')}`,
+    lacks: (names) =>
+      names.includes('start') || names.includes('failure') ? [] : ['start', 'failure'],
+    advice: `Its header should be: ${COLUMNS.join(',')}`,
   });
   // Other columns, such as a ticket link, are welcome; a near miss would lose labels silently.
   for (const column of COLUMNS) {

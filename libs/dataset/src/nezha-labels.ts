@@ -1,9 +1,11 @@
-import { readFile, stat } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, parseInput } from '@forewarn/contracts';
-import { parseTimes } from '@forewarn/telemetry';
+import { parseTimes, readText } from '@forewarn/telemetry';
 import { z } from 'zod';
-import type { IncidentLabel } from './case.ts';
+import type { Dependency, IncidentLabel } from './case.ts';
+import { readDependencies } from './dependencies-file.ts';
 import type { CaseFolder } from './discover.ts';
 
 const MAX_BYTES = 4 << 20;
@@ -18,6 +20,12 @@ const faultListSchema = z.record(
 export const isNezhaConstructData = ({ name, files }: CaseFolder): boolean =>
   /(^|\/)construct_data\//.test(name) && files.includes('metric');
 
+/** The calls in a day's `metric/dependency.csv`, some of which are to nodes and not to services. */
+export async function readNezhaCalls({ path }: CaseFolder): Promise<Dependency[]> {
+  const file = join(path, 'metric', 'dependency.csv');
+  return existsSync(file) ? readDependencies(file, ['source', 'target']) : [];
+}
+
 /** The labels in a folder's `<date>-fault_list.json`, if it has one. */
 export async function readNezhaLabels(folder: CaseFolder): Promise<IncidentLabel[] | undefined> {
   const name = folder.files.find((file) => /fault_list\.json$/i.test(file));
@@ -27,7 +35,7 @@ export async function readNezhaLabels(folder: CaseFolder): Promise<IncidentLabel
     throw new InputError(`${file} is larger than ${MAX_BYTES >> 20} MB. Split it by day.`);
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    json = JSON.parse(await readText(file));
   } catch {
     throw new InputError(`${file} is not valid JSON. Copy it again.`);
   }

@@ -1,11 +1,11 @@
-import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { InputError } from '@forewarn/contracts';
-import { findFile, parseTimes } from '@forewarn/telemetry';
+import { findFile, parseTimes, readText } from '@forewarn/telemetry';
 import type { IncidentLabel } from './case.ts';
 import type { CaseFolder } from './discover.ts';
 
+const MAX_BYTES = 1 << 16;
 /** `carts_cpu`; one folder of RE3 has a stray number, as in `ts-route-service_f3_1`. */
 const FAULT_FOLDER = /^(.+?)_([^_]+)(?:_\d+)?$/;
 /** `re1ob_adservice_cpu_1`, as in the Hugging Face copy. */
@@ -16,10 +16,9 @@ export async function readRcaEvalLabel(folder: CaseFolder): Promise<IncidentLabe
   const name = findFile(folder.files, 'inject_time.txt');
   if (!name) return undefined;
   const origin = join(folder.path, name);
-  const [startSeconds] = parseTimes(
-    [await text(createReadStream(origin, { end: 1024 }))],
-    () => origin,
-  );
+  if ((await stat(origin)).size > MAX_BYTES)
+    throw new InputError(`${origin} is too long. Write only the time the fault began in it.`);
+  const [startSeconds] = parseTimes([await readText(origin)], () => origin);
   if (Number.isNaN(startSeconds))
     throw new InputError(`${origin} is empty. Write the time the fault began in it.`);
 

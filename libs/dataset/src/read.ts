@@ -14,14 +14,14 @@ import {
   type Recording,
 } from '@forewarn/telemetry';
 import type { Case, Dependency } from './case.ts';
-import { readCaseLabels } from './case-labels.ts';
+import { onCaseClock, readCaseLabels } from './case-labels.ts';
 import { cutForFolds, cutRecording } from './cut.ts';
 import { distinctCalls, readDependencies } from './dependencies-file.ts';
 import { findCaseFolders, findSystemFolders, type Note } from './discover.ts';
 import { labelsByCase, readIncidents, requireServiceNamed } from './incidents-file.ts';
 import { incidentOf } from './label.ts';
 import { readMapping } from './mapping-file.ts';
-import { isNezhaConstructData } from './nezha-labels.ts';
+import { isNezhaConstructData, readNezhaCalls } from './nezha-labels.ts';
 import { readCases, threadsFor } from './read-cases.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
@@ -138,6 +138,12 @@ async function readSystem(
     await problems.attempt(() =>
       requireServiceNamed(incidents, (name) => services.has(nameOf(name))),
     );
+  for (const folder of folders) {
+    const calls = (await problems.attempt(() => readNezhaCalls(folder))) ?? [];
+    stated.push(
+      ...calls.filter((d) => services.has(nameOf(d.caller)) && services.has(nameOf(d.callee))),
+    );
+  }
   const dependencies = distinctCalls(
     stated.map((d) => ({ caller: nameOf(d.caller), callee: nameOf(d.callee) })),
   );
@@ -167,10 +173,11 @@ async function readSystem(
   };
 
   const seen = new Map<string, string>();
-  function addCases({ folder, recording: whole, labels: given }: (typeof reads)[number]): void {
+  function addCases(read: (typeof reads)[number]): void {
+    const { folder, recording: whole } = read;
     const nameInCase = namerFor(mapping, [whole]);
-    const named = given.map((label) => ({
-      ...label,
+    const named = read.labels.map((label) => ({
+      ...onCaseClock(label, read.repeatedHourSeconds),
       service: label.service && nameInCase(label.service),
     }));
     for (const piece of cutRecording(folder.name, whole, named)) {

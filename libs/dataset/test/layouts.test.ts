@@ -161,15 +161,53 @@ test("Nezha's layout loads, with pods as services and inject_time as UTC", async
     [`rca_data/day/metric/${db}_metric.csv`]: pod(db),
     'rca_data/day/log/22_33_log.csv': `TimeUnixNano,PodName,Log\n${ns(1)},${db},x\n-6795364578871345152,${db},x`,
     'rca_data/day/trace/22_33_trace.csv': `TraceID,SpanID,ParentID,PodName,StartTimeUnixNano,EndTimeUnixNano\nt,a,root,${web},${ns(0)},${ns(3)}\nt,b,a,${db},${ns(1)},${ns(2)}`,
+    'rca_data/day/metric/dependency.csv': 'Source,Target,Weight\ndb,web,1\ndb,33.33.33.76,1',
+    'rca_data/day/metric/source_50.csv': table('timestamp,web_db', (m) => `${T + 60 * m},1`, 30),
+    'log/2023-08-04_nezha.log': '[INFO]2023-08-04 10:00:00,000 ranker.py:1: done',
     'rca_data/day/traceid/22_33_traceid.csv': 't',
   });
   expect(report).toMatchObject({
     cases: [{ stepSeconds: 60, incident: { start: formatTime(T + 1200), service: 'db' } }],
     services: ['db', 'web'],
     kinds: expect.arrayContaining(['cpu', 'latency-90', 'log-lines', 'spans']),
+    dependencies: 1,
     tracedCalls: [{ caller: 'web', callee: 'db' }],
     skipped: [{ case: 'construct_data/day' }],
   });
+  expect(report.kinds).not.toContain('db');
+});
+
+test('label files may be UTF-16, as Windows saves them', async () => {
+  const utf16 = (text) => Buffer.from(`\uFEFF${text}\r\n`, 'utf16le');
+  const { cases, dependencies } = await inspect({
+    'dataset.yaml': utf16('aliases: { postgres: db }'),
+    'incidents.csv': utf16(`case\tstart\tservice\r\na\t${T + 300}\tpostgres`),
+    'dependencies.csv': utf16('caller,callee\r\nweb,db').swap16(),
+    'a/metrics.csv': metrics(),
+    'b/metrics.csv': metrics(2),
+    'b/inject_time.txt': utf16(T + 200),
+  });
+  expect(cases.map((c) => c.incident)).toMatchObject([
+    { start: formatTime(T + 300), service: 'db' },
+    { start: formatTime(T + 200) },
+  ]);
+  expect(dependencies).toBe(1);
+});
+
+describe('labels on the night that clocks go back', () => {
+  const local = (m) =>
+    formatTime(Date.UTC(2024, 9, 27, 1, m < 120 ? m : m - 60) / 1000).slice(0, -1);
+  const withStart = (start) =>
+    inspect({
+      'metrics.csv': table('time,web_cpu', (m) => `${local(m)},${m}`, 300),
+      'incidents.csv': `start\n2024-10-27 ${start}`,
+    });
+
+  test('move with the telemetry', async () =>
+    expect((await withStart('03:30')).cases[0].incident.start).toBe('2024-10-27T04:30:00Z'));
+
+  test('are refused within the hour that comes twice', () =>
+    expect(withStart('02:30')).rejects.toThrow(/row 2 is in the hour from 02:00 on 2024-10-27/));
 });
 
 describe('reading on threads', () => {

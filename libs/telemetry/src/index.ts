@@ -1,6 +1,8 @@
 export type { Coverage } from './coverage.ts';
-export { findFile, isModalityFolder, listCaseFiles } from './files/case-files.ts';
+export { readText } from './files/bytes.ts';
+export { findFile, isModalityFolder, isTextLog, listCaseFiles } from './files/case-files.ts';
 export { openCsv } from './files/csv.ts';
+export { describeHour } from './files/local-clock.ts';
 export { rowsOf, toTimeline, type Row, type Timeline } from './grid.ts';
 export { groupOf, type KindGroup } from './kind-groups.ts';
 export { LATENCY_KINDS, LOG_KINDS, SPAN_KINDS, SPARSE_KINDS } from './kinds.ts';

@@ -1,9 +1,13 @@
+import { splitQuantity } from './quantities.ts';
+
 const MAX_CHARACTERS = 64;
-const MISSING = /^(|-|nan|na|n\/a|#n\/a|null|none|[+-]?inf(inity)?)$/i;
+const MISSING = /^(|-|nan|na|n\/a|#n\/a|null|none|undefined|[+-]?(inf(inity)?|∞))$/i;
 const DECIMAL_COMMA = /^[+-]?(\d+|\d{1,3}([. \u00a0\u202f']\d{3})+)(,\d+)?(e[+-]?\d+)?$/i;
 const DECIMAL_POINT = /^[+-]?(\d*|\d{1,3}([, \u00a0\u202f']\d{3})+)(\.\d*)?(e[+-]?\d+)?$/i;
 /** 1,234 and 1.234 are each a thousand in one convention and near one in the other. */
 const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+
+const BOOLEAN = /^(?:(true|yes|on)|false|no|off)$/i;
 
 /** NaN for a missing value; undefined for text that is not a number in this file's convention. */
 export type NumberReader = (cell: string) => number | undefined;
@@ -36,29 +40,32 @@ function spelled(cell: string, pattern: RegExp, decimalMark: string): number | u
 
 export const isMissing = (cell: string): boolean => MISSING.test(cell.trim());
 
-export const SECONDS_PER_UNIT = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9 };
+/** Whether a cell that cannot be read is like 1,234, which only the rest of its file could settle. */
+export const isAmbiguous = (cell: string): boolean => EITHER.test(amountOf(cell.trim()));
 
-const QUANTITY = /^([^a-zµμ%]{1,40}?)\s?([a-zµμ%][a-z/]{0,7})$/i;
-/** Grafana formats each value in whichever multiple suits it, so a column mixes ms and s. */
-const UNITS = new Map<string, number>([
-  ...Object.entries({ ...SECONDS_PER_UNIT, µs: 1e-6, μs: 1e-6, min: 60, mins: 60, hour: 3600 }),
-  ...Object.entries({ '%': 0.01, K: 1e3, Mil: 1e6, Bil: 1e9, kB: 1e3 }),
-  ...['req/s', 'ops/s', 'c/s', 'io/s', 'B'].map((unit): [string, number] => [unit, 1]),
-  ...[...'KMGT'].flatMap((prefix, i): [string, number][] => [
-    [`${prefix}B`, 1000 ** (i + 1)],
-    [`${prefix}iB`, 1024 ** (i + 1)],
-  ]),
-]);
+const amountOf = (text: string): string =>
+  (text.length <= MAX_CHARACTERS && Number.isNaN(Number(text)) && splitQuantity(text)?.amount) ||
+  text;
 
-/** Like `numberReader`, and also reads `250 ms` as 0.25, `2 KiB` as 2048 and `5%` as 0.05. */
+/**
+ * Like `numberReader`, and also reads `250 ms` as 0.25, `2 KiB` as 2048 and `5%` as 0.05. A custom
+ * unit, or `True` and `False`, is read where `sample` shows that the file is written so.
+ */
 export function quantityReader(sample: string[]): NumberReader {
-  const read = numberReader(sample.map((cell) => QUANTITY.exec(cell)?.[1] ?? cell));
+  const read = numberReader(sample.map(amountOf));
+  const worded = sample.filter((cell) => cell.length <= MAX_CHARACTERS && read(cell) === undefined);
+  const customs = worded.flatMap((cell) => splitQuantity(cell)?.custom ?? []);
+  // Two unknown units could be multiples of each other.
+  const custom = customs.length > 1 && new Set(customs).size === 1 ? customs[0] : undefined;
+  const hasBooleans = worded.filter((cell) => BOOLEAN.test(cell)).length > 1;
   return (cell) => {
     const plain = read(cell);
-    if (plain !== undefined) return plain;
-    const [, amount, unit = ''] = QUANTITY.exec(cell.trim()) ?? [];
-    const factor = UNITS.get(unit.replace('B/s', 'B'));
-    const value = factor && read(amount!);
-    return value === undefined ? undefined : value * factor!;
+    if (plain !== undefined || cell.length > MAX_CHARACTERS) return plain;
+    const boolean = hasBooleans && BOOLEAN.exec(cell.trim());
+    if (boolean) return boolean[1] ? 1 : 0;
+    const quantity = splitQuantity(cell.trim());
+    if (!quantity || (quantity.custom && quantity.custom !== custom)) return undefined;
+    const amount = read(quantity.amount);
+    return amount === undefined ? undefined : amount * quantity.factor;
   };
 }

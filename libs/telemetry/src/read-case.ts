@@ -1,7 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { InputError, MODALITIES, type Modality } from '@forewarn/contracts';
-import { max, min } from 'd3-array';
 import type { Aggregator } from './aggregate/bins.ts';
 import { logCounter } from './aggregate/log-counts.ts';
 import { mergeModalities, type EventSource } from './aggregate/merge.ts';
@@ -9,16 +8,23 @@ import { metricStore } from './aggregate/metric-store.ts';
 import { rollUpMetrics } from './aggregate/roll-up.ts';
 import { spanSummariser } from './aggregate/span-stats.ts';
 import { coverageOf, type Coverage } from './coverage.ts';
-import { isModalityFolder, listCaseFiles } from './files/case-files.ts';
-import { requireNoStrays, type Extent } from './files/extent.ts';
+import { periodWithoutStrays, requireOverlap, runAlongside, shiftNote } from './files/alignment.ts';
+import {
+  isModalityFolder,
+  listCaseFiles,
+  sortBySignal,
+  type CaseFiles,
+} from './files/case-files.ts';
+import type { Extent, Period } from './files/extent.ts';
+import { describeHour, RepeatedHour } from './files/local-clock.ts';
 import { readTelemetryFile, type FileContent } from './files/read-file.ts';
 import { readRecordedFile } from './files/recorded-file.ts';
 import { NO_MAPPING } from './mapping.ts';
+import { Problems } from './problems.ts';
 import { inNameOrder, servicesOf, type Recording } from './recording.ts';
 import type { LogLine, Receivers, Span } from './records.ts';
 import { serviceNamer, type Naming } from './service-names.ts';
 import { RECORDED_FILE } from './stream/recorded.ts';
-import { formatTime } from './times.ts';
 
 const MAX_NOTES = 200;
 const MAX_PAUSE_SECONDS = 900;
@@ -46,6 +52,15 @@ export interface ReadResult {
   coverage: Coverage[];
   /** What was left out or assumed, and why. */
   notes: string[];
+  /** Where a local hour comes twice, its start. Its second run, and all that is later, is an hour on. */
+  repeatedHourSeconds?: number;
+}
+
+/** What one reading of a case found out, for the next. Most cases need none. */
+interface Corrections {
+  repeatedHourSeconds?: number;
+  /** For a modality with stray times, the period that holds its other records. */
+  periods: Partial<Record<Modality, Period>>;
 }
 
 /** Reads a case's folder, or a lone file, into one recording. */
@@ -58,27 +73,86 @@ export async function readCase(
   if (Object.values(listed.files).flat().length === 0) await requireNoDataset(path);
   const recorded = listed.files.metrics.find((file) => basename(file) === RECORDED_FILE);
   if (recorded) return readRecorded(recorded, options);
-  const notes = new Set(listed.notes.slice(0, MAX_NOTES / 2));
-  const note = (text: string): void => void (notes.size < MAX_NOTES && notes.add(text));
+  const sorted = { ...listed, files: await sortBySignal(listed.files) };
 
-  async function readAll(modality: Modality, sink: Receivers): Promise<FileContent[]> {
+  let corrections: Corrections = { periods: {} };
+  for (;;) {
+    const found = await readFiles(sorted, { ...options, onRecord: undefined }, corrections).catch(
+      (error: unknown): Corrections => {
+        if (!(error instanceof RepeatedHour)) throw error;
+        return { repeatedHourSeconds: error.startSeconds, periods: {} };
+      },
+    );
+    if ('periods' in found) corrections = found;
+    // Records are shown only once it is known which of them count, and when they are.
+    else
+      return options.onRecord
+        ? ((await readFiles(sorted, options, corrections)) as ReadResult)
+        : found;
+  }
+}
+
+/** Gives the result, or else the corrections that the files must be read again with. */
+async function readFiles(
+  listed: CaseFiles,
+  options: ReadOptions,
+  corrections: Corrections,
+): Promise<ReadResult | Corrections> {
+  const { path } = listed;
+  const { repeatedHourSeconds, periods } = corrections;
+  const notes = new Set(listed.notes.slice(0, MAX_NOTES / 2));
+  const note = (text?: string): void => void (text && notes.size < MAX_NOTES && notes.add(text));
+  if (repeatedHourSeconds !== undefined)
+    note(
+      `${describeHour(repeatedHourSeconds)} comes twice, as clocks went back: both are kept, and later local times are read an hour on`,
+    );
+
+  const problems = new Problems();
+  async function readEach(modality: Modality, sink: Receivers): Promise<FileContent[]> {
     const files = listed.files[modality];
     if (!options.modalities.includes(modality)) {
       if (files.length > 0) note(`${modality} skipped: the model does not use them`);
       return [];
     }
-    const contents: FileContent[] = [];
-    for (const file of files)
-      contents.push(await readTelemetryFile(file, modality, options.mapping, { ...sink, note }));
-    const filled = contents.filter(({ extent }) => extent.fromSeconds <= extent.toSeconds);
-    if (filled.length < files.length) note(`${modality} files with no records skipped`);
+    const how = { mapping: options.mapping, repeatedHourSeconds, period: periods[modality] };
+    const filled: FileContent[] = [];
+    for (const file of files) {
+      const notesBefore = notes.size;
+      const content = await problems.attempt(() =>
+        readTelemetryFile(file, modality, how, { ...sink, note }),
+      );
+      if (content && content.extent.fromSeconds <= content.extent.toSeconds) filled.push(content);
+      else if (notes.size === notesBefore) note(`${modality} files with no records skipped`);
+    }
     return filled;
   }
+  async function readAll(modality: Modality, sink: Receivers): Promise<FileContent[]> {
+    const contents = await readEach(modality, sink);
+    if (problems.isEmpty) return contents;
+    // The rest are read only to name all that is wrong at once.
+    for (const later of MODALITIES.slice(MODALITIES.indexOf(modality) + 1))
+      await readEach(later, {});
+    problems.throwIfAny();
+    return contents;
+  }
+  const without = (modality: Modality, period: Period): Corrections => ({
+    ...corrections,
+    periods: { ...periods, [modality]: period },
+  });
 
   const store = metricStore(path, note);
   const tables = await readAll('metrics', { series: store.series });
   const wide = tables.flatMap((table) => table.wide);
   const metricExtents = tables.map(({ extent }) => extent);
+  const extentsOf = (test: (table: FileContent) => boolean): Extent[] =>
+    tables.filter(test).map(({ extent }) => extent);
+  // A table's row can be put right by hand, and its time may be all that is wrong with many values.
+  const usual = periodWithoutStrays(
+    metricExtents,
+    extentsOf((table) => table.wide.length > 0),
+    (extent) => extentsOf((table) => !table.isTable).includes(extent),
+  );
+  if (usual && !periods.metrics) return without('metrics', usual);
   // Files may follow each other in time, but one far from all the rest has another time zone.
   if (tables.length > 1)
     for (const extent of metricExtents)
@@ -87,8 +161,6 @@ export async function readCase(
         metricExtents.filter((other) => other !== extent),
         MAX_PAUSE_SECONDS,
       );
-  if (metricExtents.some(({ landmarks }) => landmarks.size > 0))
-    requireNoStrays(metricExtents, wide[0]?.times ?? []);
   const nameInMetrics = serviceNamer(options, [], note);
   const raw = [...wide, ...store.finish()].flatMap((series) => {
     const service = nameInMetrics(series.service);
@@ -100,6 +172,12 @@ export async function readCase(
   const known = metrics ? servicesOf(metrics.series) : [...options.knownServices];
   const events: EventSource[] = [];
   let reference: Extent[] = metrics ? metricExtents : [];
+  function noteShifted(extents: Extent[]): void {
+    for (const extent of extents)
+      if (runAlongside(extent, reference[0]!))
+        note(shiftNote([extent], [reference[0]!], binSeconds));
+  }
+  noteShifted(reference);
   for (const modality of ['logs', 'traces'] as const) {
     if (listed.files[modality].length === 0) continue;
     const nameOf = serviceNamer(options, known, note);
@@ -121,9 +199,12 @@ export async function readCase(
       : sumUp(spanSummariser(binSeconds, note), 'span'));
     const extents = binned.stretches;
     if (binned.values.size === 0) continue;
-    if (reference.length > 0) requireOverlap(extents, reference, binSeconds);
-    else reference = extents;
-    requireNoStrays(extents, metrics?.times ?? []);
+    const period = periodWithoutStrays(extents, reference, () => true);
+    if (period && !periods[modality]) return without(modality, period);
+    if (reference.length === 0) reference = extents;
+    requireOverlap(extents, reference, binSeconds);
+    note(shiftNote(extents, reference, binSeconds));
+    noteShifted(extents);
     events.push(binned);
     known.push(...binned.values.keys());
   }
@@ -131,13 +212,15 @@ export async function readCase(
   const merged = events.length > 0 ? mergeModalities(metrics, events, binSeconds, path) : metrics;
   if (!merged?.series.length) {
     const reasons = [...notes].slice(0, 3).join('; ');
+    const hasFiles = Object.values(listed.files).flat().length > 0;
     throw new InputError(
-      `${path} has no telemetry with values${reasons && ` (${reasons})`}. A case needs a file such as metrics.csv, logs.csv or traces.csv.`,
+      `${path} has no telemetry with values${reasons && ` (${reasons})`}.${hasFiles ? '' : ' A case needs a file such as metrics.csv, logs.csv or traces.csv.'}`,
     );
   }
   const recording = { ...merged, series: inNameOrder(merged.series) };
   const tallies = Object.fromEntries(events.map((source) => [source.modality, source.tallies]));
-  return { recording, coverage: coverageOf(recording, binSeconds, tallies), notes: [...notes] };
+  const coverage = coverageOf(recording, binSeconds, tallies);
+  return { recording, coverage, notes: [...notes], repeatedHourSeconds };
 }
 
 /** A monitor has already named, rolled up and binned what it recorded. */
@@ -164,19 +247,4 @@ async function requireNoDataset(path: string): Promise<void> {
     throw new InputError(
       `${path} has no metrics.csv, logs.csv or traces.csv of its own. If it is a dataset, pass its case folders, such as ${join(path, first)}.`,
     );
-}
-
-function requireOverlap(some: Extent[], others: Extent[], slackSeconds: number): void {
-  const [a, b] = [some, others].map((extents) => ({
-    file: extents[0]!.file + (extents.length > 1 ? ', with the files beside it,' : ''),
-    from: min(extents, (extent) => extent.fromSeconds)!,
-    to: max(extents, (extent) => extent.toSeconds)!,
-  }));
-  if (a!.from <= b!.to + slackSeconds && b!.from <= a!.to + slackSeconds) return;
-  const [first, second] = [a!, b!].map(
-    ({ file, from, to }) => `${file} runs from ${formatTime(from)} to ${formatTime(to)}`,
-  );
-  throw new InputError(
-    `${first}, but ${second}, so they do not overlap. Check the time zones: a time without one is read as UTC.`,
-  );
 }

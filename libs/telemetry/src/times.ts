@@ -1,5 +1,5 @@
-import { InputError } from '@forewarn/contracts';
 import { DateTime, Info } from 'luxon';
+import { BadRecord } from './bad-record.ts';
 import { isMissing, numberReader } from './numbers.ts';
 
 const MAX_TIME_CHARACTERS = 64;
@@ -20,6 +20,11 @@ const SPREADSHEET_EPOCH_DAYS = 25_569;
 export const formatTime = (seconds: number): string =>
   new Date(seconds * 1000).toISOString().replace('.000Z', 'Z');
 
+/** Whether a cell ends in a time of day with no zone after it. */
+export const isLocalTime = (cell: string): boolean =>
+  cell.length <= MAX_TIME_CHARACTERS &&
+  /(^|[T\s])\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*$/i.test(tidy(cell));
+
 /** Reads a cell as Unix seconds, NaN if it is empty. `place` is what `locate` is given on a refusal. */
 export type TimeReader = (cell: string, place: number) => number;
 
@@ -37,8 +42,9 @@ export function timeReader(sample: string[], locate: (place: number) => string):
   let [dateText, date] = ['', parseDate('')];
 
   function refuse(text: string, place: number, problem: string): never {
-    throw new InputError(
-      `${locate(place)}: "${text.slice(0, MAX_TIME_CHARACTERS)}" ${problem}. Write times like 2024-03-01T14:30:00Z, or as Unix time.`,
+    throw new BadRecord(
+      locate(place),
+      `"${text.slice(0, MAX_TIME_CHARACTERS)}" ${problem}. Write times like 2024-03-01T14:30:00Z, or as Unix time.`,
     );
   }
 

@@ -150,7 +150,7 @@ test.each([
     /logs.csv runs from 2023-08-26T18:45:01Z to \S+, but .*metrics.csv runs from 2023-08-26T16:45:00Z .* time zones/,
   ],
   [
-    logs([1, 'web', 'x'], [9e7, 'web', 'x'], [2, 'web', 'x']),
+    logs([1, 'web', 'x'], ...[0, 1, 2, 3].map((t) => [9e7 + t, 'web', 'x'])),
     /logs.csv, row 3: 2026.* is far from/,
   ],
   [
@@ -161,7 +161,8 @@ test.each([
     logs([1, 'web', '"unclosed'], [2, 'web', '"next" line'], [3, 'web', '"last"']),
     /row 2: a quote is never closed/,
   ],
-  ['when,text\n1,x', /columns.logs in dataset.yaml/],
+  ['when,text\n1,x', /no time or service column.*columns.logs in dataset.yaml/],
+  ['time,message\n1,x', /has no service column/],
 ])('logs %j are refused', (content, message) =>
   expect(read({ 'metrics.csv': metrics(5, 10), 'logs.csv': content })).rejects.toThrow(message),
 );

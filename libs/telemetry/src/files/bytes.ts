@@ -1,10 +1,12 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { InputError } from '@forewarn/contracts';
+import { DecodeStream } from 'encoding-sniffer';
 
 const CHUNK_BYTES = 1 << 18;
-const HEAD_BYTES = 1 << 20;
+const HEAD_CHARACTERS = 1 << 20;
 /** Telemetry packs 5 to 100 times. A small file may pack better, as it costs nothing to unpack. */
 const MAX_EXPANSION = 300;
 const HARMLESS_BYTES = 32 << 20;
@@ -35,13 +37,15 @@ export async function* bytesOf(file: string): AsyncGenerator<Buffer> {
   }
 }
 
+/** A file's text: UTF-8, or whatever its byte-order mark says. */
+export const textOf = (file: string): AsyncIterable<string> =>
+  pipeline(bytesOf(file), new DecodeStream({ userEncoding: 'utf-8' }), () => {});
+
+export const readText = (file: string): Promise<string> => text(textOf(file));
+
 /** The start of a file, for telling its format and dialect. */
 export async function headOf(file: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of bytesOf(file)) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) >= HEAD_BYTES) break;
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  let head = '';
+  for await (const chunk of textOf(file)) if ((head += chunk).length >= HEAD_CHARACTERS) break;
+  return head;
 }

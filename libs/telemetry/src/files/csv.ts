@@ -1,12 +1,15 @@
 import { Readable } from 'node:stream';
 import { InputError } from '@forewarn/contracts';
-import { greatest } from 'd3-array';
+import { least } from 'd3-array';
 import Papa from 'papaparse';
-import { bytesOf, headOf } from './bytes.ts';
+import { BadRecord } from '../bad-record.ts';
+import { headOf, textOf } from './bytes.ts';
 import {
   columnName,
   isBlank,
+  requireHeader,
   SAMPLE_ROWS,
+  type DamageVisitor,
   type HeaderRule,
   type RowVisitor,
   type Table,
@@ -15,79 +18,112 @@ import {
 const DELIMITERS = [',', ';', '\t', '|'];
 /** The header is among this many rows, under any title. */
 const TITLE_ROWS = 50;
-const MAX_ROW_BYTES = 4 << 20;
+const MAX_ROW_CHARACTERS = 4 << 20;
 
 type Dialect = Required<Pick<Papa.ParseConfig, 'newline'>> & { delimiter: string };
 
 /** Opens delimited text. The header is the widest early row that fits `rule`, under whichever separator. */
 export async function openCsv(file: string, rule: HeaderRule): Promise<Table> {
   const head = await headOf(file);
+  if (!head.trim()) throw new InputError(`${file} has no content.`);
   if (head.slice(0, 16).includes('\0'))
     throw new InputError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   // Splitting on LF also reads CRLF, and files that mix the two, since readers trim their cells.
   const newline = /\r{0,2}\n|\r/.exec(head)?.[0] === '\r' ? '\r' : '\n';
   const candidates = DELIMITERS.filter((d) => d === ',' || head.includes(d)).flatMap((delimiter) =>
     Papa.parse<string[]>(head, { delimiter, newline, preview: TITLE_ROWS, fastMode: false })
-      .data.map((cells, index) => ({ delimiter, index, header: cells.map(columnName) }))
-      .filter(({ header }) => rule.matches(header)),
+      .data.map((cells) => cells.map(columnName))
+      .map((header, index) => ({
+        delimiter,
+        index,
+        header,
+        lacking: rule.lacks(header).length,
+        named: header.filter(Boolean).length,
+      })),
   );
-  const found = greatest(candidates, ({ header }) => header.filter(Boolean).length);
-  if (!found) throw new InputError(`${file} has ${head.trim() ? rule.otherwise : 'no content'}.`);
-  const { delimiter, index, header } = found;
+  const { delimiter, index, header } = least(
+    candidates,
+    (a, b) => a.lacking - b.lacking || b.named - a.named,
+  )!;
+  requireHeader(file, header, rule);
   const dialect: Dialect = { delimiter, newline };
+  const width = header.findLastIndex(Boolean) + 1;
   const isData = (cells: string[]): boolean =>
     !cells.every(isBlank) && !cells.every((cell, i) => columnName(cell) === header[i]);
+
+  async function forEachRow(visit: RowVisitor, damage?: DamageVisitor): Promise<void> {
+    function reject(row: number, problem: string): void {
+      const error = new BadRecord(`${file}, row ${row}`, problem);
+      if (!damage) throw error;
+      damage.bad(error);
+    }
+    // Some tools leave out empty last cells, so a short row waits to show whether it is the last.
+    let short: { cells: string[]; row: number } | undefined;
+    let shortRows = 0;
+    function visitShort(): void {
+      damage?.short(short!.row);
+      visit(short!.cells, short!.row);
+      short = undefined;
+    }
+    const ending = await streamRows(file, dialect, (cells, row) => {
+      if (row <= index + 1 || !isData(cells)) return;
+      if (short) visitShort();
+      if (cells.length < width) [short, shortRows] = [{ cells, row }, shortRows + 1];
+      else if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
+        reject(
+          row,
+          `${cells.length} values under ${header.length} column names. Quote values that contain "${delimiter}".`,
+        );
+      else visit(cells, row);
+    });
+    if (short && damage && (shortRows === 1 || !ending.hasLineEnd))
+      reject(short.row, `it is cut short, at ${short.cells.length} of ${width} values.`);
+    else if (short) visitShort();
+    if (ending.unclosedRow)
+      reject(ending.unclosedRow, 'it is cut short, or a quote is never closed.');
+  }
+
   const early = Papa.parse<string[]>(head, { ...dialect, preview: index + 1 + SAMPLE_ROWS }).data;
-  return {
-    file,
-    header,
-    sample: early.slice(index + 1).filter(isData),
-    forEachRow: (visit) =>
-      streamRows(file, dialect, (cells, row) => {
-        if (row <= index + 1 || !isData(cells)) return;
-        if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
-          throw new InputError(
-            `${file}, row ${row}: ${cells.length} values under ${header.length} column names. Quote values that contain "${delimiter}".`,
-          );
-        visit(cells, row);
-      }),
-  };
+  return { file, header, sample: early.slice(index + 1).filter(isData), forEachRow };
 }
 
-function streamRows(file: string, dialect: Dialect, visit: RowVisitor): Promise<void> {
+interface Ending {
+  hasLineEnd: boolean;
+  /** The last row, if the file ends inside its quotes. It is not visited. */
+  unclosedRow?: number;
+}
+
+function streamRows(file: string, dialect: Dialect, visit: RowVisitor): Promise<Ending> {
+  const ending: Ending = { hasLineEnd: false };
   let row = 0;
-  let unfinishedBytes = 0;
-  async function* limited(): AsyncGenerator<Buffer> {
-    for await (const chunk of bytesOf(file)) {
-      if ((unfinishedBytes += chunk.length) > MAX_ROW_BYTES)
+  let unfinished = 0;
+  async function* limited(): AsyncGenerator<string> {
+    for await (const chunk of textOf(file)) {
+      if ((unfinished += chunk.length) > MAX_ROW_CHARACTERS)
         throw new InputError(
-          `${file}, row ${row + 1} is longer than ${MAX_ROW_BYTES >> 20} MB. Look for a quote that is never closed.`,
+          `${file}, row ${row + 1} is longer than ${MAX_ROW_CHARACTERS >> 20} MB. Look for a quote that is never closed.`,
         );
+      ending.hasLineEnd = chunk.endsWith(dialect.newline);
       yield chunk;
     }
   }
-  const stream = Readable.from(limited(), { objectMode: false }).setEncoding('utf8');
-  return new Promise<void>((resolve, reject) => {
+  const stream = Readable.from(limited(), { highWaterMark: 1 });
+  return new Promise<Ending>((resolve, reject) => {
     // The parser stops listening at its first error, and a later one must not go unheard.
     stream.on('error', reject);
     Papa.parse<string[]>(stream, {
       ...dialect,
-      beforeFirstChunk: (chunk) => chunk.replace(/^\uFEFF/, ''),
       chunk({ data, errors }) {
-        // A quote that ends mid-cell would otherwise swallow the rows up to the next one.
-        const broken = errors.find(
-          ({ code, row: at = 0 }) =>
-            code === 'MissingQuotes' ||
-            (code === 'InvalidQuotes' && data[at]?.some((cell) => cell.includes('\n'))),
-        );
-        if (broken)
-          throw new InputError(
-            `${file}, row ${row + (broken.row ?? 0) + 1}: a quote is never closed.`,
-          );
-        if (data.length > 0) unfinishedBytes = 0;
-        for (const cells of data) visit(cells, ++row);
+        for (const { code, row: at = 0 } of errors) {
+          // Nobody can tell where the rows that such a quote has swallowed begin.
+          if (data[at]?.some((cell) => cell.trimEnd().includes(dialect.newline)))
+            throw new InputError(`${file}, row ${row + at + 1}: a quote is never closed.`);
+          if (code === 'MissingQuotes') ending.unclosedRow = row + at + 1;
+        }
+        if (data.length > 0) unfinished = 0;
+        for (const cells of data) if (++row !== ending.unclosedRow) visit(cells, row);
       },
-      complete: () => resolve(),
+      complete: () => resolve(ending),
       error: reject,
     });
   }).finally(() => stream.destroy());

@@ -1,8 +1,10 @@
 // Finding what a table's columns are, under the many names that exporters give them.
 import { InputError } from '@forewarn/contracts';
-import { quantityReader } from '../numbers.ts';
+import { BadRecord } from '../bad-record.ts';
+import { isAmbiguous, quantityReader } from '../numbers.ts';
 import { fieldKey, isPodField, SERVICE_FIELDS, serviceOfPod } from '../service-names.ts';
-import { dayComesFirst, hasYearLast, timeReader } from '../times.ts';
+import { dayComesFirst, hasYearLast, isLocalTime, timeReader } from '../times.ts';
+import { localClock } from './local-clock.ts';
 import type { Table } from './table.ts';
 
 export const TIME_FIELDS = [
@@ -84,13 +86,17 @@ export function numberCells(
   return (cells, row, column) => {
     const cell = cells[column] ?? '';
     const value = read(cell);
-    if (value === undefined || Math.abs(value) > MAX_MAGNITUDE)
-      throw new InputError(
-        `${file}, row ${row}, column "${header[column]}": cannot read "${cell.trim().slice(0, 40)}" as a number. Write it like 1234.5, or leave it empty.`,
-      );
-    return value;
+    if (value !== undefined && !(Math.abs(value) > MAX_MAGNITUDE)) return value;
+    const error = new BadRecord(
+      `${file}, row ${row}, column "${header[column]}"`,
+      `cannot read "${cell.trim().slice(0, 40)}" as a number. Write it like 1234.5, or leave it empty.`,
+    );
+    // Leaving these out would lose just the largest values.
+    throw isAmbiguous(cell) ? new InputError(error.message) : error;
   };
 }
+
+export const hasLocalTimes = ({ sample }: Table): boolean => sample[0]?.some(isLocalTime) ?? false;
 
 /** Reads the first of `columns` that holds whole times: RCAEval's `time` is only hh:mm. */
 export async function timeField(table: Table, columns: number[]): Promise<FieldReader<number>> {
@@ -105,11 +111,18 @@ export async function timeField(table: Table, columns: number[]): Promise<FieldR
   });
   function isWhole(textOf: (cells: string[]) => string): boolean {
     const texts = sample.map(textOf);
-    try {
-      return !Number.isNaN(timeReader(texts, locate)(texts.find((text) => text.trim()) ?? '', 0));
-    } catch {
-      return false;
-    }
+    const read = timeReader(texts, locate);
+    // The first may be the one bad row.
+    return texts
+      .filter((text) => text.trim())
+      .slice(0, 3)
+      .some((text) => {
+        try {
+          return !Number.isNaN(read(text, 0));
+        } catch {
+          return false;
+        }
+      });
   }
   const textOf = readers.find(isWhole) ?? readers[0]!;
 
@@ -123,5 +136,7 @@ export async function timeField(table: Table, columns: number[]): Promise<FieldR
     examples.push(telling);
   }
   const read = timeReader(examples, locate);
-  return (cells, row) => read(textOf(cells), row);
+  if (!examples.some(isLocalTime)) return (cells, row) => read(textOf(cells), row);
+  const onLocalClock = localClock(table.repeatedHourSeconds);
+  return (cells, row) => onLocalClock(read(textOf(cells), row));
 }

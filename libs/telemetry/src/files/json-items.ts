@@ -1,91 +1,134 @@
 import { InputError } from '@forewarn/contracts';
-import { bytesOf } from './bytes.ts';
+import { BadRecord } from '../bad-record.ts';
+import { textOf } from './bytes.ts';
 
 const MAX_NESTING = 64;
-const MAX_ITEM_BYTES = 64 << 20;
-const [QUOTE, BACKSLASH, NEWLINE] = [0x22, 0x5c, 0x0a];
+const MAX_ITEM_CHARACTERS = 64 << 20;
+const [QUOTE, BACKSLASH, NEWLINE, SPACE, COMMA] = [0x22, 0x5c, 0x0a, 0x20, 0x2c];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
-const PLACEHOLDER = Buffer.from('0');
+const INVALID = 'it is cut short, or is not valid JSON.';
 
 export interface JsonVisitor {
   /** `line` is where the item starts. */
-  item(value: unknown, line: number): void;
+  item(value: object, line: number): void;
   /** Each document that holds items, with a 0 in the place of each. */
   envelope?(value: unknown): void;
+  /** An item or a line that is left out. Without this, it is an error. */
+  bad?(error: BadRecord, line: number): void;
 }
 
 /**
- * Visits the objects that are `depth` braces deep, in a file of one JSON document or many. Only
- * their bounds are found here, so that `JSON.parse` never holds more than one of them.
+ * Visits the objects that are `depth` braces deep, and in an array or on their own, in a file of one
+ * JSON document or many. Only their bounds are found here, so that `JSON.parse` never holds more
+ * than one of them.
  */
 export async function forEachJsonItem(
   file: string,
   depth: number,
   visitor: JsonVisitor,
 ): Promise<void> {
-  let [braces, nesting, line, itemLine] = [0, 0, 1, 1];
-  let [inString, escaped] = [false, false];
-  let [item, envelope] = [[] as Buffer[], [] as Buffer[]];
-  let [itemBytes, envelopeBytes] = [0, 0];
+  /** The opening marks of the arrays and objects around this point. */
+  const open: number[] = [];
+  let [braces, line, itemLine, documentLine, documents] = [0, 1, 1, 1, 0];
+  let [inString, escaped, ignoring, atLineStart] = [false, false, false, true];
+  /** Whether the file has shown that it keeps a document to a line. */
+  let isLined = false;
+  let item: string | undefined;
+  let envelope = '';
 
-  function parse(parts: Buffer[], from: number): unknown {
-    const text = (parts.length === 1 ? parts[0]! : Buffer.concat(parts)).toString();
+  function reject(at: number, problem: string = INVALID): void {
+    const error = new BadRecord(`${file}, line ${at}`, problem);
+    if (!visitor.bad) throw error;
+    visitor.bad(error, at);
+  }
+  function abandon(problem?: string): void {
+    reject(item === undefined ? documentLine : itemLine, problem);
+    [open.length, braces, item, envelope] = [0, 0, undefined, ''];
+  }
+  function parse(text: string, at: number): unknown {
     try {
-      return JSON.parse(text.trim());
+      return JSON.parse(text);
     } catch {
-      throw new InputError(
-        `${file}, line ${from}: this is not valid JSON, or is cut short. Export it again.`,
-      );
+      return reject(at);
     }
   }
-  function keep(part: Buffer, inItem: boolean): void {
-    if (inItem) item.push(part);
-    // A copy, so that the chunk around it can go.
-    else if (part.length > 0) envelope.push(Buffer.from(part));
-    if ((inItem ? (itemBytes += part.length) : (envelopeBytes += part.length)) > MAX_ITEM_BYTES)
+  function keep(part: string): void {
+    if (item !== undefined) item += part;
+    // Trimmed, so that the indentation between items does not keep each chunk in memory.
+    else envelope += part.trim();
+    if ((item ?? envelope).length > MAX_ITEM_CHARACTERS)
       throw new InputError(
-        `${file}, line ${itemLine}: one JSON record is larger than ${MAX_ITEM_BYTES >> 20} MB. Export it in smaller batches.`,
+        `${file}, line ${itemLine}: one JSON record is larger than ${MAX_ITEM_CHARACTERS >> 20} MB. Export it in smaller batches.`,
       );
   }
+  /** Whether a brace that starts a line can belong to the document that is still open. */
+  const continues = (unkept: string): boolean =>
+    !isLined &&
+    (open.at(-1) === OPEN_ARRAY || /:\s*$/.test(((item ?? envelope) + unkept).slice(-80)));
 
-  function scan(chunk: Buffer): void {
+  function scan(chunk: string): void {
     let from = 0;
     for (let at = 0; at < chunk.length; at++) {
-      const byte = chunk[at]!;
+      const code = chunk.charCodeAt(at);
+      if (code === NEWLINE) {
+        // No string holds a line end, so damage to one stops here.
+        inString = escaped = ignoring = false;
+        atLineStart = true;
+        line++;
+        continue;
+      }
       if (inString) {
         if (escaped) escaped = false;
-        else if (byte === BACKSLASH) escaped = true;
-        else if (byte === QUOTE) inString = false;
-      } else if (byte === QUOTE) inString = true;
-      else if (byte === NEWLINE) line++;
-      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-        if (++nesting > MAX_NESTING)
-          throw new InputError(
-            `${file}, line ${line}: JSON is nested more than ${MAX_NESTING} deep. Flatten the record.`,
-          );
-        if (byte === OPEN_OBJECT && ++braces === depth) {
-          keep(chunk.subarray(from, at), false);
-          [from, itemLine] = [at, line];
+        else if (code === BACKSLASH) escaped = true;
+        else if (code === QUOTE) inString = false;
+        continue;
+      }
+      if (
+        atLineStart &&
+        code === OPEN_OBJECT &&
+        open.length > 0 &&
+        !continues(chunk.slice(from, at))
+      )
+        abandon();
+      atLineStart = false;
+      if (ignoring || code <= SPACE || code === COMMA) continue;
+      const opens = code === OPEN_OBJECT || code === OPEN_ARRAY;
+      if (open.length === 0) [from, documentLine] = [at, line];
+      if (opens ? open.length === MAX_NESTING : open.length === 0) {
+        abandon(
+          opens ? `JSON is nested more than ${MAX_NESTING} deep. Flatten the record.` : INVALID,
+        );
+        ignoring = true;
+      } else if (code === QUOTE) inString = true;
+      else if (opens) {
+        if (code === OPEN_OBJECT && ++braces === depth && open.at(-1) !== OPEN_OBJECT) {
+          keep(chunk.slice(from, at));
+          [item, from, itemLine] = ['', at, line];
         }
-      } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
-        if (byte === CLOSE_OBJECT && braces-- === depth) {
-          keep(chunk.subarray(from, at + 1), true);
-          visitor.item(parse(item, itemLine), itemLine);
-          [item, itemBytes, from] = [[], 0, at + 1];
-          envelope.push(PLACEHOLDER);
+        open.push(code);
+      } else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY) {
+        if (open.pop() === OPEN_OBJECT && braces-- === depth && item !== undefined) {
+          keep(chunk.slice(from, at + 1));
+          const value = parse(item, itemLine);
+          [item, envelope, from] = [undefined, `${envelope}0`, at + 1];
+          if (value) visitor.item(value, itemLine);
         }
-        if (--nesting <= 0) {
-          keep(chunk.subarray(from, at + 1), false);
-          const document = parse(envelope, line);
-          visitor.envelope?.(document);
-          [envelope, envelopeBytes, from] = [[], 0, at + 1];
-        }
+        if (open.length > 0) continue;
+        keep(chunk.slice(from, at + 1));
+        const document = parse(envelope, documentLine);
+        if (document) visitor.envelope?.(document);
+        isLined ||= line === documentLine && code === CLOSE_OBJECT;
+        envelope = '';
+        documents++;
       }
     }
-    keep(chunk.subarray(from), braces >= depth);
+    if (open.length > 0) keep(chunk.slice(from));
   }
 
-  for await (const chunk of bytesOf(file)) scan(chunk);
-  if (Buffer.concat(envelope).toString().trim() || item.length > 0)
+  for await (const chunk of textOf(file)) scan(chunk);
+  if (open.length === 0) return;
+  // Of a lone document, such as a query's reply, nobody can tell how much is lost.
+  if (documents === 0)
     throw new InputError(`${file} is cut short at line ${line}, or is not JSON. Export it again.`);
+  abandon();
 }

@@ -1,6 +1,14 @@
 import { InputError } from '@forewarn/contracts';
 import { forEachJsonItem } from './json-items.ts';
-import { columnName, MAX_COLUMNS, SAMPLE_ROWS, type HeaderRule, type Table } from './table.ts';
+import { skippingBadRows } from './skips.ts';
+import {
+  columnName,
+  MAX_COLUMNS,
+  requireHeader,
+  SAMPLE_ROWS,
+  type HeaderRule,
+  type Table,
+} from './table.ts';
 
 /** Opens JSON Lines, or an array of records, as a table. A nested field is named `outer.inner`. */
 export async function openJsonTable(file: string, rule: HeaderRule): Promise<Table> {
@@ -25,14 +33,19 @@ export async function openJsonTable(file: string, rule: HeaderRule): Promise<Tab
     }
     return cells;
   }
-  const forEachRow: Table['forEachRow'] = (visit) =>
+  const forEachRow: Table['forEachRow'] = (visit, damage) =>
     forEachJsonItem(file, 1, {
-      item: (record, line) => visit(flatten(record as object, '', []), line),
+      item: (record, line) => visit(flatten(record, '', []), line),
+      bad: damage?.bad,
     });
 
   // A field may first appear on any line, such as an error count, so the header takes a whole pass.
   const sample: string[][] = [];
-  await forEachRow((cells) => sample.length < SAMPLE_ROWS && sample.push(cells));
-  if (!rule.matches(header)) throw new InputError(`${file} has ${rule.otherwise}.`);
-  return { file, header, sample, forEachRow };
+  const table = { file, header, sample, forEachRow };
+  await skippingBadRows(table, false).forEachRow(
+    (cells) => sample.length < SAMPLE_ROWS && sample.push(cells),
+  );
+  // An empty list of logs or spans is a file with no records, not one with wrong fields.
+  if (sample.length > 0) requireHeader(file, header, rule);
+  return table;
 }

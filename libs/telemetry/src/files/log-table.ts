@@ -10,20 +10,32 @@ import {
   timeField,
   type FieldReader,
 } from './fields.ts';
-import type { HeaderRule, Table } from './table.ts';
+import { lacking, type HeaderRule, type Table } from './table.ts';
 
 /** Beside an exact `timestamp`, a log's `time` is often only for people. */
-const TIMES = ['timeunixnano', 'timestamp', ...TIME_FIELDS];
+const TIMES = ['timeunixnano', 'tsns', 'timestamp', ...TIME_FIELDS];
 const MESSAGES = ['message', 'msg', 'log', 'body', 'line', 'text', 'content'];
-const LEVELS = ['level', 'severity', 'severitytext', 'loglevel', 'levelname', 'lvl'];
+const LEVELS = [
+  'level',
+  'severity',
+  'severitytext',
+  'loglevel',
+  'levelname',
+  'lvl',
+  'detectedlevel',
+];
 
-export const logHeader = ({ columns: { logs: stated } }: Mapping): HeaderRule => ({
-  matches: (names) =>
-    findColumns(names, TIMES, stated.time).length > 0 &&
-    findColumns(names, SERVICE_FIELDS, stated.service).length > 0 &&
-    findColumns(names, MESSAGES, stated.message).length > 0,
-  otherwise:
-    'no time, service and message columns. Name them so, or map them under columns.logs in dataset.yaml',
+export const logHeader = (
+  { columns: { logs: stated } }: Mapping,
+  isServiceKnown: boolean,
+): HeaderRule => ({
+  lacks: (names) =>
+    lacking({
+      time: findColumns(names, TIMES, stated.time).length > 0,
+      service: isServiceKnown || findColumns(names, SERVICE_FIELDS, stated.service).length > 0,
+      message: findColumns(names, MESSAGES, stated.message).length > 0,
+    }),
+  advice: 'Name it so, or map it under columns.logs in dataset.yaml',
 });
 
 export async function logRows(table: Table, mapping: Mapping): Promise<FieldReader<LogLine>> {

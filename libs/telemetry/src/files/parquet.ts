@@ -9,13 +9,23 @@ import {
 } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { bytesOf, isGzipped } from './bytes.ts';
-import { columnName, SAMPLE_ROWS, type HeaderRule, type Table } from './table.ts';
+import { columnName, requireHeader, SAMPLE_ROWS, type HeaderRule, type Table } from './table.ts';
 
 const MAX_GROUP_VALUES = 50_000_000;
 const MAX_GROUP_BYTES = 1 << 30;
 
 const cellText = (value: unknown): string =>
   value instanceof Date ? (value.toJSON() ?? '') : String(value ?? '');
+
+/** A Date would drop the microseconds, which are all the length that a quick span has. */
+const unixSeconds =
+  (perSecond: number) =>
+  (ticks: bigint): number | null =>
+    ticks < 0n ? null : Number(ticks) / perSecond;
+const parsers = {
+  timestampFromMicroseconds: unixSeconds(1e6),
+  timestampFromNanoseconds: unixSeconds(1e9),
+};
 
 /** Parquet is read from its end, so a gzipped file has to be held whole. */
 async function open(path: string): Promise<AsyncBuffer> {
@@ -37,7 +47,7 @@ export async function openParquet(path: string, rule: HeaderRule): Promise<Table
   const header = await guarded(() =>
     parquetSchema(metadata).children.map((child) => columnName(child.element.name)),
   );
-  if (!rule.matches(header)) throw new InputError(`${path} has ${rule.otherwise}.`);
+  requireHeader(path, header, rule);
   for (const { num_rows: rows, total_byte_size: bytes } of metadata.row_groups)
     if (Number(rows) * header.length > MAX_GROUP_VALUES || bytes > MAX_GROUP_BYTES)
       throw new InputError(
@@ -47,7 +57,9 @@ export async function openParquet(path: string, rule: HeaderRule): Promise<Table
   async function rowsBetween(rowStart: number, rowEnd: number): Promise<unknown[][]> {
     let rows: unknown[][] = [];
     const onComplete = (read: unknown[][]): void => void (rows = read);
-    await guarded(() => parquetRead({ file, metadata, compressors, rowStart, rowEnd, onComplete }));
+    await guarded(() =>
+      parquetRead({ file, metadata, compressors, parsers, rowStart, rowEnd, onComplete }),
+    );
     return rows;
   }
   const early = await rowsBetween(0, Math.min(SAMPLE_ROWS, Number(metadata.num_rows)));

@@ -1,75 +1,38 @@
-// Tells a file's format, and hands its records to a sink.
+// Hands a file's records to a sink, whatever its format.
 import { basename } from 'node:path';
 import { InputError, type Modality } from '@forewarn/contracts';
+import { BadRecord } from '../bad-record.ts';
 import type { Mapping } from '../mapping.ts';
 import { isTimed, type RawSeries, type Sink } from '../records.ts';
-import { decodeJaeger } from '../wire/jaeger.ts';
-import { decodeOtlpResource } from '../wire/otlp.ts';
-import { checkPrometheusReply, decodePrometheusSeries } from '../wire/prometheus.ts';
-import { headOf } from './bytes.ts';
 import { openCsv } from './csv.ts';
-import { emptyExtent, extend, type Extent } from './extent.ts';
-import { findColumns, TIME_FIELDS, timeField } from './fields.ts';
-import { forEachJsonItem } from './json-items.ts';
+import { readDocuments, type FileSink } from './documents.ts';
+import { emptyExtent, extend, type Extent, type Period } from './extent.ts';
+import { findColumns, hasLocalTimes, TIME_FIELDS, timeField } from './fields.ts';
+import { formatOf, isDocument } from './formats.ts';
 import { openJsonTable } from './json-table.ts';
+import { comesTwice, mixedHour } from './local-clock.ts';
 import { logHeader, logRows } from './log-table.ts';
 import { hasServiceColumn, longMetricRows } from './long-metrics.ts';
 import { openParquet } from './parquet.ts';
+import { skippingBadRows, Skips } from './skips.ts';
 import { spanHeader, spanRows } from './span-table.ts';
-import { MAX_COLUMNS, type HeaderRule, type Table } from './table.ts';
-import { metricOfFile, readWideMetrics } from './wide-metrics.ts';
+import { lacking, MAX_COLUMNS, type HeaderRule, type Table } from './table.ts';
+import { readTextLogs, serviceOfLogFile } from './text-logs.ts';
+import { readWideMetrics } from './wide-metrics.ts';
 
-const JSON_FILE = /\.(jsonl?|ndjson)(\.gz)?$/i;
-const PARQUET_FILE = /\.parquet(\.gz)?$/i;
+const OPENERS = { csv: openCsv, parquet: openParquet, records: openJsonTable };
 
-/** JSON formats, by what their start shows. `depth` is how many braces down their items are. */
-const DOCUMENTS = [
-  { sign: /"resourceMetrics"\s*:/, modality: 'metrics', format: 'otlp', depth: 2 },
-  { sign: /"resourceLogs"\s*:/, modality: 'logs', format: 'otlp', depth: 2 },
-  { sign: /"resourceSpans"\s*:/, modality: 'traces', format: 'otlp', depth: 2 },
-  {
-    sign: /"(resultType"\s*:\s*"|errorType"\s*:\s*"(bad_data|execution|timeout))/,
-    modality: 'metrics',
-    format: 'prometheus',
-    depth: 3,
-  },
-  { sign: /^\s*\{[^{]*?"data"\s*:\s*\[/, modality: 'traces', format: 'jaeger', depth: 2 },
-  {
-    sign: /"processID"\s*:\s*"|"process"\s*:\s*\{\s*"serviceName"/,
-    modality: 'traces',
-    format: 'jaeger',
-    depth: 1,
-  },
-] as const;
-
-async function documentsIn(file: string): Promise<(typeof DOCUMENTS)[number][]> {
-  const head = JSON_FILE.test(file) ? await headOf(file) : '';
-  return DOCUMENTS.filter(({ sign }) => sign.test(head));
-}
-
-/** What a lone file holds, by its JSON format or else its name. */
-export async function modalityOfFile(file: string): Promise<Modality> {
-  const named = /(?:^|[^a-z])(log|trace|span)s?\./.exec(basename(file).toLowerCase())?.[1];
-  const byName = named === 'log' ? 'logs' : named ? 'traces' : 'metrics';
-  return (await documentsIn(file))[0]?.modality ?? byName;
-}
-
-async function openTable(file: string, rule: HeaderRule): Promise<Table> {
-  const open = PARQUET_FILE.test(file)
-    ? openParquet
-    : JSON_FILE.test(file)
-      ? openJsonTable
-      : openCsv;
-  const table = await open(file, rule);
-  if (table.header.length > MAX_COLUMNS)
-    throw new InputError(
-      `${file} has ${table.header.length} columns; the limit is ${MAX_COLUMNS}.`,
-    );
-  return table;
+export interface FileOptions {
+  mapping: Mapping;
+  /** The start of the local hour that comes twice. */
+  repeatedHourSeconds?: number;
+  /** Records outside this have a wrong time, and are skipped. */
+  period?: Period;
 }
 
 export interface FileContent {
   extent: Extent;
+  isTable: boolean;
   /** A wide table's series, which come whole instead of through the sink. */
   wide: RawSeries[];
 }
@@ -77,76 +40,133 @@ export interface FileContent {
 export async function readTelemetryFile(
   file: string,
   modality: Modality,
-  mapping: Mapping,
+  { mapping, repeatedHourSeconds, period }: FileOptions,
   receiver: Omit<Sink, 'skip'>,
 ): Promise<FileContent> {
+  const format = await formatOf(file, modality);
+  const isTable = format.name in OPENERS;
   const extent = emptyExtent(file);
-  let row = 0;
+  const skips = new Skips(file);
   const { note } = receiver;
-  const skipped = new Map<string, { firstRow: number; count: number }>();
-  const sink: Required<Sink> = {
+  // A CSV has a header that could have named the service, so its lack is likely a mistake.
+  const fileService = modality === 'logs' && format.name !== 'csv' ? serviceOfLogFile(file) : '';
+  let [row, hasUnnamed] = [0, false];
+
+  function skip(reason: string): void {
+    skips.add(reason, () => new BadRecord(`${file}, ${isTable ? 'row' : 'line'} ${row}`, reason));
+  }
+  function admit(timeSeconds: number): boolean {
+    if (period && (timeSeconds < period.fromSeconds || timeSeconds > period.toSeconds)) {
+      skip('its time is far from the other times');
+      return false;
+    }
+    extend(extent, timeSeconds, row);
+    skips.read++;
+    return true;
+  }
+  const sink: FileSink = {
     note,
-    skip(reason) {
-      if (!skipped.has(reason)) skipped.set(reason, { firstRow: row, count: 0 });
-      skipped.get(reason)!.count++;
-    },
+    skip,
+    moveTo: (at) => void (row = at),
+    pass: () => void skips.read++,
     log(line) {
-      if (receiver.log) extend(extent, line.timeSeconds, row);
-      receiver.log?.(line);
+      if (!line.service) [line.service, hasUnnamed] = [fileService, true];
+      if (modality === 'logs' && admit(line.timeSeconds)) receiver.log?.(line);
     },
     span(span) {
-      if (receiver.span && isTimed(span)) extend(extent, span.endSeconds, row);
-      receiver.span?.(span);
+      if (modality === 'traces' && admit(isTimed(span) ? span.endSeconds : NaN))
+        receiver.span?.(span);
     },
     series(source) {
       const add = receiver.series?.(source);
       return (timeSeconds, value) => {
-        if (add) extend(extent, timeSeconds, row);
-        add?.(timeSeconds, value);
+        if (modality === 'metrics' && admit(timeSeconds)) add?.(timeSeconds, value);
       };
     },
   };
 
-  const document = (await documentsIn(file)).find((d) => d.modality === modality);
-  if (document) {
-    await forEachJsonItem(file, document.depth, {
-      item(item, line) {
-        const place = `${file}, line ${(row = line)}`;
-        if (document.format === 'otlp') decodeOtlpResource(item, place, sink);
-        else if (document.format === 'jaeger') decodeJaeger(item, place, sink);
-        else decodePrometheusSeries(item, place, metricOfFile(file), mapping, sink);
-      },
-      envelope: (reply) =>
-        document.format === 'prometheus' && checkPrometheusReply(reply, file, note),
-    });
-  } else if (modality === 'logs') {
-    const table = await openTable(file, logHeader(mapping));
-    const lineOf = await logRows(table, mapping);
-    await table.forEachRow((cells, at) => sink.log(lineOf(cells, (row = at))));
-  } else if (modality === 'traces') {
-    const table = await openTable(file, spanHeader(mapping));
-    const spanOf = await spanRows(table, mapping, note);
-    await table.forEachRow((cells, at) => sink.span(spanOf(cells, (row = at))));
-  } else {
-    const timeColumns = (names: string[]): number[] =>
-      findColumns(names, TIME_FIELDS, mapping.columns.metrics.time);
-    const table = await openTable(file, {
-      matches: (names) => timeColumns(names).length > 0 && names.filter(Boolean).length > 1,
-      otherwise:
-        'no time column beside its metrics. Its header should look like time,carts_cpu,carts_latency or time,service,metric,value. Name the column time, or map it under columns.metrics in dataset.yaml',
-    });
-    const timeOf = await timeField(table, timeColumns(table.header));
-    if (!hasServiceColumn(table, mapping)) {
-      const wide = await readWideMetrics(table, timeOf, mapping, note);
-      [extent.fromSeconds, extent.toSeconds] = [wide[0]!.times[0]!, wide[0]!.times.at(-1)!];
-      return { extent, wide };
-    }
-    const visit = longMetricRows(table, mapping, sink.series, timeOf);
-    await table.forEachRow((cells, at) => visit(cells, (row = at)));
+  let wide: RawSeries[] = [];
+  if (isDocument(format)) await readDocuments(file, format, modality, mapping, sink);
+  else if (format.name === 'text') await readTextLogs(file, repeatedHourSeconds, sink);
+  else {
+    const rule = {
+      metrics: metricsHeader(mapping),
+      logs: logHeader(mapping, fileService !== ''),
+      traces: spanHeader(mapping),
+    }[modality];
+    const opened = await OPENERS[format.name](file, rule);
+    if (opened.header.length > MAX_COLUMNS)
+      throw new InputError(
+        `${file} has ${opened.header.length} columns; the limit is ${MAX_COLUMNS}.`,
+      );
+    const table = skippingBadRows({ ...opened, repeatedHourSeconds }, format.name !== 'records');
+    wide = await readTable(table, modality, mapping, sink);
+    table.notes().forEach(note);
   }
-  for (const [reason, { firstRow, count }] of skipped)
+  skips.requireMostRead();
+  skips.notes().forEach(note);
+  if (hasUnnamed)
     note(
-      `${basename(file)}, line ${firstRow}: ${count === 1 ? '1 record' : `${count} records from here on`} skipped: ${reason}`,
+      fileService
+        ? `lines of ${basename(file)} that name no service are taken to be from "${fileService}"`
+        : `lines of ${basename(file)} name no service: name the file for it, as in logs/web.log${format.name === 'text' ? ', or use kubectl logs --prefix' : ''}`,
     );
-  return { extent, wide: [] };
+  if (wide[0]) [extent.fromSeconds, extent.toSeconds] = [wide[0].times[0]!, wide[0].times.at(-1)!];
+  return { extent, isTable, wide };
 }
+
+const timeColumns = (names: string[], mapping: Mapping): number[] =>
+  findColumns(names, TIME_FIELDS, mapping.columns.metrics.time);
+
+const metricsHeader = (mapping: Mapping): HeaderRule => ({
+  lacks: (names) =>
+    lacking({
+      time: timeColumns(names, mapping).length > 0,
+      metric: names.filter(Boolean).length > 1,
+    }),
+  advice:
+    'Its header should look like time,carts_cpu,carts_latency or time,service,metric,value. Other names are mapped under columns.metrics in dataset.yaml',
+});
+
+/** Gives a wide table's series. Every other table's records go to the sink. */
+async function readTable(
+  table: Table,
+  modality: Modality,
+  mapping: Mapping,
+  sink: FileSink,
+): Promise<RawSeries[]> {
+  if (table.header.length === 0) return [];
+  let visit: (cells: string[], row: number) => void;
+  if (modality === 'logs') {
+    const lineOf = await logRows(table, mapping);
+    visit = (cells, row) => sink.log(lineOf(cells, row));
+  } else if (modality === 'traces') {
+    const spanOf = await spanRows(table, mapping, sink.note);
+    visit = (cells, row) => sink.span(spanOf(cells, row));
+  } else {
+    const timeOf = await timeField(table, timeColumns(table.header, mapping));
+    if (!hasServiceColumn(table, mapping))
+      return readWideMetrics(table, timeOf, mapping, sink.note);
+    const open = hasLocalTimes(table) ? refusingMixedHours(table.file, sink.series) : sink.series;
+    visit = longMetricRows(table, mapping, open, timeOf);
+  }
+  await table.forEachRow((cells, row) => {
+    sink.moveTo(row);
+    visit(cells, row);
+  });
+  return [];
+}
+
+const refusingMixedHours =
+  (file: string, open: FileSink['series']): FileSink['series'] =>
+  (source) => {
+    const add = open(source);
+    let [lastSeconds, lastValue] = [NaN, NaN];
+    return (timeSeconds, value) => {
+      if (timeSeconds === lastSeconds && !Object.is(value, lastValue) && comesTwice(timeSeconds))
+        throw new InputError(mixedHour(file, timeSeconds));
+      lastSeconds = timeSeconds;
+      lastValue = value;
+      add(timeSeconds, value);
+    };
+  };

@@ -1,8 +1,8 @@
 import { InputError } from '@forewarn/contracts';
 import type { Mapping } from '../mapping.ts';
-import { SECONDS_PER_UNIT } from '../numbers.ts';
 import type { Span } from '../records.ts';
 import { fieldKey, SERVICE_FIELDS } from '../service-names.ts';
+import { SECONDS_PER_UNIT } from '../quantities.ts';
 import { isInnerKind } from '../wire/jaeger.ts';
 import {
   findColumn,
@@ -14,7 +14,7 @@ import {
   timeField,
   type FieldReader,
 } from './fields.ts';
-import type { HeaderRule, Table } from './table.ts';
+import { lacking, type HeaderRule, type Table } from './table.ts';
 
 const STARTS = ['starttimeunixnano', 'starttime', 'start', 'starttimemillis', ...TIME_FIELDS];
 const ENDS = ['endtimeunixnano', 'endtime', 'end'];
@@ -30,13 +30,15 @@ const STATUSES = ['statuscode', 'status', 'error', 'httpstatuscode', 'httpstatus
 const NO_PARENT = /^(root|0+|null|none|nan|-)$/i;
 
 export const spanHeader = ({ columns: { traces: stated } }: Mapping): HeaderRule => ({
-  matches: (names) =>
-    findColumn(names, SERVICE_FIELDS, stated.service) >= 0 &&
-    findColumn(names, STARTS, stated.start) >= 0 &&
-    (findColumn(names, DURATIONS, stated.duration) >= 0 ||
-      findColumn(names, ENDS, stated.end) >= 0),
-  otherwise:
-    'no service, start_time and duration_ms (or end_time) columns. Name them so, or map them under columns.traces in dataset.yaml',
+  lacks: (names) =>
+    lacking({
+      service: findColumn(names, SERVICE_FIELDS, stated.service) >= 0,
+      start_time: findColumn(names, STARTS, stated.start) >= 0,
+      'duration_ms (or end_time)':
+        findColumn(names, DURATIONS, stated.duration) >= 0 ||
+        findColumn(names, ENDS, stated.end) >= 0,
+    }),
+  advice: 'Name it so, or map it under columns.traces in dataset.yaml',
 });
 
 /** gRPC's and OpenTelemetry's codes fail from 2 (1 is "cancelled" and "ok"), and HTTP's from 500. */

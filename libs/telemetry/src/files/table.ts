@@ -1,9 +1,19 @@
+import { InputError } from '@forewarn/contracts';
+import type { BadRecord } from '../bad-record.ts';
+
 /** Rows that are looked at to decide how a file spells its values. */
 export const SAMPLE_ROWS = 200;
 export const MAX_COLUMNS = 20_000;
 
 /** `row` counts from 1, as a spreadsheet shows it. */
 export type RowVisitor = (cells: string[], row: number) => void;
+
+export interface DamageVisitor {
+  /** A row that is left out. */
+  bad(error: BadRecord): void;
+  /** A row that is visited, though it lacks its last cells. */
+  short(row: number): void;
+}
 
 /** Delimited text, JSON records or Parquet, seen as rows of text. */
 export interface Table {
@@ -12,14 +22,31 @@ export interface Table {
   header: string[];
   /** The first rows under the header. */
   sample: string[][];
-  /** Visits each row under the header that is not empty. It may be called again. */
-  forEachRow(visit: RowVisitor): Promise<void>;
+  /** The start of the local hour that comes twice in its case, where one does. */
+  repeatedHourSeconds?: number;
+  /**
+   * Visits each row under the header that is not empty. It may be called again. Without `damage`,
+   * a bad row is an error.
+   */
+  forEachRow(visit: RowVisitor, damage?: DamageVisitor): Promise<void>;
 }
 
 export interface HeaderRule {
-  matches(names: string[]): boolean;
-  /** Completes "FILE has ...", for when no row matches. */
-  otherwise: string;
+  /** The columns that are needed, and are not among `names`. */
+  lacks(names: string[]): string[];
+  advice: string;
+}
+
+/** The columns that were not found. */
+export const lacking = (found: Record<string, boolean>): string[] =>
+  Object.keys(found).filter((column) => !found[column]);
+
+export function requireHeader(file: string, names: string[], rule: HeaderRule): void {
+  const absent = rule.lacks(names);
+  if (absent.length > 0)
+    throw new InputError(
+      `${file} has no ${absent.join(', ').replace(/, (?!.*, )/, ' or ')} column. ${rule.advice}.`,
+    );
 }
 
 export const columnName = (cell: string): string => cell.trim().toLowerCase();

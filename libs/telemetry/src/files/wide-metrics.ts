@@ -9,7 +9,8 @@ import { fieldKey } from '../service-names.ts';
 import { parseSelector, sourceOfLabels } from '../wire/prometheus.ts';
 import { splitter } from './column-names.ts';
 import { strayTime } from './extent.ts';
-import { numberCells, TIME_FIELDS, type FieldReader } from './fields.ts';
+import { hasLocalTimes, numberCells, TIME_FIELDS, type FieldReader } from './fields.ts';
+import { mixedHour } from './local-clock.ts';
 import type { Table } from './table.ts';
 
 /** Grafana names a panel's export `<title>-data-<time>.csv`, or `<title>-data-as-joinbyfield-<time>.csv`. */
@@ -17,6 +18,8 @@ export const GRAFANA_EXPORT = /^(.+)-data-(as-\w+-)?\d.*\.csv(\.gz)?$/i;
 /** A recording may be this many times longer than its rows would be without gaps. */
 const MAX_SPARSITY = 20;
 const HARMLESS_GAP_SECONDS = 3600;
+/** Rows that clash throughout this long, and for under an hour, are a repeated hour's. */
+const MIXED_SECONDS = 600;
 const ROWS_PER_BLOCK = 256;
 
 /** The metric that a file of one metric is named for. */
@@ -85,7 +88,7 @@ export async function readWideMetrics(
     else requireRoom(rows.push({ row, time, values }) * columns.length, file);
   });
 
-  const kept = orderRows(file, rows);
+  const kept = orderRows(table, rows);
   if (kept.length < rows.length) note('rows that share a time: the last one counts');
   const times = Float64Array.from(kept, ({ time }) => time);
   const all = new Float64Array(sources.length * kept.length);
@@ -103,13 +106,21 @@ interface TimedRow {
 }
 
 /** Puts rows in time order. Of rows that share a time, the last counts. */
-function orderRows(file: string, rows: TimedRow[]): TimedRow[] {
+function orderRows(table: Table, rows: TimedRow[]): TimedRow[] {
+  const { file } = table;
   const ordered = rows.toSorted((a, b) => a.time - b.time);
   const kept = ordered.filter(({ time }, at) => time !== ordered[at + 1]?.time);
   const clashes = pairs(ordered).filter(
     ([a, b]) =>
       a.time === b.time && range(a.values.length).some((c) => !Object.is(a.values[c], b.values[c])),
   );
+  if (clashes.length > 0 && hasLocalTimes(table)) {
+    const [first, last] = [clashes[0]![0], clashes.at(-1)![0]];
+    const between = kept.filter(({ time }) => time >= first.time && time <= last.time);
+    const seconds = last.time - first.time;
+    if (seconds >= MIXED_SECONDS && seconds < 3600 && clashes.length > between.length / 2)
+      throw new InputError(mixedHour(file, first.time));
+  }
   if (clashes.length > kept.length / 4) {
     const [a, b] = clashes[0]!;
     throw new InputError(

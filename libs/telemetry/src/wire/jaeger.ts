@@ -1,4 +1,3 @@
-import { parseInput } from '@forewarn/contracts';
 import { z } from 'zod';
 import { lookUp } from '../mapping.ts';
 import type { Sink } from '../records.ts';
@@ -9,6 +8,7 @@ const spanSchema = z.object({
   traceID: z.string(),
   spanID: z.string(),
   references: z.array(z.object({ refType: z.string(), spanID: z.string() })).nullish(),
+  parentSpanID: z.string().nullish(),
   startTime: microseconds.min(0),
   duration: microseconds,
   tags: z.array(z.object({ key: z.string(), value: z.unknown().optional() })).nullish(),
@@ -16,8 +16,8 @@ const spanSchema = z.object({
   process: processSchema.nullish(),
 });
 const traceSchema = z.object({
-  spans: z.array(spanSchema),
-  processes: z.record(z.string(), processSchema).nullish(),
+  spans: z.array(z.unknown()),
+  processes: z.record(z.string(), processSchema.nullable().catch(null)).nullish(),
 });
 
 /** A span kind, by name or by OTLP's number, that is not a request served. */
@@ -25,10 +25,17 @@ export const isInnerKind = (kind: string): boolean =>
   /client|producer|internal|^[134]$/i.test(kind);
 
 /** A trace with its processes, or one span that carries its own. */
-export function decodeJaeger(item: unknown, place: string, sink: Sink): void {
-  const trace = Object.hasOwn(item as object, 'spanID') ? { spans: [item] } : item;
-  const { spans, processes } = parseInput(traceSchema, trace, place);
-  for (const span of spans) {
+export function decodeJaeger(item: object, sink: Sink): void {
+  const trace = Object.hasOwn(item, 'spanID') ? { spans: [item] } : item;
+  const { data } = traceSchema.safeParse(trace);
+  if (!data) return sink.skip('it is not a Jaeger trace, with a list of spans');
+  const { spans, processes } = data;
+  for (const given of spans) {
+    const { data: span, error } = spanSchema.safeParse(given);
+    if (!span) {
+      sink.skip(`a Jaeger span has no valid ${String(error.issues[0]!.path[0] ?? 'fields')}`);
+      continue;
+    }
     const tag = (key: string): string => {
       const value = span.tags?.find((t) => t.key === key)?.value;
       return typeof value === 'object' ? '' : String(value ?? '');
@@ -38,7 +45,7 @@ export function decodeJaeger(item: unknown, place: string, sink: Sink): void {
       service: (span.process ?? lookUp(processes ?? {}, span.processID ?? ''))?.serviceName ?? '',
       traceId: span.traceID,
       spanId: span.spanID,
-      parentId: parent?.spanID ?? '',
+      parentId: parent?.spanID ?? span.parentSpanID?.replace(/^0+$/, '') ?? '',
       endSeconds: span.startTime ? (span.startTime + span.duration) / 1e6 : NaN,
       durationSeconds: span.duration / 1e6,
       failed: tag('error') === 'true' || tag('otel.status_code') === 'ERROR',

@@ -1,7 +1,7 @@
 import { cumsum, range } from 'd3-array';
 import { z } from 'zod';
 import { lookUp } from '../mapping.ts';
-import { SECONDS_PER_UNIT } from '../numbers.ts';
+import { SECONDS_PER_UNIT } from '../quantities.ts';
 import type { Labels, MetricSource, Sink } from '../records.ts';
 import { serviceOfLabels } from '../service-names.ts';
 import { attributes, enumerated, listOf, numeric, time } from './otlp-values.ts';
