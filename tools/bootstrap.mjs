@@ -5,6 +5,8 @@ import { statSync } from 'node:fs';
 /** @param {string} script @param {string[]} args */
 function run(script, args) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [script, ...args], {
+    // Nx would start a process for each plugin, and give up on it after seconds on a busy machine.
+    env: { ...process.env, NX_ISOLATE_PLUGINS: 'false' },
     encoding: 'utf8',
     maxBuffer: Infinity,
   });

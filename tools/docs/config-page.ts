@@ -6,7 +6,7 @@ export const CONFIG_PAGE = 'docs/configuration.md';
 
 const INTRODUCTION = `# Configuration
 
-<!-- Written by \`npm run docs:config\` from libs/contracts/src/config.ts and presets.ts. Edit those. -->
+<!-- Written by \`npx nx run docs:config\` from libs/contracts/src/config.ts and presets.ts. Edit those. -->
 
 A config is YAML or JSON. Every key has a default, and an unknown key is refused. \`--set\` overrides
 \`--config\`, which overrides the preset.

@@ -1,4 +1,4 @@
-// Writes the config reference from the schema: `npm run docs:config`.
+// Writes the config reference from the schema: `npx nx run docs:config`.
 import { writeFileSync } from 'node:fs';
 import { CONFIG_PAGE, configPage } from './config-page.ts';
 

@@ -16,7 +16,9 @@ async function missingSql(): Promise<string | null> {
 
 const [command, name = ''] = process.argv.slice(2);
 if (command !== 'check' && !(command === 'new' && /^\w+$/.test(name))) {
-  console.error('usage: npm run migrations:check | npm run migrations:new -- name_in_snake_case');
+  console.error(
+    'usage: npx nx run migrations:check | npx nx run migrations:new name_in_snake_case',
+  );
   process.exit(2);
 }
 

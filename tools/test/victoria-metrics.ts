@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { onTestFinished, vi } from 'vitest';
-import { freePort, startProcess } from '../servers/process.ts';
+import { freePort, startProcess } from '@forewarn/servers/process.ts';
 import { folderWith } from './folders.ts';
 
 const ALL_VALUES = 'format=__value__&match[]={__name__!=""}&end=9999999999';

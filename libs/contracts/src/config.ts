@@ -288,5 +288,5 @@ export const configSchema = z.strictObject({
     .refine((s) => s.test + s.validation <= 0.9, 'test + validation must be at most 0.9'),
 });
 
-/** An experiment's settings with every default filled in. `npm run docs:config` documents them. */
+/** An experiment's settings with every default filled in. `npx nx run docs:config` documents them. */
 export type Config = z.output<typeof configSchema>;

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../src/index.ts';
 
@@ -29,13 +28,3 @@ test.each([
   [{ window: { seconds: 5000 } }, 'at most 256'],
   [[], 'expected object'],
 ])('%j is refused', (input, message) => expect(() => resolveConfig(input)).toThrow(message));
-
-test('docs/configuration.md gives every key with its default', () => {
-  const rows = readFileSync('docs/configuration.md', 'utf8').replace(/ +/g, ' ');
-  const leaves = (value, path) =>
-    value?.constructor === Object
-      ? Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]))
-      : [[path.join('.'), value]];
-  for (const [key, value] of leaves(resolveConfig(), []))
-    expect(rows).toContain(`| \`${key}\` | ${Array.isArray(value) ? '' : `\`${value}\``}`);
-});

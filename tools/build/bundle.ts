@@ -1,6 +1,6 @@
 // Bundles Forewarn's own code into dist/. Dependencies stay in node_modules.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
@@ -29,7 +29,7 @@ const threads = ['apps', 'libs']
   .flatMap((top) => readdirSync(top, { recursive: true }).map((file) => `${top}/${file}`))
   .filter((file) => /\/src\/.*-thread\.ts$/.test(file));
 
-await build({
+const { metafile } = await build({
   entryPoints: {
     cli: 'apps/cli/src/main.ts',
     client: 'libs/client/src/index.ts',
@@ -45,7 +45,12 @@ await build({
   external: Object.keys(dependencies),
   plugins: [requireTensorFlow],
   logLevel: 'warning',
+  metafile: true,
 });
+
+// A chunk is named by its content, so those of earlier builds would pile up, and be packed.
+for (const file of readdirSync('dist').map((name) => `dist/${name}`))
+  if (file.endsWith('.js') && !metafile.outputs[file]) rmSync(file);
 
 // Only these files of Swagger UI ship, so that users do not install the rest.
 for (const file of ['swagger-ui-bundle.js', 'swagger-ui.css', 'LICENSE', 'NOTICE'])
@@ -57,6 +62,6 @@ if (!existsSync(emptyDatabase))
   execFileSync(process.execPath, [
     '--liftoff-only',
     '--import=tsx',
-    'tools/empty-database.ts',
+    'tools/build/empty-database.ts',
     emptyDatabase,
   ]);
