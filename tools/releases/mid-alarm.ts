@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { isAlarm } from '@forewarn/contracts';
 import { writeDataset } from '@forewarn/simulator';
-import { otlpSender, readTape } from '@forewarn/replay';
+import { otlpSender, readPlayback } from '@forewarn/replay';
 import { formatTime } from '@forewarn/telemetry';
 import { until, type Deployment } from '@forewarn/servers/deployment.ts';
 import { freePort, startProcess } from '@forewarn/servers/process.ts';
@@ -67,13 +67,13 @@ export async function sendCase(
   untilSeconds: number,
   shiftSeconds: number = 0,
 ): Promise<void> {
-  const tape = await readTape(CASE_DIR, { batchSeconds: STEP_SECONDS });
+  const playback = await readPlayback(CASE_DIR, { batchSeconds: STEP_SECONDS });
   const { send, delivery } = otlpSender({
     url: `${site.url}/monitors/${monitor}`,
     token: site.token,
   });
-  for (const end of tape.endsSeconds)
-    if (end > afterSeconds && end <= untilSeconds) await send(tape.batchAt(end, shiftSeconds));
+  for (const end of playback.endsSeconds)
+    if (end > afterSeconds && end <= untilSeconds) await send(playback.batchAt(end, shiftSeconds));
   if (delivery.rejected > 0) throw new Error(`${monitor} rejected telemetry: ${delivery.reason}`);
 }
 

@@ -6,9 +6,9 @@ import { nowSeconds, startLoad, type Load } from './load.ts';
 import { CALLS, ENTRY_SERVICE, type Fault, type ServiceName } from './shop.ts';
 
 /** A fault that has not hurt users by this many times its ramp is taken away. */
-const PATIENCE = 2;
+const RAMPS_TO_FAIL = 2;
 /** How long users suffer before the fault is taken away, as a share of its ramp. */
-const SUFFERING = 0.1;
+const RAMPS_AFTER_FAILURE = 0.1;
 
 /** What happened, in Unix seconds. `failureSeconds` is the first breach of the SLO since the start. */
 export interface Episode extends Fault {
@@ -62,9 +62,9 @@ export async function startTestbed(env: NodeJS.ProcessEnv): Promise<Testbed> {
       const failure = (): number | undefined =>
         load.breachTimes.find((seconds) => seconds > startSeconds);
       child.send(fault);
-      while (!failure() && nowSeconds() < startSeconds + PATIENCE * fault.rampSeconds)
+      while (!failure() && nowSeconds() < startSeconds + RAMPS_TO_FAIL * fault.rampSeconds)
         await sleep(100);
-      await sleep(1000 * SUFFERING * fault.rampSeconds);
+      await sleep(1000 * RAMPS_AFTER_FAILURE * fault.rampSeconds);
       child.send('clear');
       return { ...fault, startSeconds, failureSeconds: failure(), endSeconds: nowSeconds() };
     },

@@ -5,7 +5,7 @@ import type { Queries } from '@forewarn/store';
 import type { Call, Services } from './route.ts';
 
 /** Ends a call with a 202. Only a route that declares `mayWait` throws it. */
-export class StillWaiting extends Error {
+export class JobPendingError extends Error {
   constructor(readonly job: Job) {
     super(`waiting for job ${job.id}`);
   }
@@ -18,7 +18,7 @@ export async function afterTask<T extends object>(
   waitMs: number,
   change: (tx: Queries) => Promise<T>,
 ): Promise<T> {
-  const patience = waitMs ? AbortSignal.timeout(waitMs) : AbortSignal.abort();
+  const deadline = waitMs ? AbortSignal.timeout(waitMs) : AbortSignal.abort();
   for (;;) {
     try {
       return await commit(change);
@@ -26,8 +26,8 @@ export async function afterTask<T extends object>(
       if (!(error instanceof TaskNeeded)) throw error;
       const { id } = await db.$transaction((tx) => requestTask(tx, error.request));
       queue.dispatch().catch((failure: Error) => log.error(failure));
-      const job = await awaitJob(db, id, patience);
-      if (!hasEnded(job)) throw new StillWaiting(job);
+      const job = await awaitJob(db, id, deadline);
+      if (!hasEnded(job)) throw new JobPendingError(job);
     }
   }
 }

@@ -3,7 +3,7 @@ import { NotFoundError, parseInput } from '@forewarn/contracts';
 import { changeOnce } from '@forewarn/store';
 import express, { type Express, type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
-import { StillWaiting } from './after-task.ts';
+import { JobPendingError } from './after-task.ts';
 import { authorise } from './auth.ts';
 import { consoleRouter } from './console.ts';
 import { monitoring } from './monitoring.ts';
@@ -60,7 +60,7 @@ function serveRoute({ db }: Services, route: Route): RequestHandler {
       if (route.reply === null) response.status(204).end();
       else if (reply) response.status(route.status ?? 200).json(reply);
     } catch (error) {
-      if (!(error instanceof StillWaiting)) throw error;
+      if (!(error instanceof JobPendingError)) throw error;
       response.status(202).set('Retry-After', '1').json({ job: error.job });
     }
   };

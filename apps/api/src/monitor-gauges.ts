@@ -1,13 +1,13 @@
 import { HEALTH_KINDS, monitorSchema, type AlertTarget, type Monitor } from '@forewarn/contracts';
 import { Counter, Gauge, type Registry } from 'prom-client';
 
-export interface LiveCensus {
+export interface LiveStatus {
   monitors: Monitor[];
   targets: AlertTarget[];
 }
 
-/** Returns a function that shows a census. What is not known has no sample, rather than an old one. */
-export function monitorGauges(registry: Registry): (census: LiveCensus | void) => void {
+/** Returns a function that sets the gauges. What is not known has no sample, rather than an old one. */
+export function monitorGauges(registry: Registry): (live: LiveStatus | void) => void {
   const options = (name: string, help: string, labelNames: string[]) => ({
     name: `forewarn_${name}`,
     help,
@@ -36,11 +36,10 @@ export function monitorGauges(registry: Registry): (census: LiveCensus | void) =
     pending: new Gauge(options('alert_target_pending', 'Notifications in the outbox.', ['target'])),
   };
 
-  return (census) => {
+  return (live) => {
     for (const metric of Object.values(all)) metric.reset();
-    for (const { name, pending } of census?.targets ?? [])
-      all.pending.set({ target: name }, pending);
-    for (const { name: monitor, latest, health, counts, closedUntil, ...now } of census?.monitors ??
+    for (const { name, pending } of live?.targets ?? []) all.pending.set({ target: name }, pending);
+    for (const { name: monitor, latest, health, counts, closedUntil, ...now } of live?.monitors ??
       []) {
       for (const state of monitorSchema.shape.state.options)
         all.state.set({ monitor, state }, Number(state === now.state));

@@ -1,7 +1,7 @@
 // What an operator sees of the server: a log line and a timing for each request, and /metrics.
 import { jobSchema, runStatusSchema, sweepSchema } from '@forewarn/contracts';
 import { listMonitors, listTargets } from '@forewarn/live';
-import { takeCensus, type Census } from '@forewarn/orchestration';
+import { countWork, type WorkCounts } from '@forewarn/orchestration';
 import { Router } from 'express';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { authorise } from './auth.ts';
@@ -10,7 +10,7 @@ import { monitorGauges } from './monitor-gauges.ts';
 import type { Services } from './route.ts';
 
 /** /metrics needs no token, so asking often must cost the database nothing more. */
-const CENSUS_LIFETIME_MS = 1000;
+const COUNTS_LIFETIME_MS = 1000;
 
 const STATUSES = {
   experiments: runStatusSchema.options,
@@ -18,8 +18,8 @@ const STATUSES = {
   jobs: jobSchema.shape.status.extract(['waiting', 'queued', 'running']).options,
 };
 
-/** Returns a function that shows a census, or with none that the database did not answer. */
-function censusGauges(registry: Registry): (census: Census | void) => void {
+/** Returns a function that shows the counts, or with none that the database did not answer. */
+function workGauges(registry: Registry): (work: WorkCounts | void) => void {
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
     new Gauge({ name: `forewarn_${name}`, help, labelNames, registers: [registry] });
   const up = gauge('database_up', 'Whether the database answered. If not, counts are stale.');
@@ -27,20 +27,20 @@ function censusGauges(registry: Registry): (census: Census | void) => void {
   const byStatus = (['experiments', 'sweeps', 'jobs'] as const).map(
     (kind) => [kind, gauge(kind, `How many ${kind} have each status.`, ['status'])] as const,
   );
-  return (census) => {
-    up.set(census ? 1 : 0);
-    if (!census) return;
-    workers.set(census.workers);
+  return (work) => {
+    up.set(work ? 1 : 0);
+    if (!work) return;
+    workers.set(work.workers);
     for (const [kind, counts] of byStatus)
       for (const status of STATUSES[kind])
-        counts.set({ status }, census[kind].find((group) => group.status === status)?.count ?? 0);
+        counts.set({ status }, work[kind].find((group) => group.status === status)?.count ?? 0);
   };
 }
 
 export function monitoring({ db, log, publicUrl }: Services): Router {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry });
-  const showCensus = censusGauges(registry);
+  const showWork = workGauges(registry);
   const showMonitors = monitorGauges(registry);
   const durations = new Histogram({
     name: 'forewarn_http_request_duration_seconds',
@@ -54,7 +54,7 @@ export function monitoring({ db, log, publicUrl }: Services): Router {
     const live = Promise.all([listMonitors(db, all), listTargets(db, all)])
       .then(([monitors, targets]) => ({ monitors: monitors.items, targets: targets.items }))
       .catch(onError);
-    showCensus(await takeCensus(db).catch(onError));
+    showWork(await countWork(db).catch(onError));
     showMonitors(await live);
   }
   let latest = { at: -Infinity, shown: Promise.resolve() };
@@ -74,7 +74,7 @@ export function monitoring({ db, log, publicUrl }: Services): Router {
       // Scrapers elsewhere know the server by many names. On loopback, a strange one may be a web page's.
       const isLocal = /^(::1$|(::ffff:)?127\.)/.test(request.socket.localAddress ?? '');
       if (isLocal && !isOwnHost(request, publicUrl)) await authorise({ db }, request, 'read');
-      if (performance.now() - latest.at > CENSUS_LIFETIME_MS) {
+      if (performance.now() - latest.at > COUNTS_LIFETIME_MS) {
         latest = { at: performance.now(), shown: show() };
       }
       await latest.shown;

@@ -8,7 +8,7 @@ import {
   type CaseOptions,
   type Tick,
 } from '@forewarn/simulator';
-import { otlpSender, type Batch } from '@forewarn/replay';
+import { otlpSender, type OtlpBatch } from '@forewarn/replay';
 
 /** One incident lies in the past at first sight, and the next begins within two minutes. */
 const HISTORY_SECONDS = 1050;
@@ -21,7 +21,7 @@ const FAULTS: NonNullable<CaseOptions['fault']>[] = [
   { service: 'checkout', kind: 'exhausted-pool', harmful: true },
 ];
 
-function toBatch(ticks: Tick[], columns: string[]): Batch {
+function toBatch(ticks: Tick[], columns: string[]): OtlpBatch {
   return {
     samples: ticks.flatMap(({ timeSeconds, metrics }) =>
       columns.map((column, c) => {

@@ -1,7 +1,7 @@
 import { createClient } from '@forewarn/client';
 import { DEFAULT_MONITOR, InputError, parseInput } from '@forewarn/contracts';
 import { readMapping } from '@forewarn/dataset';
-import { otlpSender, playTape, readTape } from '@forewarn/replay';
+import { otlpSender, sendPlayback, readPlayback } from '@forewarn/replay';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
 import { ProgressDisplay } from './progress.ts';
@@ -32,22 +32,22 @@ export async function replay(path: string, options: Options): Promise<void> {
     /^(.+?)(\/monitors\/([^/]+))?\/*$/.exec(to ?? '') ?? [];
   const server = findServer(url);
 
-  const tape = await readTape(path, {
+  const playback = await readPlayback(path, {
     batchSeconds,
     ...(options.mapping && { mapping: await readMapping(options.mapping) }),
   });
-  for (const note of tape.notes) console.error(printable(`note: ${path}: ${note}`));
+  for (const note of playback.notes) console.error(printable(`note: ${path}: ${note}`));
 
   const { send, delivery } = otlpSender({ ...server, url: server.url + route });
   const display = new ProgressDisplay();
-  const shiftSeconds = await playTape(tape, send, {
+  const shiftSeconds = await sendPlayback(playback, send, {
     speed,
     now: options.now,
     onProgress: (progress) => display.update('replay', progress),
   }).finally(() => display.stop());
   if (options.flush) await createClient(server).flushMonitor(monitor);
 
-  const until = formatTime(tape.endsSeconds.at(-1)! + shiftSeconds);
+  const until = formatTime(playback.endsSeconds.at(-1)! + shiftSeconds);
   printResult(
     options,
     { monitor, until, shiftSeconds, ...delivery },

@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { predictionSchema } from '@forewarn/contracts';
 import { SLO, writeCase, writeDataset } from '@forewarn/simulator';
-import { encodeBatch, otlpSender, playTape, readTape } from '@forewarn/replay';
+import { encodeBatch, otlpSender, sendPlayback, readPlayback } from '@forewarn/replay';
 import { formatTime, otlpMessage } from '@forewarn/telemetry';
 import { serveAlertmanager, testsAlertmanager } from '@forewarn/test/alertmanager.ts';
 import { testDeployment } from '@forewarn/test/deployment.ts';
@@ -38,13 +38,13 @@ async function replayAcrossKill(name, caseDir) {
     .split('\n')
     .map((line) => predictionSchema.parse(JSON.parse(line)));
   await client.createMonitor({ name, model: name });
-  const tape = await readTape(caseDir, { batchSeconds: 5 });
+  const playback = await readPlayback(caseDir, { batchSeconds: 5 });
   const { send, delivery } = otlpSender({ url: `${site.url}/monitors/${name}`, token: site.token });
   let sent = 0;
-  await playTape(
-    tape,
+  await sendPlayback(
+    playback,
     async (batch) => {
-      if (++sent !== Math.floor(0.7 * tape.endsSeconds.length)) return send(batch);
+      if (++sent !== Math.floor(0.7 * playback.endsSeconds.length)) return send(batch);
       await until('scores', async () => (await client.getMonitor(name)).latest?.ranking[0]);
       await Promise.all([send(batch), site.stop('SIGKILL').then(() => site.start(1))]);
     },

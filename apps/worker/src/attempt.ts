@@ -9,7 +9,7 @@ import {
 } from '@forewarn/orchestration';
 import type { ArtifactStore, Database } from '@forewarn/store';
 import type { Logger } from 'pino';
-import { etaSeconds, type Sample } from './eta.ts';
+import { etaSeconds, type TimedProgress } from './eta.ts';
 import { persist } from './persist.ts';
 import { runStage } from './run-stage.ts';
 
@@ -19,14 +19,14 @@ export interface AttemptContext {
   scratchDir: string;
   log: Logger;
   /** Takes sweeps on and dispatches what that queues. It never rejects. */
-  proceed(): Promise<void>;
+  scheduleMore(): Promise<void>;
 }
 
 /** Runs an attempt while renewing its lease. Losing the lease aborts `control`, which stops it. */
 export async function runAttempt(
   attempt: Attempt,
   control: AbortController,
-  { db, artifacts, scratchDir, proceed, ...context }: AttemptContext,
+  { db, artifacts, scratchDir, scheduleMore, ...context }: AttemptContext,
 ): Promise<void> {
   const log = context.log.child({
     job: attempt.id,
@@ -34,10 +34,10 @@ export async function runAttempt(
     attempt: attempt.attempt,
   });
   const onError = (error: Error): void => log.error(error);
-  let first: Sample | undefined;
-  let beat: Heartbeat | undefined;
+  let first: TimedProgress | undefined;
+  let latestProgress: Heartbeat | undefined;
   const renew = (): Promise<unknown> =>
-    heartbeat(db, attempt, beat).then((held) => held || control.abort(), onError);
+    heartbeat(db, attempt, latestProgress).then((held) => held || control.abort(), onError);
 
   log.info('began');
   const beganMs = performance.now();
@@ -51,13 +51,13 @@ export async function runAttempt(
       onProgress(progress) {
         const latest = { progress, atMs: performance.now() };
         if (first?.progress.total !== progress.total) first = latest;
-        beat = { progress, etaSeconds: etaSeconds(first!, latest) };
+        latestProgress = { progress, etaSeconds: etaSeconds(first!, latest) };
       },
       async saveEpoch(report, checkpoint) {
         if (!(await persist(() => recordEpoch(db, attempt, report, checkpoint))))
           return control.abort();
         if (!(await isOnProbation(db, attempt.id).catch(onError))) return;
-        await proceed();
+        await scheduleMore();
         await renew();
       },
     });

@@ -40,7 +40,7 @@ export async function startWorker(
   const queue = await openQueue(db, settings, onError);
   const pipeline = { stages: STAGES, codeVersion: SCIENCE_HASH };
   const reconciler = standAlone ? startReconciler(db, queue, pipeline, onError) : undefined;
-  const proceed = (): Promise<void> =>
+  const scheduleMore = (): Promise<void> =>
     advanceSweeps(db, pipeline).finally(queue.dispatch).catch(onError);
 
   const self = { name, codeVersion: SCIENCE_HASH, startedAt: new Date() };
@@ -60,10 +60,10 @@ export async function startWorker(
     interrupt = new AbortController();
     const attempt = await beginAttempt(db, jobId, name);
     // If the job was a sweep's, that sweep can now offer its next to another worker.
-    const offered = proceed();
+    const offered = scheduleMore();
     if (!attempt) return offered;
-    await runAttempt(attempt, interrupt, { db, artifacts, scratchDir, log, proceed });
-    await Promise.all([offered, proceed()]);
+    await runAttempt(attempt, interrupt, { db, artifacts, scratchDir, log, scheduleMore });
+    await Promise.all([offered, scheduleMore()]);
   }
 
   queue.consume((jobId) => (handling = handle(jobId)));

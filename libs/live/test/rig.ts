@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { promote, registerImport, storeGraph } from '@forewarn/registry';
 import { parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
-import { encodeBatch, readTape } from '@forewarn/replay';
+import { encodeBatch, readPlayback } from '@forewarn/replay';
 import { openFolderArtifacts } from '@forewarn/store';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
@@ -51,7 +51,7 @@ export const truth = await writeCase(caseDir, {
   ...small,
   fault: { service: 'account-core', kind: 'cpu-hog', harmful: true },
 });
-export const tape = await readTape(caseDir, { batchSeconds: 5 });
+export const tape = await readPlayback(caseDir, { batchSeconds: 5 });
 export const LENGTH = tape.endsSeconds.length;
 
 /** A new monitor, on a new model with `bytes` in production if those are given. */

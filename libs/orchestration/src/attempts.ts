@@ -11,7 +11,7 @@ import {
 } from '@forewarn/contracts';
 import type { Database, Prisma, Queries, Row } from '@forewarn/store';
 import { logJobs } from './logs.ts';
-import { reschedule, takeTurn } from './schedule.ts';
+import { reschedule, lockSchedule } from './schedule.ts';
 
 export const HEARTBEAT_INTERVAL_MS = 1000;
 export const LEASE_SECONDS = 8;
@@ -117,7 +117,7 @@ export function recordEpoch(
   checkpoint?: string,
 ): Promise<boolean> {
   return db.$transaction(async (tx) => {
-    await takeTurn(tx);
+    await lockSchedule(tx);
     const job = await tx.job.findFirst({ where: fence(key), select: { config: true } });
     if (!job) return false;
     if (checkpoint) await tx.job.updateMany({ where: fence(key), data: { checkpoint, deaths: 0 } });

@@ -3,7 +3,7 @@ import { ConflictError, type Experiment } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
 import { getExperiment, restartExperiments, stopExperiments } from './experiments.ts';
 import type { Pipeline } from './plan.ts';
-import { reschedule, takeTurn } from './schedule.ts';
+import { reschedule, lockSchedule } from './schedule.ts';
 import { advanceSweep } from './sweeps/advance.ts';
 import { getSweep, reopenSweep } from './sweeps/sweeps.ts';
 
@@ -29,7 +29,7 @@ export async function retryExperiment(
   pipeline: Pipeline,
   id: string,
 ): Promise<Experiment> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const { status, sweep } = await getExperiment(tx, id);
   if (status !== 'failed' && status !== 'cancelled')
     throw new ConflictError(

@@ -2,7 +2,7 @@
 import { ConflictError } from '@forewarn/contracts';
 import { refuseIfReferredTo, type Queries } from '@forewarn/store';
 import { getExperiment } from './experiments.ts';
-import { takeTurn } from './schedule.ts';
+import { lockSchedule } from './schedule.ts';
 import { getSweep } from './sweeps/sweeps.ts';
 
 function requireEnded(subject: string, status: string): void {
@@ -14,7 +14,7 @@ const keptForLineage = (subject: string): ((error: unknown) => never) =>
   refuseIfReferredTo(`${subject} is the origin of a model version. Delete that version first.`);
 
 export async function deleteExperiment(tx: Queries, id: string): Promise<void> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   requireEnded(`experiment ${id}`, (await getExperiment(tx, id)).status);
   const { count } = await tx.experiment
     .deleteMany({ where: { id, sweepId: null } })
@@ -24,14 +24,14 @@ export async function deleteExperiment(tx: Queries, id: string): Promise<void> {
 }
 
 export async function deleteSweep(tx: Queries, id: string): Promise<void> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   requireEnded(`sweep ${id}`, (await getSweep(tx, id)).status);
   await tx.sweep.deleteMany({ where: { id } }).catch(keptForLineage(`a trial of sweep ${id}`));
 }
 
 /** Deletes the jobs that ended before `endedBefore`, and belong to no experiment or refreshed graph. */
 export async function deleteUnusedJobs(tx: Queries, endedBefore: Date): Promise<number> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const { count } = await tx.job.deleteMany({
     where: {
       finishedAt: { lt: endedBefore },

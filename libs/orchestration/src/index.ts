@@ -1,5 +1,5 @@
 export * from './attempts.ts';
-export * from './census.ts';
+export * from './work-counts.ts';
 export * from './control.ts';
 export * from './deleting.ts';
 export * from './experiments.ts';

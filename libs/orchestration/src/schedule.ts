@@ -15,13 +15,13 @@ const IS_TASK = Prisma.sql`j.stage IN (${Prisma.join(TASK_NAMES)})`;
  * Waits until `tx` is the only transaction that changes sweeps, experiments, jobs or logs. They take
  * turns so that an experiment submitted while a shared job ends cannot miss it.
  */
-export async function takeTurn(tx: Queries): Promise<void> {
+export async function lockSchedule(tx: Queries): Promise<void> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(${SCHEDULE_LOCK})`;
 }
 
 /** Makes a change to experiments or jobs inside the transaction `tx`, with all that follows from it. */
 export async function reschedule<T>(tx: Queries, change: () => Promise<T>): Promise<T> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const result = await change();
   await updateExperiments(tx);
   await cancelUnclaimedJobs(tx);

@@ -17,7 +17,7 @@ export interface Sample {
   value: number;
 }
 
-export interface Batch {
+export interface OtlpBatch {
   samples: Sample[];
   lines: LogLine[];
   spans: Span[];
@@ -98,7 +98,7 @@ export function* encodeBatch({
   samples = [],
   lines = [],
   spans = [],
-}: Partial<Batch>): Generator<OtlpRequest> {
+}: Partial<OtlpBatch>): Generator<OtlpRequest> {
   yield* requestsOf('metrics', 'Metrics', samples, (own) => ({ metrics: encodeMetrics(own) }));
   yield* requestsOf('logs', 'Logs', lines, (own) => ({ logRecords: own.map(encodeLine) }));
   yield* requestsOf('traces', 'Spans', spans, (own) => ({ spans: own.map(encodeSpan) }));

@@ -1,3 +1,3 @@
-export { encodeBatch, type Batch, type Sample } from './encode.ts';
-export { playTape, readTape } from './replay.ts';
+export { encodeBatch, type OtlpBatch, type Sample } from './encode.ts';
+export { sendPlayback, readPlayback } from './replay.ts';
 export { otlpSender, type OtlpSender } from './send.ts';

@@ -9,7 +9,7 @@ import {
   type Span,
 } from '@forewarn/telemetry';
 import { bisectRight, group, union } from 'd3-array';
-import type { Batch, Sample } from './encode.ts';
+import type { OtlpBatch, Sample } from './encode.ts';
 
 /** Files are in any order, so their lines and spans are held until the case has been read. */
 const MAX_RECORDS = 5_000_000;
@@ -17,25 +17,25 @@ const MAX_RECORDS = 5_000_000;
 const SHIFT_SECONDS = 60;
 
 /** A recorded case, ready to be sent. */
-export interface Tape {
+export interface Playback {
   /** The ends of the batches that hold anything, ascending. */
   endsSeconds: number[];
   /** What happened in the batch that ends then, with every time moved by `shiftSeconds`. */
-  batchAt(endSeconds: number, shiftSeconds: number): Batch;
+  batchAt(endSeconds: number, shiftSeconds: number): OtlpBatch;
   notes: string[];
 }
 
-export interface TapeOptions {
+export interface PlaybackOptions {
   /** No longer than the monitor's lateness, or one batch would close the steps of its own records. */
   batchSeconds: number;
   mapping?: Mapping;
 }
 
 /** Reads a case as `forewarn score` does, but keeps each log line and span. */
-export async function readTape(
+export async function readPlayback(
   path: string,
-  { batchSeconds, ...options }: TapeOptions,
-): Promise<Tape> {
+  { batchSeconds, ...options }: PlaybackOptions,
+): Promise<Playback> {
   const [lines, spans]: [LogLine[], Span[]] = [[], []];
   const { recording, notes } = await readCase(path, {
     ...options,
@@ -97,23 +97,23 @@ export interface PlayOptions {
 }
 
 /** Sends the batches in time order, each once the last is acknowledged. Returns the shift of their times. */
-export async function playTape(
-  tape: Tape,
-  send: (batch: Batch) => Promise<void>,
+export async function sendPlayback(
+  playback: Playback,
+  send: (batch: OtlpBatch) => Promise<void>,
   { speed, now, onProgress }: PlayOptions,
 ): Promise<number> {
-  const firstSeconds = tape.endsSeconds[0]!;
-  const total = tape.endsSeconds.at(-1)! - firstSeconds;
+  const firstSeconds = playback.endsSeconds[0]!;
+  const total = playback.endsSeconds.at(-1)! - firstSeconds;
   const beganSeconds = Date.now() / 1000;
   const latestStartSeconds = beganSeconds - Math.max(0, total - total / speed);
   const shiftSeconds = now
     ? Math.floor((latestStartSeconds - firstSeconds) / SHIFT_SECONDS) * SHIFT_SECONDS
     : 0;
-  for (const endSeconds of tape.endsSeconds) {
+  for (const endSeconds of playback.endsSeconds) {
     const done = endSeconds - firstSeconds;
     const waitMs = 1000 * (beganSeconds + done / speed) - Date.now();
     if (waitMs > 0) await sleep(waitMs);
-    await send(tape.batchAt(endSeconds, shiftSeconds));
+    await send(playback.batchAt(endSeconds, shiftSeconds));
     onProgress?.({ done, total, message: formatTime(endSeconds + shiftSeconds) });
   }
   return shiftSeconds;

@@ -2,10 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { InputError } from '@forewarn/contracts';
 import { errorOfStatus, TransientError, withRetries } from '@forewarn/sources';
 import { z } from 'zod';
-import { encodeBatch, type Batch, type OtlpRequest } from './encode.ts';
+import { encodeBatch, type OtlpBatch, type OtlpRequest } from './encode.ts';
 
 const TIMEOUT_MS = 60_000;
-/** About two minutes in all, which sits out a restart. A longer Retry-After is obeyed. */
+/** About two minutes in all, which sits out a restart. A longer Retry-After is kept to. */
 const RETRY_DELAYS_MS = [250, 500, 1000, 1000, 2000, 2000, 4000, 8000, 16_000, 30_000, 60_000];
 
 const count = z.coerce.number().default(0);
@@ -39,7 +39,7 @@ export interface Delivery {
 
 export interface OtlpSender {
   /** Resolves once the receiver has answered for all of it. */
-  send(batch: Partial<Batch>): Promise<void>;
+  send(batch: Partial<OtlpBatch>): Promise<void>;
   /** Of all batches so far. */
   delivery: Delivery;
 }

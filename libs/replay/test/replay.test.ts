@@ -8,7 +8,7 @@ import { folderWith } from '@forewarn/test/folders.ts';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { range } from 'd3-array';
 import { expect, test } from 'vitest';
-import { encodeBatch, otlpSender, playTape, readTape } from '../src/index.ts';
+import { encodeBatch, otlpSender, sendPlayback, readPlayback } from '../src/index.ts';
 
 const JSON_TYPE = { 'Content-Type': 'application/json' };
 const sample = { service: 'carts', kind: 'cpu', timeSeconds: 1.7e9, value: 1 };
@@ -32,7 +32,7 @@ test('what is sent reads back as the case does', async () => {
   const fault = { service: 'payment', kind: 'growing-delay', harmful: true } as const;
   await writeCase(dir, { seed: 1, fault, beforeFaultSeconds: [30, 30], tracesPerSecond: 0.3 });
   const sent = await receiver();
-  await playTape(await readTape(dir, { batchSeconds: 60 }), sent.send, { speed: Infinity });
+  await sendPlayback(await readPlayback(dir, { batchSeconds: 60 }), sent.send, { speed: Infinity });
   const [{ recording }, original] = [await readCase(sent.dir), await readCase(dir)];
   expect(new Set(recording.series.map((series) => series.modality)).size).toBe(3);
   expect(recording).toEqual(original.recording);
@@ -43,11 +43,11 @@ test('records go in the order of their ends, at the pace asked, and never from t
     'traces.csv':
       'service,start_time,duration_ms,span_id\nb,1700000301,1,late\na,1700000001,200000,long\na,1700000100,1,short\n',
   });
-  const tape = await readTape(dir, { batchSeconds: 5 });
+  const playback = await readPlayback(dir, { batchSeconds: 5 });
   const seen = [];
   const send = async ({ spans }) =>
     void seen.push(...spans.map((span) => ({ ...span, sentSeconds: Date.now() / 1000 })));
-  const shiftSeconds = await playTape(tape, send, { speed: 1000, now: true });
+  const shiftSeconds = await sendPlayback(playback, send, { speed: 1000, now: true });
   expect(seen.map((span) => span.spanId)).toEqual(['short', 'long', 'late']);
   expect(seen[2].sentSeconds - seen[0].sentSeconds).toBeGreaterThan(0.15);
   expect(shiftSeconds % 60).toBe(0);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { writeCase } from '@forewarn/simulator';
-import { encodeBatch, readTape } from '@forewarn/replay';
+import { encodeBatch, readPlayback } from '@forewarn/replay';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { JsonMetricsSerializer, ProtobufMetricsSerializer } from '@opentelemetry/otlp-transformer';
 import { resourceFromAttributes } from '@opentelemetry/resources';
@@ -53,7 +53,7 @@ const valuesOf = (steps, kind) => steps.map((step) => step.values.find((v) => v[
 test('all three signals give what their files give, out of order, split up and across a restart', async () => {
   const dir = join(folderWith({}), 'case');
   await writeCase(dir, { seed: 3, services: 6, healthyCaseSeconds: 120, tracesPerSecond: 3 });
-  const tape = await readTape(dir, { batchSeconds: 5 });
+  const tape = await readPlayback(dir, { batchSeconds: 5 });
   let assembler = new Assembler(NAMING);
   const [steps, kept]: any[][] = [[], []];
   for (const [i, end] of tape.endsSeconds.entries()) {

@@ -2,8 +2,8 @@
 import { parseArgs } from 'node:util';
 import { randomLcg } from 'd3-random';
 import { fullDisk, pausedWorker } from './faults.ts';
-import { WORKERS } from './storm.ts';
-import { adaptiveSweepInStorm, randomSweepInStorm, undisturbedResults } from './sweeps.ts';
+import { WORKERS } from './random-kills.ts';
+import { adaptiveSweepWithKills, randomSweepWithKills, undisturbedResults } from './sweeps.ts';
 import { chosen, MODES, withSite } from '../modes.ts';
 
 const { values } = parseArgs({
@@ -22,8 +22,8 @@ const undisturbed = parts.includes('random') ? await undisturbedResults() : unde
 for (const mode of modes) {
   console.log(`\n${mode}`);
   await withSite({ mode, workers: WORKERS }, async (site) => {
-    if (undisturbed) await randomSweepInStorm(site, undisturbed, random);
-    if (parts.includes('adaptive')) await adaptiveSweepInStorm(site, random);
+    if (undisturbed) await randomSweepWithKills(site, undisturbed, random);
+    if (parts.includes('adaptive')) await adaptiveSweepWithKills(site, random);
     if (parts.includes('pause')) await pausedWorker(site);
   });
   if (parts.includes('disk')) await fullDisk(mode);

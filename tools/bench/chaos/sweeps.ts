@@ -3,7 +3,7 @@ import type { Client } from '@forewarn/client';
 import type { Experiment, SweepRequest } from '@forewarn/contracts';
 import { rungsBefore, survivesRung } from '@forewarn/search';
 import { max, range } from 'd3-array';
-import { resumeSeconds, runStorm, WORKERS, type Storm } from './storm.ts';
+import { resumeSeconds, runWithKills, WORKERS, type Disruptions } from './random-kills.ts';
 import { check } from '../check.ts';
 import { ended, LEARNING_RATES, smallConfig, withSite, type Site } from '../modes.ts';
 
@@ -71,27 +71,30 @@ async function checkEndedOnce(
   check(open.length === 0, `nothing stays running (${open.length} unfinished jobs)`);
 }
 
-function describe({ kills, redisFlushes, postgresRestarts }: Storm, { servers }: Site): string {
+function describe(
+  { kills, redisFlushes, postgresRestarts }: Disruptions,
+  { servers }: Site,
+): string {
   const upsets = servers
     ? `, ${redisFlushes} Redis flushes, ${postgresRestarts} Postgres crashes`
     : '';
   return `${kills.worker} workers and ${kills.api} APIs killed${upsets}`;
 }
 
-export async function randomSweepInStorm(
+export async function randomSweepWithKills(
   site: Site,
   undisturbed: object[],
   random: () => number,
 ): Promise<void> {
   const { client } = site.deployment;
   const { id } = await client.submitSweep(RANDOM_SWEEP);
-  const storm = await runStorm(site, id, 24, random);
-  const { kills, redisFlushes, postgresRestarts } = storm;
+  const disruptions = await runWithKills(site, id, 24, random);
+  const { kills, redisFlushes, postgresRestarts } = disruptions;
   check(
     kills.api + kills.worker >= 20 &&
       kills.api * kills.worker > 0 &&
       (!site.servers || redisFlushes * postgresRestarts > 0),
-    `random sweep: ${describe(storm, site)}`,
+    `random sweep: ${describe(disruptions, site)}`,
   );
   const trials = await trialsOf(client, id);
   await checkEndedOnce(client, trials, RANDOM_SWEEP.maxTrials);
@@ -106,7 +109,7 @@ export async function randomSweepInStorm(
     const { logs } = await client.getJob(stages[2]!.id);
     if (logs.some(({ message }) => message.endsWith('from a checkpoint'))) fromCheckpoint++;
   }
-  const seconds = await resumeSeconds(site, storm);
+  const seconds = await resumeSeconds(site, disruptions);
   check(
     max(seconds)! <= 15,
     `${seconds.length} killed jobs resumed, the slowest after ${max(seconds)?.toFixed(1)} s (limit 15); ${fromCheckpoint} trials went on from a checkpoint`,
@@ -129,11 +132,11 @@ async function dueDecisions(client: Client, trials: Experiment[]): Promise<objec
   return due;
 }
 
-export async function adaptiveSweepInStorm(site: Site, random: () => number): Promise<void> {
+export async function adaptiveSweepWithKills(site: Site, random: () => number): Promise<void> {
   const { client } = site.deployment;
   const { id, maxTrials } = await client.submitSweep(ADAPTIVE_SWEEP);
-  const storm = await runStorm(site, id, 8, random);
-  check(storm.hits.length > 0, `TPE and ASHA: ${describe(storm, site)}`);
+  const disruptions = await runWithKills(site, id, 8, random);
+  check(disruptions.hits.length > 0, `TPE and ASHA: ${describe(disruptions, site)}`);
   const trials = await trialsOf(client, id);
   await checkEndedOnce(client, trials, maxTrials);
   const log = (await client.getSweepLog(id)).reverse().map(({ data }) => data);

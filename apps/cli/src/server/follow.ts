@@ -5,14 +5,14 @@ import { ProgressDisplay } from '../progress.ts';
 
 const POLL_MS = 400;
 /** Long enough to sit out a restart of the server or its database. */
-const PATIENCE_MS = 30_000;
+const RECONNECT_MS = 30_000;
 
 const mayPass = (error: unknown): boolean =>
   error instanceof UnreachableError ||
   (error instanceof RefusedError && error.problem.status >= 500);
 
 async function poll<T>(read: () => Promise<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + RECONNECT_MS;
   for (;;) {
     await setTimeout(POLL_MS);
     try {

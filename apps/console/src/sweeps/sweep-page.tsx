@@ -24,7 +24,7 @@ import { Stats, Status } from '../widgets/values.tsx';
 import { experimentOf, Leaderboard } from './leaderboard.tsx';
 import { ParallelPlot } from './parallel-plot.tsx';
 
-function Standing({ sweep }: { sweep: Sweep }): ReactNode {
+function Summary({ sweep }: { sweep: Sweep }): ReactNode {
   const { best, metric, counts, maxTrials, etaSeconds, createdAt, finishedAt } = sweep;
   const metrics = useApi('getExperiment', [best?.experiment ?? ''], {
     refetchInterval: false,
@@ -120,7 +120,7 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
         </>
       }
     >
-      <Standing sweep={sweep} />
+      <Summary sweep={sweep} />
       <Loaded query={leaderboard} height={400}>
         {(trials) => (
           <>

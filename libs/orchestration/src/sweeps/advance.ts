@@ -3,10 +3,10 @@
 import type { Database, Queries, Row } from '@forewarn/store';
 import { logSweep } from '../logs.ts';
 import type { Pipeline } from '../plan.ts';
-import { reschedule, takeTurn, UNFINISHED } from '../schedule.ts';
+import { reschedule, lockSchedule, UNFINISHED } from '../schedule.ts';
 import { judgeTrials } from './early-stopping.ts';
 import { settingsOf } from './settings.ts';
-import { standingOf } from './standing.ts';
+import { summaryOf } from './summary.ts';
 import { addTrial, updateTrials } from './trials.ts';
 
 /** Trials whose stages were all done before end at once, and could keep a caller busy for long. */
@@ -36,11 +36,11 @@ async function fillPlaces(tx: Queries, pipeline: Pipeline, sweep: Row.Sweep): Pr
   return true;
 }
 
-/** Stores the sweep's standing, and ends it if it has no unfinished trial. */
+/** Stores the sweep's summary, and ends it if it has no unfinished trial. */
 export async function updateSweep(tx: Queries, sweep: Row.Sweep, cancel = false): Promise<void> {
-  const standing = await standingOf(tx, sweep);
-  const { queued, running, succeeded } = standing.counts;
-  await tx.sweep.updateMany({ where: { id: sweep.id }, data: { standing } });
+  const summary = await summaryOf(tx, sweep);
+  const { queued, running, succeeded } = summary.counts;
+  await tx.sweep.updateMany({ where: { id: sweep.id }, data: { summary } });
   if (queued + running > 0) return;
   const status = cancel ? 'cancelled' : succeeded > 0 ? 'succeeded' : 'failed';
   const { count } = await tx.sweep.updateMany({
@@ -52,7 +52,7 @@ export async function updateSweep(tx: Queries, sweep: Row.Sweep, cancel = false)
 
 /** Takes a sweep one step on. True if it let experiments in, so that another step may follow. */
 export async function advanceSweep(tx: Queries, pipeline: Pipeline, id: string): Promise<boolean> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const sweep = await tx.sweep.findFirst({ where: { id, status: 'running' } });
   if (!sweep) return false;
   const { earlyStopping } = settingsOf(sweep);

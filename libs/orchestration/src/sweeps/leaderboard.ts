@@ -10,7 +10,7 @@ import {
 import type { Queries } from '@forewarn/store';
 import { mean } from 'd3-array';
 import Papa from 'papaparse';
-import { ranking, toTrialResult } from './standing.ts';
+import { ranking, toTrialResult } from './summary.ts';
 import { metricOf } from './trials.ts';
 
 function meanFigures(runs: { metrics: unknown }[]): LeaderboardRow['validation'] {

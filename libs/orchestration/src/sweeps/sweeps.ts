@@ -10,14 +10,14 @@ import { findPage, getDataset, type Queries, type Row } from '@forewarn/store';
 import { restartExperiments, stopExperiments } from '../experiments.ts';
 import { logSweep } from '../logs.ts';
 import type { Pipeline } from '../plan.ts';
-import { reschedule, takeTurn } from '../schedule.ts';
+import { reschedule, lockSchedule } from '../schedule.ts';
 import { advanceSweep, updateSweep } from './advance.ts';
 import { resolveSweep, settingsOf } from './settings.ts';
-import { etaSecondsOf, type Standing } from './standing.ts';
+import { etaSecondsOf, type SweepSummary } from './summary.ts';
 import { updateTrials } from './trials.ts';
 
 function toSweep(row: Row.Sweep): Sweep {
-  const { counts, best } = row.standing as Standing;
+  const { counts, best } = row.summary as SweepSummary;
   return {
     id: row.id,
     name: row.name,
@@ -60,7 +60,7 @@ export async function submitSweep(
   actor: string,
 ): Promise<Sweep> {
   const settings = resolveSweep(request);
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const dataset = await getDataset(tx, request.dataset);
   const { id } = await tx.sweep.create({
     data: {
@@ -69,7 +69,7 @@ export async function submitSweep(
       datasetVersion: dataset.version,
       settings: settings as object,
       codeVersion: pipeline.codeVersion,
-      standing: {},
+      summary: {},
       createdBy: actor,
     },
   });
@@ -80,7 +80,7 @@ export async function submitSweep(
 
 /** Stops its unfinished trials, and suggests no more. Cancelling twice changes nothing. */
 export async function cancelSweep(tx: Queries, id: string): Promise<Sweep> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const sweep = await findSweep(tx, id);
   if (sweep.status === 'cancelled') return toSweep(sweep);
   if (sweep.status !== 'running')
@@ -108,7 +108,7 @@ export async function reopenSweep(tx: Queries, pipeline: Pipeline, id: string): 
 
 /** Runs its failed experiments again. A cancelled sweep also goes on from where it was stopped. */
 export async function retrySweep(tx: Queries, pipeline: Pipeline, id: string): Promise<Sweep> {
-  await takeTurn(tx);
+  await lockSchedule(tx);
   const cancelled = (await findSweep(tx, id)).status === 'cancelled';
   const restarted = await restartExperiments(tx, {
     sweepId: id,

@@ -68,7 +68,7 @@ export async function startGateway(db: PGlite): Promise<Gateway> {
     for (;;) {
       const next = await reader.next(MAX_MESSAGE_BYTES);
       const type = typeOf(next);
-      if (type === 'X') throw new Error('the client said goodbye');
+      if (type === 'X') throw new Error('the client ended its session');
       const channel = type === 'Q' && /^\s*listen\s+"?(\w+)/im.exec(stringAt(next, 5))?.[1];
       if (channel) channels.add(channel);
       request.push(next);

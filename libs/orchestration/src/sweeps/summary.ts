@@ -3,7 +3,7 @@ import type { Prisma, Queries, Row } from '@forewarn/store';
 import { settingsOf } from './settings.ts';
 
 /** Kept on the sweep's row, so that reading a sweep does not read its trials. */
-export type Standing = Pick<Sweep, 'counts' | 'best'> & {
+export type SweepSummary = Pick<Sweep, 'counts' | 'best'> & {
   /** How many trials have ended since the sweep's `startedAt`, and when the latest did. */
   pace: { trials: number; until: string | null };
 };
@@ -24,7 +24,7 @@ export function toTrialResult(trial: Row.Trial): NonNullable<Sweep['best']> {
   };
 }
 
-export async function standingOf(tx: Queries, sweep: Row.Sweep): Promise<Standing> {
+export async function summaryOf(tx: Queries, sweep: Row.Sweep): Promise<SweepSummary> {
   const settings = settingsOf(sweep);
   const where = { sweepId: sweep.id };
   const groups = await tx.trial.groupBy({ by: 'status', where, _count: true });
@@ -47,7 +47,7 @@ export async function standingOf(tx: Queries, sweep: Row.Sweep): Promise<Standin
 
 /** The time that the remaining trials take at the pace so far. */
 export function etaSecondsOf(sweep: Row.Sweep): number | null {
-  const { counts, pace } = sweep.standing as Standing;
+  const { counts, pace } = sweep.summary as SweepSummary;
   if (sweep.status !== 'running' || !pace.until) return null;
   const ended = counts.succeeded + counts.failed + counts.cancelled + counts.pruned;
   const until = Date.parse(pace.until);

@@ -8,10 +8,10 @@ import type { Site } from '../modes.ts';
 
 export const WORKERS = 2;
 const API_SHARE = 0.3;
-/** Five deaths with no progress fail a job by design, so the storm spares one that has had three. */
+/** Five deaths with no progress fail a job by design, so this spares one that has had three. */
 const MAX_HITS = 3;
 
-export interface Storm {
+export interface Disruptions {
   kills: { api: number; worker: number };
   redisFlushes: number;
   postgresRestarts: number;
@@ -21,15 +21,15 @@ export interface Storm {
   outages: { fromMs: number; toMs: number }[];
 }
 
-async function outage(storm: Storm, recover: () => Promise<unknown>): Promise<void> {
+async function outage(disruptions: Disruptions, recover: () => Promise<unknown>): Promise<void> {
   const fromMs = Date.now();
   await recover();
-  storm.outages.push({ fromMs, toMs: Date.now() });
+  disruptions.outages.push({ fromMs, toMs: Date.now() });
 }
 
 async function killSomething(
   { deployment }: Site,
-  storm: Storm,
+  disruptions: Disruptions,
   random: () => number,
 ): Promise<void> {
   const { client, outside } = deployment;
@@ -39,16 +39,19 @@ async function killSomething(
     const live = (await client.listWorkers()).filter(({ name }) => ours(pidOf(name)));
     return live.length === WORKERS && live;
   });
-  const api = random() < API_SHARE || (storm.kills.worker >= 4 && storm.kills.api === 0);
+  const api =
+    random() < API_SHARE || (disruptions.kills.worker >= 4 && disruptions.kills.api === 0);
   const worker = workers[Math.floor(random() * workers.length)]!;
   const jobs = (api ? (outside ? [] : workers) : [worker]).flatMap(({ job }) => job ?? []);
-  if (jobs.some(({ id }) => storm.hits.filter((hit) => hit.job.id === id).length >= MAX_HITS))
+  if (jobs.some(({ id }) => disruptions.hits.filter((hit) => hit.job.id === id).length >= MAX_HITS))
     return;
-  storm.kills[api ? 'api' : 'worker']++;
+  disruptions.kills[api ? 'api' : 'worker']++;
 
   if (api) {
     await deployment.server!.stop('SIGKILL');
-    await (outside ? deployment.startServer(0) : outage(storm, () => deployment.start(WORKERS)));
+    await (outside
+      ? deployment.startServer(0)
+      : outage(disruptions, () => deployment.start(WORKERS)));
   } else if (outside) {
     const victim = [...deployment.workers].find(({ pid }) => pid === pidOf(worker.name))!;
     deployment.workers.delete(victim);
@@ -61,18 +64,22 @@ async function killSomething(
       return others.length === WORKERS;
     });
   }
-  storm.hits.push(...jobs.map((job) => ({ job, atMs: Date.now() })));
+  disruptions.hits.push(...jobs.map((job) => ({ job, atMs: Date.now() })));
 }
 
-async function upsetServers({ servers }: Site, storm: Storm, round: number): Promise<void> {
+async function upsetServers(
+  { servers }: Site,
+  disruptions: Disruptions,
+  round: number,
+): Promise<void> {
   if (servers && round % 4 === 1) {
     const redis = new Redis(servers.redis.url);
     await redis.flushall().finally(() => redis.disconnect());
-    storm.redisFlushes++;
+    disruptions.redisFlushes++;
   }
   if (servers && round % 8 === 3) {
-    await outage(storm, servers.postgres.restart);
-    storm.postgresRestarts++;
+    await outage(disruptions, servers.postgres.restart);
+    disruptions.postgresRestarts++;
   }
 }
 
@@ -80,34 +87,34 @@ const endedShare = ({ counts, maxTrials }: Sweep): number =>
   (counts.succeeded + counts.failed + counts.pruned) / maxTrials;
 
 /** Makes up to `kills` kills, a few seconds apart, or sooner if the sweep would otherwise end first. */
-export async function runStorm(
+export async function runWithKills(
   site: Site,
   sweepId: string,
   kills: number,
   random: () => number,
-): Promise<Storm> {
-  const storm: Storm = {
+): Promise<Disruptions> {
+  const disruptions: Disruptions = {
     kills: { api: 0, worker: 0 },
     redisFlushes: 0,
     postgresRestarts: 0,
     hits: [],
     outages: [],
   };
-  const made = (): number => storm.kills.api + storm.kills.worker;
+  const made = (): number => disruptions.kills.api + disruptions.kills.worker;
   for (let round = 0; made() < kills; round++) {
     const sweep = await until('the API', () => site.deployment.client.getSweep(sweepId));
     if (sweep.finishedAt) break;
     await setTimeout(random() * (endedShare(sweep) > (0.8 * made()) / kills ? 300 : 3000));
-    await killSomething(site, storm, random);
-    await upsetServers(site, storm, round);
+    await killSomething(site, disruptions, random);
+    await upsetServers(site, disruptions, round);
   }
-  return storm;
+  return disruptions;
 }
 
 /** For each attempt that a kill cut short, the seconds from a new worker to the next attempt, outages apart. */
 export async function resumeSeconds(
   { deployment }: Site,
-  { hits, outages }: Storm,
+  { hits, outages }: Disruptions,
 ): Promise<number[]> {
   const seconds: number[] = [];
   for (const { job, atMs } of hits) {

@@ -1,7 +1,7 @@
 import type { Queries } from '@forewarn/store';
 
 /** How much work there is, and in what state. */
-export interface Census {
+export interface WorkCounts {
   experiments: { status: string; count: number }[];
   sweeps: { status: string; count: number }[];
   /** Only those that have not ended. */
@@ -9,10 +9,10 @@ export interface Census {
   workers: number;
 }
 
-const counted = (groups: { status: string; _count: number }[]): Census['jobs'] =>
+const counted = (groups: { status: string; _count: number }[]): WorkCounts['jobs'] =>
   groups.map(({ status, _count }) => ({ status, count: _count }));
 
-export async function takeCensus(db: Queries): Promise<Census> {
+export async function countWork(db: Queries): Promise<WorkCounts> {
   const experiments = await db.experiment.groupBy({ by: 'status', _count: true });
   const sweeps = await db.sweep.groupBy({ by: 'status', _count: true });
   const jobs = await db.job.groupBy({
