@@ -20,7 +20,8 @@ export interface IncidentCalls {
   /** One that no alarm was raised for. It is confirmed. */
   addIncident(request: IncidentRequest): Promise<Incident>;
   confirmIncident(id: string, corrections?: IncidentLabelRequest): Promise<Incident>;
-  dismissIncident(id: string, note?: string): Promise<Incident>;
+  /** `revision` is the one that you saw. It is needed to replace another person's verdict. */
+  dismissIncident(id: string, note?: string, revision?: number): Promise<Incident>;
   /** Stores what a monitor has recorded, labelled by the verdicts, as a dataset's next version. */
   recordDataset(monitor: string, request: RecordedDatasetRequest): Promise<StoredDataset>;
   requestCandidate(monitor: string, request: CandidateRequest): Promise<Candidate>;
@@ -38,7 +39,8 @@ export function incidentCalls({ call, post, list }: Transport): IncidentCalls {
     addIncident: (request) => post(incidentSchema, '/incidents', request),
     confirmIncident: (id, corrections = {}) =>
       post(incidentSchema, `${incidentPath(id)}/confirm`, corrections),
-    dismissIncident: (id, note) => post(incidentSchema, `${incidentPath(id)}/dismiss`, { note }),
+    dismissIncident: (id, note, revision) =>
+      post(incidentSchema, `${incidentPath(id)}/dismiss`, { note, revision }),
     recordDataset: (monitor, request) =>
       post(storedDatasetSchema, `${monitorPath(monitor)}/datasets`, request),
     requestCandidate: (monitor, request) => post(candidateSchema, candidatesPath(monitor), request),

@@ -26,6 +26,8 @@ export interface MonitorCalls {
   getMonitor(monitor: string): Promise<Monitor>;
   /** Has the steps that were sent in full closed, with no wait for late data. `closedUntil` shows when. */
   flushMonitor(monitor: string): Promise<void>;
+  /** Stops missing a service that was removed, until it reports again. */
+  retireService(monitor: string, service: string): Promise<void>;
   listScores(monitor: string, query?: ScoreQuery): Promise<Score[]>;
   /** Null stops it. */
   setShadow(monitor: string, version: number | null): Promise<Monitor>;
@@ -53,6 +55,9 @@ export function monitorCalls({ send, call, post, remove, list }: Transport): Mon
     getMonitor: (monitor) => call(monitorSchema, monitorPath(monitor)),
     async flushMonitor(monitor) {
       await send(`${monitorPath(monitor)}/flush`, { method: 'POST' });
+    },
+    async retireService(monitor, service) {
+      await send(`${monitorPath(monitor)}/retirements`, sending('POST', { service }));
     },
     listScores: (monitor, query) => list(scoreSchema, `${monitorPath(monitor)}/scores`, query),
     setShadow: (monitor, version) =>

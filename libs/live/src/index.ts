@@ -3,13 +3,9 @@ export { startOutbox } from './alerts/outbox.ts';
 export { deleteTarget, listTargets, setTarget } from './alerts/targets.ts';
 export { flushMonitor } from './ingest/batches.ts';
 export { OverloadedError, Receiver } from './ingest/receiver.ts';
-export {
-  addIncident,
-  confirmIncident,
-  dismissIncident,
-  getIncident,
-  listIncidents,
-} from './incidents/incidents.ts';
+export { retireService } from './health/retirements.ts';
+export { getIncident, listIncidents, suspectOf } from './incidents/incidents.ts';
+export { addIncident, confirmIncident, dismissIncident } from './incidents/verdicts.ts';
 export { LEAD_IN_SECONDS, RUN_UP_SECONDS, spanOf } from './incidents/span.ts';
 export { getMonitor, listMonitors } from './monitor-status.ts';
 export {

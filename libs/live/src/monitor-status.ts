@@ -1,10 +1,12 @@
-import type { HealthProblem, Monitor, Page, PageQuery } from '@forewarn/contracts';
+import type { Monitor, Page, PageQuery } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
-import { firingAlert } from './alerts/alert-book.ts';
+import { firingAlerts } from './alerts/alert-book.ts';
+import { problemsOf } from './health/watch.ts';
 import { findMonitor, type StoredSettings } from './monitors.ts';
 import { latestScore } from './scores.ts';
 import { shownAddress } from './scoring/prometheus-feed.ts';
 import { parseMonitorState, type MonitorState } from './scoring/monitor-state.ts';
+import { findStaleness } from './staleness.ts';
 
 /** A scorer commits every few seconds, even when nothing happens. */
 const STALE_MS = 30_000;
@@ -42,9 +44,9 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   const latest = productionVersion ? await latestScore(db, row.name) : null;
   const isLeased = row.leaseUntil !== null && row.leaseUntil > new Date();
 
-  const health: HealthProblem[] = [...state.health.problems];
+  const health = problemsOf(state.health);
   // A scorer that has stopped saves nothing, and its supervisor only raises the alert.
-  const crash = await firingAlert(db, row.name, 'scoring');
+  const crash = (await firingAlerts(db, row.name)).find(({ kind }) => kind === 'scoring');
   if (crash && !health.some(({ kind }) => kind === 'scoring'))
     health.push({ kind: 'scoring', message: crash.summary.slice(`${row.name}: `.length) });
   const isStale = Date.now() - (row.committedAt ?? row.createdAt).getTime() > STALE_MS;
@@ -52,10 +54,12 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   if (isStale && isInUse && !health.some(({ kind }) => kind === 'scoring'))
     health.push({ kind: 'scoring', message: 'no worker is scoring it' });
   const outage = health.find(({ kind }) => kind === 'silent' || kind === 'scoring');
+  const staleness = latest && (await findStaleness(db, row, state, latest));
   const current = (): Pick<Monitor, 'state' | 'reason'> => {
     if (!productionVersion) return { state: 'recording', reason: 'no model is in production' };
     if (outage) return { state: 'unknown', reason: outage.message };
     if (!latest) return { state: 'unknown', reason: 'nothing scored yet' };
+    if (staleness) return { state: 'unknown', reason: staleness };
     return { state: latest.state, reason: latest.reason ?? null };
   };
 

@@ -9,6 +9,7 @@ import {
 import { getModel, getVersion } from '@forewarn/registry';
 import type { Prisma, Queries, Row } from '@forewarn/store';
 import { AlertBook } from './alerts/alert-book.ts';
+import { handOverAlerts } from './alerts/hand-over.ts';
 import { requireTargets } from './alerts/targets.ts';
 import { prometheusReader } from './scoring/prometheus-feed.ts';
 
@@ -78,6 +79,7 @@ export async function changeMonitor(
   const row = await lockMonitor(tx, name);
   const settings = { ...row.settings, model: row.modelName, ...change };
   await requireSound(tx, settings);
+  await handOverAlerts(tx, name, row.settings.targets, settings.targets);
   const shadowVersion = settings.model === row.modelName ? row.shadowVersion : null;
   // An idle monitor has no worker, so the time that one has to take it up starts now.
   const { progress } = await tx.monitor.findUniqueOrThrow({
@@ -105,10 +107,10 @@ export async function setShadow(tx: Queries, name: string, version: number | nul
 
 /** With all that it recorded. Its alerts are resolved. The default monitor starts afresh. */
 export async function deleteMonitor(tx: Queries, name: string): Promise<void> {
-  const { settings } = await lockMonitor(tx, name);
+  await lockMonitor(tx, name);
   const alerts = await AlertBook.open(tx, name, '');
-  alerts.resolveAll();
-  await alerts.commit(tx, settings.targets);
+  alerts.resolve(() => true);
+  await alerts.commit(tx);
   await tx.monitor.delete({ where: { name } });
   await ensureDefaultMonitor(tx);
 }

@@ -94,9 +94,41 @@ describe('alerts', () => {
         { time: formatTime(1e9), state, risk: null, ranking: [{ service, score }] } as any,
         { model: 'm', version: 1 } as any,
       );
-    await book.commit(db, []);
+    await book.commit(db);
     expect(await alertsOf(name)).toMatchObject([
       { status: 'resolved', summary: expect.stringMatching(/in b$/) },
+    ]);
+  });
+
+  test('are withdrawn from a target that stops getting them in mid-alarm, and sent to one that starts', async () => {
+    const [old, next] = [await target({ kind: 'slack' }), await target({ kind: 'slack' })];
+    const monitor = await rig(first, { targets: [old.name] });
+    await monitor.play(0, LENGTH);
+    const firing = await alertsOf(monitor.name, 'firing');
+    expect(firing.map((alert) => alert.kind).toSorted()).toEqual(['critical', 'warning']);
+    await sendFrom(1);
+    old.received.length = 0;
+
+    await db.$transaction((tx) => live.changeMonitor(tx, monitor.name, { targets: [next.name] }));
+    const { settings } = await db.alertTarget.findUniqueOrThrow({ where: { name: next.name } });
+    await db.$transaction((tx) =>
+      live.setTarget(tx, next.name, { ...(settings as any), severity: 'critical' }),
+    );
+    await sendRecovery(monitor, 30);
+    await sendFrom(1);
+    const words = ({ received }) => received.map((each) => each.json.text.split('*')[1]).toSorted();
+    expect(words(old)).toEqual(['RESOLVED', 'RESOLVED']);
+    expect(words(next)).toEqual(['CRITICAL', 'RESOLVED', 'RESOLVED', 'WARNING']);
+  });
+
+  test("keep a monitor's own service label, and still tell services apart", async () => {
+    const { name } = await rig();
+    const book = await AlertBook.open(db, name, '');
+    book.labels = { service: 'shop' };
+    book.fire({ kind: 'missing', service: 'db' }, 'gone');
+    await book.commit(db);
+    expect(await alertsOf(name)).toMatchObject([
+      { labels: { service: 'shop', forewarn_service: 'db' } },
     ]);
   });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { changeMonitor, getMonitor } from '../src/index.ts';
+import { changeMonitor, getMonitor, retireService } from '../src/index.ts';
 import { first } from './models.ts';
 import { alertsOf, db, kinds, rig, tape } from './rig.ts';
 
@@ -17,6 +17,50 @@ describe('telemetry health', () => {
     monitor.clock.aheadSeconds = 0;
     expect(await monitor.play(40, 45)).toMatchObject({ state: 'ok', health: [] });
     expect(await alertsOf(monitor.name)).toMatchObject([{ kind: 'silent', status: 'resolved' }]);
+  });
+
+  test('a score is unknown when it is old, when scoring lags, and after a restart with no telemetry', async () => {
+    const monitor = await rig(first);
+    const where = { monitorName: monitor.name };
+    const ago = (seconds) => new Date(Date.now() - 1000 * seconds);
+    const reason = async () => {
+      const { state, reason } = await getMonitor(db, monitor.name);
+      return `${state}: ${reason}`;
+    };
+    await monitor.play(0, 40);
+    await db.score.updateMany({ where, data: { closedAt: ago(200) } });
+    expect(await reason()).toMatch(/^unknown: its latest score is \d+ s old/);
+
+    await monitor.store(40, 42);
+    await db.telemetryBatch.updateMany({ where, data: { receivedAt: ago(40) } });
+    expect(await reason()).toMatch(/^unknown: scoring is \d+ s behind/);
+
+    await monitor.takeOver();
+    await monitor.settle();
+    expect(await reason()).toBe('unknown: no telemetry has come since its scorer started');
+    expect((await monitor.play(42, 45)).state).toBe('ok');
+  });
+
+  test('each missing service has its own alert, until it reports or is retired', async () => {
+    const monitor = await rig();
+    const without =
+      (...names) =>
+      (sample) =>
+        names.includes(sample.service) ? [] : sample;
+    const [removed, dead] = ['account-db', 'account-core'];
+    const story = async () =>
+      (await alertsOf(monitor.name)).map((a) => `${a.labels.service} ${a.status}`);
+    await monitor.play(0, 60);
+    await monitor.play(60, 85, without(removed));
+    await expect(retireService(db, monitor.name, dead)).rejects.toThrow(/not missing/);
+    await monitor.play(85, 110, without(removed, dead));
+    expect(await story()).toEqual([`${removed} firing`, `${dead} firing`]);
+    await retireService(db, monitor.name, removed);
+    await monitor.takeOver();
+    await monitor.settle();
+    expect(await story()).toEqual([`${removed} resolved`, `${dead} firing`]);
+    await monitor.play(110, 115, without(removed));
+    expect(await story()).toEqual([`${removed} resolved`, `${dead} resolved`]);
   });
 
   test('a worker has half a minute to take up an idle monitor that is given a model', async () => {
@@ -37,7 +81,11 @@ describe('telemetry health', () => {
         : { ...sample, value: sample.value * (sample.kind === 'mem' ? 1000 : 1) },
     );
     expect(health).toEqual([
-      { kind: 'missing', message: 'nothing is coming from the services account-db' },
+      {
+        kind: 'missing',
+        message: 'nothing is coming from the service account-db',
+        service: 'account-db',
+      },
       { kind: 'drift', message: expect.stringMatching(/^mem is \d+ times its size in training$/) },
     ]);
     const firing = await alertsOf(monitor.name, 'firing');

@@ -4,3 +4,4 @@ await import('./versions.suite.ts');
 await import('./health.suite.ts');
 await import('./alerts.suite.ts');
 await import('./prometheus.suite.ts');
+await import('./verdicts.suite.ts');

@@ -105,7 +105,7 @@ describe('retraining', () => {
     await live.applyRetention(db, Date.now() + 169 * 3600_000);
     expect((await record()).cases).toMatchObject([{ incident }]);
 
-    await live.dismissIncident(db, id, 'a load test', 'test');
+    await live.dismissIncident(db, id, { note: 'a load test' }, 'test');
     expect((await record()).cases).toMatchObject([{ incident: null, from: formatTime(times[0]!) }]);
     await live.applyRetention(db, Date.now() + 169 * 3600_000);
     await expect(record()).rejects.toThrow(/recorded nothing/);

@@ -66,8 +66,7 @@ export function incidentRoutes({ db }: Services): Route[] {
         body: dismissalSchema,
         reply,
       },
-      (call) =>
-        call.commit((tx) => dismissIncident(tx, call.params.id, call.body.note, call.actor)),
+      (call) => call.commit((tx) => dismissIncident(tx, call.params.id, call.body, call.actor)),
     ),
   ];
 }

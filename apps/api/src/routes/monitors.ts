@@ -5,6 +5,7 @@ import {
   nameSchema,
   pageQuerySchema,
   pageSchema,
+  retirementSchema,
   scoreQuerySchema,
   scoreSchema,
   shadowComparisonSchema,
@@ -20,6 +21,7 @@ import {
   getMonitor,
   listMonitors,
   listScores,
+  retireService,
   setShadow,
 } from '@forewarn/live';
 import type { Queries } from '@forewarn/store';
@@ -91,6 +93,17 @@ export function monitorRoutes({ db }: Services): Route[] {
         reply: null,
       },
       (call) => flushMonitor(db, call.params.name),
+    ),
+    post(
+      '/monitors/:name/retirements',
+      {
+        summary: 'Stop missing a service that was removed, until it reports again',
+        scope: 'submit',
+        params,
+        body: retirementSchema,
+        reply: null,
+      },
+      (call) => db.$transaction((tx) => retireService(tx, call.params.name, call.body.service)),
     ),
     get(
       '/monitors/:name/scores',

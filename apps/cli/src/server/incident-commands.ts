@@ -1,15 +1,28 @@
 import {
   describeEvidence,
   describeSuspects,
+  parseInput,
   type Incident,
   type IncidentLabelRequest,
 } from '@forewarn/contracts';
 import type { Command } from 'commander';
+import { z } from 'zod';
 import { formatTable } from '../table.ts';
 import { givenTime } from './given-time.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 
 type LabelOptions = JsonOption & Partial<Record<keyof IncidentLabelRequest, string>>;
+
+const withRevisionOption = (command: Command): Command =>
+  command.option(
+    '--revision <number>',
+    "the one that you saw, to replace another person's verdict",
+  );
+
+const revisionOf = ({ revision }: LabelOptions): number | undefined =>
+  revision === undefined
+    ? undefined
+    : parseInput(z.coerce.number().int().min(0), revision, '--revision');
 
 const withLabelOptions = (command: Command): Command =>
   command
@@ -45,10 +58,12 @@ function printIncident(options: JsonOption, incident: Incident): void {
     ['resolved', alarm?.resolvedAt],
     ['suspects', describeSuspects(ranking)],
     ...(evidence ? describeEvidence(evidence).map((line) => ['evidence', line]) : []),
-    ...(['start', 'failure', 'end', 'service', 'fault', 'note'] as const).map((key) => [
+    ...(['start', 'failure', 'end', 'service', 'fault'] as const).map((key) => [
       key,
       incident[key],
     ]),
+    ['note', incident.note && `${incident.note} (${incident.noteBy})`],
+    ['revision', String(incident.revision)],
   ];
   const filled = rows.filter(([, value]) => value) as string[][];
   printResult(options, incident, formatTable(['incident', incident.id], filled));
@@ -82,18 +97,28 @@ export function addIncidentCommands(incident: Command): void {
       printIncident(options, await (await connect()).getIncident(id)),
   );
   withLabelOptions(
-    resultCommand(incident, 'confirm <id>', 'confirm it, with any corrections'),
+    withRevisionOption(resultCommand(incident, 'confirm <id>', 'confirm it, with any corrections')),
   ).action(async (id: string, options: LabelOptions) =>
-    printIncident(options, await (await connect()).confirmIncident(id, await readLabel(options))),
+    printIncident(
+      options,
+      await (
+        await connect()
+      ).confirmIncident(id, { ...(await readLabel(options)), revision: revisionOf(options) }),
+    ),
   );
-  resultCommand(
-    incident,
-    'dismiss <id>',
-    'call it a false alarm, so that its time counts as healthy',
+  withRevisionOption(
+    resultCommand(
+      incident,
+      'dismiss <id>',
+      'call it a false alarm, so that its time counts as healthy',
+    ),
   )
     .option('--note <text>', 'for people')
     .action(async (id: string, options: LabelOptions) =>
-      printIncident(options, await (await connect()).dismissIncident(id, options.note)),
+      printIncident(
+        options,
+        await (await connect()).dismissIncident(id, options.note, revisionOf(options)),
+      ),
     );
   withLabelOptions(resultCommand(incident, 'add <monitor>', 'add one that raised no alarm')).action(
     async (monitor: string, options: LabelOptions) =>

@@ -69,7 +69,7 @@ async function list(options: JsonOption): Promise<void> {
     modelOf(monitor),
     monitor.state,
     suspectOf(monitor),
-    monitor.health.map(({ kind }) => kind).join(', '),
+    [...new Set(monitor.health.map(({ kind }) => kind))].join(', '),
     monitor.description,
   ]);
   const header = ['monitor', 'source', 'model', 'state', 'suspect', 'problems', 'description'];
@@ -118,6 +118,12 @@ async function alerts(
   );
 }
 
+async function retire(name: string, service: string, options: JsonOption): Promise<void> {
+  await (await connect()).retireService(name, service);
+  const text = `Retired ${service}. Monitor ${name} watches it again if it reports again.`;
+  printResult(options, { retired: service }, printable(text));
+}
+
 async function remove(name: string, options: JsonOption): Promise<void> {
   await (await connect()).deleteMonitor(name);
   printResult(
@@ -149,6 +155,11 @@ export function addMonitorCommands(monitor: Command): void {
     .argument('[version]', 'the one to start', parseVersion)
     .option('--stop', 'stop it')
     .action(shadow);
+  resultCommand(
+    monitor,
+    'retire <name> <service>',
+    'stop missing a service that was removed',
+  ).action(retire);
   addCandidateCommands(monitor);
   resultCommand(
     monitor,

@@ -45,7 +45,7 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
       actions={<VerdictButtons incident={incident} />}
     >
       {note && (
-        <Notice tone="muted" title={`Note by ${reviewedBy}`}>
+        <Notice tone="muted" title={`Note by ${incident.noteBy}`}>
           {note}
         </Notice>
       )}

@@ -8,7 +8,7 @@ import { formatCount, formatFigure, formatShare, formatTime, NONE } from '../for
 import { pollWhile, useApi } from '../session/queries.ts';
 import { VersionLink, withQuery } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
-import { asSentence, Empty, Loaded, Notice } from '../widgets/states.tsx';
+import { Empty, Loaded } from '../widgets/states.tsx';
 import {
   usePathParam,
   useQueryChange,
@@ -16,6 +16,7 @@ import {
   useQueryParam,
 } from '../widgets/url-state.ts';
 import { Ago, Stats, toneOf, type Stat } from '../widgets/values.tsx';
+import { HealthNotices } from './health-notices.tsx';
 import { IncidentTable } from './incident-table.tsx';
 import { Moment } from './moment.tsx';
 import { ChooseModel, MonitorSetup } from './monitor-setup.tsx';
@@ -188,11 +189,7 @@ export function LivePage(): ReactNode {
       <Loaded query={query} height={400}>
         {(monitor) => (
           <>
-            {monitor.health.map(({ kind, message }) => (
-              <Notice key={kind} tone="warning">
-                {asSentence(message)}
-              </Notice>
-            ))}
+            <HealthNotices monitor={monitor} />
             <Stats items={statsOf(monitor)} />
             <MonitorSetup monitor={monitor} />
             {monitor.model && monitor.productionVersion && (

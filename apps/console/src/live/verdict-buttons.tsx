@@ -1,6 +1,6 @@
 import type { Incident, IncidentLabelRequest } from '@forewarn/contracts';
 import { Autocomplete, Group, Text, Textarea, TextInput, type ButtonProps } from '@mantine/core';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
 
 const TIMES = [
@@ -32,11 +32,17 @@ const Note = ({ incident }: { incident: Incident }): ReactNode => (
   />
 );
 
+/** The one that the form opened with, since the page keeps fetching the latest. */
+const useSeenRevision = ({ revision }: Incident): number => useState(revision)[0];
+
 function ConfirmForm({ incident, close }: { incident: Incident; close(): void }): ReactNode {
+  const revision = useSeenRevision(incident);
   return (
     <ChangeForm
       submit="Confirm incident"
-      change={(client, fields) => client.confirmIncident(incident.id, toLabel(fields))}
+      change={(client, fields) =>
+        client.confirmIncident(incident.id, { ...toLabel(fields), revision })
+      }
       onDone={close}
       onCancel={close}
     >
@@ -74,6 +80,21 @@ function ConfirmForm({ incident, close }: { incident: Incident; close(): void })
   );
 }
 
+function DismissForm({ incident, close }: { incident: Incident; close(): void }): ReactNode {
+  const revision = useSeenRevision(incident);
+  return (
+    <ChangeForm
+      submit="Dismiss incident"
+      change={(client, { note }) => client.dismissIncident(incident.id, note, revision)}
+      onDone={close}
+      onCancel={close}
+    >
+      <Text size="sm">It was a false alarm. Training then counts its time as healthy.</Text>
+      <Note incident={incident} />
+    </ChangeForm>
+  );
+}
+
 export function VerdictButtons({
   incident,
   size,
@@ -81,7 +102,7 @@ export function VerdictButtons({
   incident: Incident;
   size?: ButtonProps['size'];
 }): ReactNode {
-  const { id, verdict } = incident;
+  const { verdict } = incident;
   return (
     <Group gap={6} justify="flex-end" wrap="nowrap">
       <DialogButton
@@ -94,17 +115,7 @@ export function VerdictButtons({
       </DialogButton>
       {verdict !== 'dismissed' && (
         <DialogButton label="Dismiss" title="Dismiss the incident" scope="submit" button={{ size }}>
-          {(close) => (
-            <ChangeForm
-              submit="Dismiss incident"
-              change={(client, { note }) => client.dismissIncident(id, note)}
-              onDone={close}
-              onCancel={close}
-            >
-              <Text size="sm">It was a false alarm. Training then counts its time as healthy.</Text>
-              <Note incident={incident} />
-            </ChangeForm>
-          )}
+          {(close) => <DismissForm incident={incident} close={close} />}
         </DialogButton>
       )}
     </Group>

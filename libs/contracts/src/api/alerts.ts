@@ -48,6 +48,11 @@ export const alertSchema = z.object({
   summary: z.string(),
   labels: z.record(z.string(), z.string()),
   incident: z.uuid().nullable(),
+  service: z
+    .string()
+    .nullable()
+    .default(null)
+    .describe('The present suspect, or the service that is missing.'),
   prediction: predictionSchema.nullable().describe('With the suspects and the evidence.'),
   link: z.string(),
   startedAt: timeSchema,

@@ -24,14 +24,21 @@ export const incidentLabelSchema = z
     service: word.describe('The root cause. On confirming, by default the first suspect.'),
     fault: word,
     note: textSchema(2000).nullable(),
+    revision: z
+      .int32()
+      .min(0)
+      .describe("The one that you saw. Needed to replace another person's verdict."),
   })
   .partial();
 export type IncidentLabelRequest = z.output<typeof incidentLabelSchema>;
 
-export const incidentRequestSchema = incidentLabelSchema.extend({ monitor: nameSchema });
+export const incidentRequestSchema = incidentLabelSchema
+  .omit({ revision: true })
+  .extend({ monitor: nameSchema });
 export type IncidentRequest = z.output<typeof incidentRequestSchema>;
 
-export const dismissalSchema = incidentLabelSchema.pick({ note: true });
+export const dismissalSchema = incidentLabelSchema.pick({ note: true, revision: true });
+export type Dismissal = z.output<typeof dismissalSchema>;
 
 export const incidentSchema = z.object({
   id: incidentIdSchema,
@@ -54,7 +61,9 @@ export const incidentSchema = z.object({
   service: z.string().nullable(),
   fault: z.string().nullable(),
   note: z.string().nullable(),
+  noteBy: z.string().nullable(),
   reviewedBy: z.string().nullable(),
+  revision: z.int().describe('Counts the changes of its verdict.'),
   createdAt: timeSchema,
 });
 export type Incident = z.output<typeof incidentSchema>;

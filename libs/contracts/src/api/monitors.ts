@@ -124,7 +124,11 @@ export const HEALTH_KINDS = [
   'scoring',
   'shadow',
 ] as const;
-export const healthProblemSchema = z.object({ kind: z.enum(HEALTH_KINDS), message: z.string() });
+export const healthProblemSchema = z.object({
+  kind: z.enum(HEALTH_KINDS),
+  message: z.string(),
+  service: z.string().optional().describe('The one that is missing.'),
+});
 export type HealthProblem = z.output<typeof healthProblemSchema>;
 
 /** Metric points, log lines and spans, since the monitor was made. */
@@ -156,6 +160,8 @@ export const monitorSchema = z.object({
   createdAt: timeSchema,
 });
 export type Monitor = z.output<typeof monitorSchema>;
+
+export const retirementSchema = z.strictObject({ service: textSchema(1000).min(1) });
 
 export const shadowRequestSchema = z.strictObject({ version: versionSchema.nullable() });
 

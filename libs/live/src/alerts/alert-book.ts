@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Alert, AlertQuery, Page, PageQuery } from '@forewarn/contracts';
-import { findPage, type Queries } from '@forewarn/store';
+import {
+  alertSchema,
+  type Alert,
+  type AlertQuery,
+  type MonitorSettings,
+  type Page,
+  type PageQuery,
+} from '@forewarn/contracts';
+import { findPage, type Queries, type Row } from '@forewarn/store';
 import { enqueue, type Notice } from './outbox.ts';
 
 /** Alertmanager forgets an alert that is not repeated, and loses its alerts when it restarts. */
@@ -17,9 +24,29 @@ const NAMES: Record<Alert['kind'], string> = {
   shadow: 'ForewarnShadowFailed',
 };
 
+/** What an alert is about. An incident's alerts stay the same ones when its suspect is corrected. */
+export type Topic = Pick<Alert, 'kind'> &
+  Partial<Pick<Alert, 'incident' | 'service' | 'prediction'>>;
+
+const keyOf = ({ kind, incident, service }: Topic): string =>
+  `${kind}/${incident ?? service ?? ''}`;
+
 const suspectOf = (alert: Alert): string | undefined => alert.prediction?.ranking[0]?.service;
 
-/** A monitor's firing alerts, at most one of each kind, and the changes that are yet to be committed. */
+const toAlert = (row: Row.Alert): Alert => alertSchema.parse(row.content);
+
+export const resolved = (alert: Alert): Alert => ({
+  ...alert,
+  status: 'resolved',
+  resolvedAt: new Date().toISOString(),
+});
+
+export async function firingAlerts(db: Queries, monitorName: string): Promise<Alert[]> {
+  const where = { monitorName, firing: true };
+  return (await db.alert.findMany({ where, orderBy: { seq: 'asc' } })).map(toAlert);
+}
+
+/** A monitor's firing alerts, at most one on each topic, and the changes that are yet to be committed. */
 export class AlertBook {
   /** The monitor's own, for new alerts. */
   labels: Record<string, string> = {};
@@ -28,29 +55,37 @@ export class AlertBook {
   private constructor(
     private readonly monitor: string,
     private readonly publicUrl: string,
-    private readonly open: Map<Alert['kind'], { alert: Alert; sentMs: number }>,
+    private readonly open: Map<string, { alert: Alert; sentMs: number }>,
   ) {}
 
   static async open(db: Queries, monitor: string, publicUrl: string): Promise<AlertBook> {
     const rows = await db.alert.findMany({ where: { monitorName: monitor, firing: true } });
-    const open = rows.map((row) => ({ alert: row.content as Alert, sentMs: +row.sentAt }));
-    return new AlertBook(monitor, publicUrl, new Map(open.map((each) => [each.alert.kind, each])));
+    const open = rows.map((row) => ({ alert: toAlert(row), sentMs: +row.sentAt }));
+    return new AlertBook(
+      monitor,
+      publicUrl,
+      new Map(open.map((each) => [keyOf(each.alert), each])),
+    );
   }
 
   get hasNews(): boolean {
     return this.#notices.length > 0;
   }
 
-  firing(kind: Alert['kind']): boolean {
-    return this.open.has(kind);
+  get firing(): Alert[] {
+    return [...this.open.values()].map(({ alert }) => alert);
   }
 
-  /** Raises the alert, or brings it up to date. Of updates, only a new first suspect is news. */
-  fire(kind: Alert['kind'], message: string, about?: Pick<Alert, 'incident' | 'prediction'>): void {
-    const open = this.open.get(kind);
+  isFiring(topic: Topic): boolean {
+    return this.open.has(keyOf(topic));
+  }
+
+  /** Raises the alert, or brings it up to date. Of updates, only a corrected suspect is news. */
+  fire(topic: Topic, message: string): void {
+    const open = this.open.get(keyOf(topic));
     const alert = {
-      ...(open?.alert ?? this.#newAlert(kind, about?.incident ?? null, about?.prediction?.time)),
-      ...about,
+      ...(open?.alert ?? this.#newAlert(topic)),
+      ...topic,
       summary: `${this.monitor}: ${message}`,
     };
     if (!open) this.#send(alert, 'change');
@@ -58,10 +93,12 @@ export class AlertBook {
     else open.alert = alert;
   }
 
-  #newAlert(kind: Alert['kind'], incident: string | null, time?: string): Alert {
+  /** Its labels never change, since Alertmanager would take it for another alert and page again. */
+  #newAlert({ kind, incident = null, service = null, prediction }: Topic): Alert {
     const { monitor } = this;
     const severity = kind === 'critical' ? 'critical' : 'warning';
-    const own = { alertname: NAMES[kind], severity, monitor, ...(incident && { incident }) };
+    const serviceLabel = 'service' in this.labels ? 'forewarn_service' : 'service';
+    const about = { ...(incident && { incident }), ...(service && { [serviceLabel]: service }) };
     return {
       id: randomUUID(),
       monitor,
@@ -69,24 +106,22 @@ export class AlertBook {
       severity,
       status: 'firing',
       summary: '',
-      labels: { ...own, ...this.labels },
+      labels: { alertname: NAMES[kind], severity, monitor, ...this.labels, ...about },
       incident,
+      service,
       prediction: null,
       link: `${this.publicUrl}/${incident ? `incidents/${incident}` : `live/${monitor}`}`,
-      startedAt: new Date(time ?? Date.now()).toISOString(),
+      startedAt: new Date(prediction?.time ?? Date.now()).toISOString(),
       resolvedAt: null,
     };
   }
 
-  resolve(kind: Alert['kind']): void {
-    const alert = this.open.get(kind)?.alert;
-    if (!alert) return;
-    this.#send({ ...alert, status: 'resolved', resolvedAt: new Date().toISOString() }, 'change');
-    this.open.delete(kind);
-  }
-
-  resolveAll(): void {
-    for (const kind of this.open.keys()) this.resolve(kind);
+  resolve(isOver: (alert: Alert) => boolean): void {
+    for (const [key, { alert }] of this.open) {
+      if (!isOver(alert)) continue;
+      this.#send(resolved(alert), 'change');
+      this.open.delete(key);
+    }
   }
 
   remind(): void {
@@ -95,18 +130,22 @@ export class AlertBook {
   }
 
   #send(alert: Alert, reason: Notice['reason']): void {
-    this.open.set(alert.kind, { alert, sentMs: Date.now() });
+    this.open.set(keyOf(alert), { alert, sentMs: Date.now() });
     this.#notices.push({ alert, reason });
   }
 
-  async commit(tx: Queries, targets: string[]): Promise<void> {
+  /** `tx` holds the lock on the monitor's row, so its targets cannot change meanwhile. */
+  async commit(tx: Queries): Promise<void> {
     const notices = this.#notices.splice(0);
+    if (notices.length === 0) return;
     for (const alert of new Map(notices.map(({ alert }) => [alert.id, alert])).values()) {
       const update = { firing: alert.status === 'firing', content: alert, sentAt: new Date() };
       const create = { id: alert.id, monitorName: this.monitor, ...update };
       await tx.alert.upsert({ where: { id: alert.id }, create, update, select: { id: true } });
     }
-    if (notices.length > 0) await enqueue(tx, targets, notices);
+    const where = { name: this.monitor };
+    const { settings } = await tx.monitor.findUniqueOrThrow({ where, select: { settings: true } });
+    await enqueue(tx, (settings as Pick<MonitorSettings, 'targets'>).targets, notices);
   }
 }
 
@@ -116,15 +155,6 @@ export function listAlerts(db: Queries, query: AlertQuery & PageQuery): Promise<
     'seq',
     query,
     (page) => db.alert.findMany({ ...page, where: { ...page.where, ...where } }),
-    (row) => row.content as Alert,
+    toAlert,
   );
-}
-
-export async function firingAlert(
-  db: Queries,
-  monitorName: string,
-  kind: Alert['kind'],
-): Promise<Alert | undefined> {
-  const where = { monitorName, firing: true, content: { path: ['kind'], equals: kind } };
-  return (await db.alert.findFirst({ where }))?.content as Alert | undefined;
 }

@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { describeEvidence, describeSuspects, type Alert } from '@forewarn/contracts';
-import type { TargetSettings } from './targets.ts';
+import type { TargetSettings } from './target-settings.ts';
 
 /** Alertmanager ends an alert at this time, unless it has been repeated by then. */
 const FIRING_FOR_MS = 300_000;

@@ -3,7 +3,7 @@ import type { Alert } from '@forewarn/contracts';
 import { repeat } from '@forewarn/orchestration';
 import type { Database, Prisma, Queries } from '@forewarn/store';
 import { requestFor } from './messages.ts';
-import type { TargetSettings } from './targets.ts';
+import type { TargetSettings } from './target-settings.ts';
 
 const INTERVAL_MS = 500;
 const TIMEOUT_MS = 10_000;
@@ -37,7 +37,7 @@ export async function enqueue(tx: Queries, targets: string[], notices: Notice[])
         continue;
       const key = {
         targetName: target.name,
-        subject: [alert.monitor, alert.kind, alert.incident].join('/'),
+        subject: [alert.monitor, alert.kind, alert.incident ?? alert.service].join('/'),
       };
       if (reason === 'reminder' && (await tx.delivery.count({ where: key }))) continue;
       data.push({ ...key, alert, dueAt: new Date(0) });

@@ -2,14 +2,12 @@ import {
   ConflictError,
   NotFoundError,
   type AlertTarget,
-  type alertTargetRequestSchema,
   type Page,
   type PageQuery,
 } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
-import type { z } from 'zod';
-
-export type TargetSettings = z.output<typeof alertTargetRequestSchema>;
+import { handOverWarnings } from './hand-over.ts';
+import type { TargetSettings } from './target-settings.ts';
 
 const include = { _count: { select: { deliveries: true } } } as const;
 
@@ -34,9 +32,15 @@ export async function setTarget(
 ): Promise<AlertTarget> {
   await tx.delivery.updateMany({ where: { targetName: name }, data: { dueAt: new Date(0) } });
   const update = { settings, error: null };
-  return toTarget(
-    await tx.alertTarget.upsert({ where: { name }, create: { name, settings }, update, include }),
-  );
+  const store = async (): Promise<AlertTarget> =>
+    toTarget(
+      await tx.alertTarget.upsert({ where: { name }, create: { name, settings }, update, include }),
+    );
+  const before = (await tx.alertTarget.findUnique({ where: { name } }))?.settings as
+    TargetSettings | undefined;
+  return before && before.severity !== settings.severity
+    ? handOverWarnings(tx, name, store)
+    : store();
 }
 
 export function listTargets(db: Queries, query: PageQuery): Promise<Page<AlertTarget>> {

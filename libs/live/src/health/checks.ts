@@ -2,7 +2,7 @@
 import type { Missing, RecordCounts } from '@forewarn/contracts';
 import { listSome } from '@forewarn/dataset';
 import { channelKey, requireFineEnough, type FeatureSchema } from '@forewarn/features';
-import type { AssemblerState, RecordedStep } from '@forewarn/telemetry';
+import type { RecordedStep } from '@forewarn/telemetry';
 import { median, rollup } from 'd3-array';
 
 /** A kind of signal has drifted when its typical size is off by this factor for this long. */
@@ -11,22 +11,11 @@ const DRIFT = { factor: 10, seconds: 300 };
 const SIGNS_OF_TROUBLE = /error|warning|rare/;
 const DROPPING = { share: 0.05, seconds: 60 };
 
-export function findMissing(
-  { services, closedSeconds }: AssemblerState,
-  silenceSeconds: number,
-  features: FeatureSchema | undefined,
-  reported: Missing | undefined,
-): string | undefined {
-  const expected = new Set(features?.expected.services);
-  // The model takes a silent service's counts of zero lines and spans for a sign of life.
-  const quiet = services
-    .filter(({ name, hasMetrics }) => hasMetrics || expected.has(name))
-    .filter(({ heardSeconds }) => closedSeconds! - heardSeconds > silenceSeconds)
-    .map(({ name }) => name);
+/** Whole signals and kinds of metric. Services are reported one by one. */
+export function findMissingSignals(missing: Missing | undefined): string | undefined {
   const parts = Object.entries({
-    services: [...new Set([...(reported?.services ?? []), ...quiet])].toSorted(),
-    signals: reported?.modalities ?? [],
-    metrics: reported?.metrics ?? [],
+    signals: missing?.modalities ?? [],
+    metrics: missing?.metrics ?? [],
   }).flatMap(([what, names]) => (names.length ? `${what} ${listSome(names)}` : []));
   return parts.length ? `nothing is coming from the ${parts.join('; the ')}` : undefined;
 }

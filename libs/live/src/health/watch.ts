@@ -5,22 +5,73 @@ import {
   type Prediction,
 } from '@forewarn/contracts';
 import type { FeatureSchema } from '@forewarn/features';
+import { listSome } from '@forewarn/dataset';
 import { formatTime, type RecordedStep } from '@forewarn/telemetry';
+import { sort } from 'd3-array';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
 import type { StoredSettings } from '../monitors.ts';
 import type { IntakeState } from '../scoring/intake-state.ts';
-import { DropWatch, findDrift, findMissing } from './checks.ts';
+import { DropWatch, findDrift, findMissingSignals } from './checks.ts';
+import {
+  applyRetirements,
+  servicesStateSchema,
+  stepServices,
+  type Retirement,
+} from './services.ts';
+
+/** When a collector fails, hundreds of services fall silent at once. */
+const MAX_SERVICE_ALERTS = 50;
 
 /** The part of a monitor's saved state that `HealthWatch` owns. */
 export const healthStateSchema = z.strictObject({
   problems: z.array(healthProblemSchema),
   /** Since when each thing has been unlike the training data. */
   driftingSince: z.record(z.string(), z.number()),
+  services: servicesStateSchema,
+  /** When the present scorer took the monitor, by the server's clock. */
+  startedSeconds: z.number(),
 });
 export type HealthState = z.output<typeof healthStateSchema>;
 
-export const initialHealthState = (): HealthState => ({ problems: [], driftingSince: {} });
+export const initialHealthState = (): HealthState => ({
+  problems: [],
+  driftingSince: {},
+  services: { watched: [], retired: [] },
+  startedSeconds: 0,
+});
+
+/** What production has at a step, if it has. */
+interface Scored {
+  features: FeatureSchema | undefined;
+  prediction: Prediction | undefined;
+  /** The services of the open incidents. */
+  suspects: string[];
+}
+
+/** Every problem, with one for each missing service. */
+export function problemsOf({ problems, services }: HealthState): HealthProblem[] {
+  // The longest silent come first, so that one that has an alert keeps it.
+  const missing = sort(
+    services.watched.filter((s) => s.isMissing),
+    (s) => -s.silentSeconds,
+  );
+  const own = missing.slice(0, MAX_SERVICE_ALERTS).map(({ name: service }) => ({
+    kind: 'missing' as const,
+    message: `nothing is coming from the service ${service}`,
+    service,
+  }));
+  const rest = missing.slice(MAX_SERVICE_ALERTS).map(({ name }) => name);
+  const shared = [
+    ...problems.flatMap(({ kind, message }) => (kind === 'missing' ? message : [])),
+    ...(rest.length ? [`nothing is coming from the services ${listSome(rest)}`] : []),
+  ].join('; ');
+  const others = problems.filter(({ kind }) => kind !== 'missing');
+  return sort(
+    [...others, ...own, ...(shared ? [{ kind: 'missing' as const, message: shared }] : [])],
+    ({ kind }) => HEALTH_KINDS.indexOf(kind),
+  );
+}
 
 /** Finds what is wrong with a monitor's telemetry and scoring, and keeps an alert on for each problem. */
 export class HealthWatch {
@@ -30,42 +81,41 @@ export class HealthWatch {
     private readonly state: HealthState,
     private readonly intake: Readonly<IntakeState>,
     private readonly alerts: AlertBook,
-    private readonly startedSeconds: number,
+    startedSeconds: number,
   ) {
+    state.startedSeconds = startedSeconds;
     this.#drops = new DropWatch(intake.counts, startedSeconds);
   }
 
   /** With no message, the problem is over. */
   report(kind: HealthProblem['kind'], message: string | undefined): void {
     const others = this.state.problems.filter((problem) => problem.kind !== kind);
-    this.state.problems = [...others, ...(message ? [{ kind, message }] : [])].toSorted(
-      (a, b) => HEALTH_KINDS.indexOf(a.kind) - HEALTH_KINDS.indexOf(b.kind),
-    );
+    this.state.problems = message ? [...others, { kind, message }] : others;
   }
 
-  /** `features` and `prediction` are production's, if it has them at this step. */
+  retire(requests: Retirement[]): void {
+    applyRetirements(this.state.services, requests);
+  }
+
   checkStep(
     step: RecordedStep,
     settings: StoredSettings,
-    features: FeatureSchema | undefined,
-    prediction: Prediction | undefined,
+    { features, prediction, suspects }: Scored,
   ): void {
     // With no values at all the source is silent, which says nothing of its parts.
     if (step.values.length === 0) return;
-    if (features) this.report('drift', findDrift(this.state.driftingSince, step, features));
-    if (features && !prediction) return;
     const silenceSeconds = Math.max(settings.silenceSeconds, 2 * step.seconds);
-    this.report(
-      'missing',
-      findMissing(this.intake.assembler!, silenceSeconds, features, prediction?.missing),
-    );
+    const expected = features?.expected.services ?? [];
+    stepServices(this.state.services, step, { silenceSeconds, expected, suspects });
+    if (features) this.report('drift', findDrift(this.state.driftingSince, step, features));
+    if (!features || prediction) this.report('missing', findMissingSignals(prediction?.missing));
   }
 
   checkSource(silenceSeconds: number, sourceError: string | undefined, nowSeconds: number): void {
     const { heardSeconds, counts } = this.intake;
     // A restart neither raises this alert nor resolves it.
     const wasSilent = this.state.problems.some(({ kind }) => kind === 'silent');
-    const sinceSeconds = Math.max(heardSeconds ?? 0, wasSilent ? 0 : this.startedSeconds);
+    const sinceSeconds = Math.max(heardSeconds ?? 0, wasSilent ? 0 : this.state.startedSeconds);
     const silence = heardSeconds
       ? `no new telemetry has come since ${formatTime(Math.floor(heardSeconds))}`
       : 'no telemetry has come yet';
@@ -76,10 +126,12 @@ export class HealthWatch {
 
   /** Once a round, so that a problem that came and went while catching up notifies nobody. */
   updateAlerts(): void {
-    for (const kind of HEALTH_KINDS) {
-      const problem = this.state.problems.find((each) => each.kind === kind);
-      if (problem) this.alerts.fire(kind, problem.message);
-      else this.alerts.resolve(kind);
-    }
+    const problems = problemsOf(this.state);
+    for (const { message, ...topic } of problems) this.alerts.fire(topic, message);
+    this.alerts.resolve(
+      ({ incident, kind, service }) =>
+        !incident &&
+        !problems.some((each) => each.kind === kind && (each.service ?? null) === service),
+    );
   }
 }

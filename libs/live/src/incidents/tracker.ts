@@ -28,6 +28,12 @@ export class IncidentTracker {
     private readonly alerts: AlertBook,
   ) {}
 
+  get suspects(): string[] {
+    return this.alerts.firing.flatMap(({ kind, prediction }) =>
+      kind === 'warning' ? prediction!.ranking[0]!.service : [],
+    );
+  }
+
   follow(prediction: Prediction, { model, version }: Version): void {
     const { state, reason, ranking } = prediction;
     const timeSeconds = Date.parse(prediction.time) / 1000;
@@ -44,12 +50,13 @@ export class IncidentTracker {
     const key = `${id}/${model}/${version}`;
     this.#peak = { key, score: Math.max(score, this.#peak?.key === key ? this.#peak.score : 0) };
     const fire = (kind: 'warning' | 'critical', message: string): void => {
-      if (this.alerts.firing(kind) && score < TELLING_SHARE * this.#peak!.score) return;
-      this.alerts.fire(kind, message, { incident: id, prediction });
+      if (this.alerts.isFiring({ kind, incident: id }) && score < TELLING_SHARE * this.#peak!.score)
+        return;
+      this.alerts.fire({ kind, incident: id, service: suspect, prediction }, message);
     };
     fire('warning', `a fault is developing, most likely in ${suspect}`);
-    if (state === 'warning') return this.alerts.resolve('critical');
-    if (!this.alerts.firing('critical'))
+    if (state === 'warning') return this.alerts.resolve(({ kind }) => kind === 'critical');
+    if (!this.alerts.isFiring({ kind: 'critical', incident: id }))
       this.#writes.push((tx) =>
         tx.incident.updateMany({
           where: { id, criticalAt: null },
@@ -71,8 +78,7 @@ export class IncidentTracker {
     const id = this.state.open?.id;
     if (!id) return;
     delete this.state.open;
-    this.alerts.resolve('critical');
-    this.alerts.resolve('warning');
+    this.alerts.resolve(({ incident }) => incident === id);
     this.#writes.push((tx) =>
       tx.incident.updateMany({ where: { id }, data: { resolvedAt: dateOf(timeSeconds) } }),
     );

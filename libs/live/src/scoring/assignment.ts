@@ -1,4 +1,5 @@
 import type { Queries } from '@forewarn/store';
+import type { Retirement } from '../health/services.ts';
 import type { StoredSettings } from '../monitors.ts';
 import { LeaseLostError, type Lease } from './lease.ts';
 import type { Version } from './model-run.ts';
@@ -7,6 +8,7 @@ import type { Version } from './model-run.ts';
 export interface Assignment {
   settings: StoredSettings;
   createdAt: Date;
+  retirements: Retirement[];
   production: Omit<Version, 'system'> | null;
   shadow: Omit<Version, 'system'> | null;
 }
@@ -16,7 +18,8 @@ export async function readAssignment(db: Queries, { monitor, id }: Lease): Promi
   const [assignment] = await db.$queryRaw<Assignment[]>`
     WITH version AS NOT MATERIALIZED (
       SELECT "modelName" AS model, version, artifact FROM "ModelVersion")
-    SELECT m.settings, m."createdAt", row_to_json(production) AS production, row_to_json(shadow) AS shadow
+    SELECT m.settings, m."createdAt", m.retirements,
+      row_to_json(production) AS production, row_to_json(shadow) AS shadow
     FROM "Monitor" m
     LEFT JOIN "Model" ON "Model".name = m."modelName"
     LEFT JOIN version production ON production.model = m."modelName"

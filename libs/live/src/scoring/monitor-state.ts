@@ -23,7 +23,7 @@ const MIGRATIONS: ((saved: Saved) => Saved)[] = [
   ({ incident, driftingSince, health, ...intake }) => ({
     intake,
     incidents: { open: incident },
-    health: { driftingSince, problems: health },
+    health: { ...initialHealthState(), driftingSince, problems: health },
   }),
 ];
 

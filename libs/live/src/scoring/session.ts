@@ -71,6 +71,7 @@ export class Session {
     const assignment = await readAssignment(this.context.db, this.lease);
     const { settings } = assignment;
     this.alerts.labels = settings.labels;
+    this.#health.retire(assignment.retirements);
     await this.#holdVersions(assignment);
     const model = this.#production.run?.model;
     const naming = model && readOptionsOf(model);
@@ -98,7 +99,7 @@ export class Session {
     if (!hasMore) this.#caughtUpSeconds = nowSeconds;
 
     this.#reportHealth(assignment, stepSeconds, nowSeconds);
-    await this.#commit(round, assignment, nowSeconds);
+    await this.#commit(round, nowSeconds);
     await this.#saveCheckpoints();
     return hasMore;
   }
@@ -174,7 +175,11 @@ export class Session {
       }
 
     if (!isBackfill)
-      this.#health.checkStep(step, settings, this.#production.run?.model.features, decided);
+      this.#health.checkStep(step, settings, {
+        features: this.#production.run?.model.features,
+        prediction: decided,
+        suspects: this.#incidents.suspects,
+      });
   }
 
   #reportHealth({ settings }: Assignment, stepSeconds: number, nowSeconds: number): void {
@@ -187,7 +192,7 @@ export class Session {
     this.alerts.remind();
   }
 
-  async #commit({ steps, scores }: Round, { settings }: Assignment, now: number): Promise<void> {
+  async #commit({ steps, scores }: Round, now: number): Promise<void> {
     const hasNews = steps.length > 0 || this.#intake.hasUncommitted || this.alerts.hasNews;
     if (!hasNews && now - this.#committedSeconds < IDLE_COMMIT_SECONDS) return;
     const { closedSeconds } = this.#intake;
@@ -200,7 +205,7 @@ export class Session {
       await this.#intake.commit(tx);
       if (steps.length > 0) await tx.recordedStep.createMany({ data: steps });
       await this.#incidents.commit(tx);
-      await this.alerts.commit(tx, settings.targets);
+      await this.alerts.commit(tx);
       const scoredAt = dateOf(this.context.now());
       // A version with a longer step than the one before may decide on a time that is taken.
       const data = scores.map((score) => ({ ...score, scoredAt }));

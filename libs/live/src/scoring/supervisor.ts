@@ -21,9 +21,9 @@ async function reportCrash(
     const { settings } = await findMonitor(tx, lease.monitor);
     const alerts = await AlertBook.open(tx, lease.monitor, publicUrl);
     alerts.labels = settings.labels;
-    alerts.fire('scoring', message);
+    alerts.fire({ kind: 'scoring' }, message);
     alerts.remind();
-    await alerts.commit(tx, settings.targets);
+    await alerts.commit(tx);
   });
 }
 
