@@ -1,7 +1,7 @@
 // Today's server opens what the release's stored. The tests are one story, in order.
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { isAlarm, predictionSchema } from '@forewarn/contracts';
+import { gatePolicySchema, isAlarm, predictionSchema } from '@forewarn/contracts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { extract } from 'tar';
@@ -54,6 +54,8 @@ test(`everything in ${RELEASE}'s ${releaseCli ? 'data folder' : 'backup'} reads 
   // These tell of the present, and are not stored.
   for (const monitor of expected['/monitors'].items)
     for (const key of ['state', 'reason', 'health', 'worker']) delete monitor[key];
+  // A gate that nobody set follows the default.
+  for (const model of expected['/models'].items) model.gate = gatePolicySchema.parse({});
   expect(await readReplies(site, Object.keys(replies))).toMatchObject(expected);
 
   await site.succeed('model export shop --out exported.json');

@@ -127,6 +127,11 @@ test('an incident is reviewed, and normal time makes a candidate that stays behi
     'Registered shop version 2, from shop-normal@1',
   );
   expect(await client.getModel('shop')).toMatchObject({ productionVersion: 1, latestVersion: 2 });
+  // The graph was fitted on all that the monitor has recorded.
+  await expect(client.promote('shop', { version: 2 })).rejects.toMatchObject({
+    message: expect.stringMatching(/no case that neither.*record for longer/),
+    problem: { comparison: { datasets: ['shop-for-gate@1', 'shop@1'] } },
+  });
 });
 
 test('bad requests are refused in kind, and what is known goes on after a flood of names', async () => {

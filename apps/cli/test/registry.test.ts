@@ -109,7 +109,10 @@ test('the gate replays held-out cases only, and the CLI shows why it refuses', a
     code: 1,
     stderr: expect.stringMatching(/needs 99 incidents .* or graph .* --dataset NAME/),
   });
-  expect(result.stdout).toMatch(/version 1 +version 2.*\nwarned .*\nfalseAlarmsPerHour/);
+  expect(result.stderr).not.toMatch(/force/);
+  expect(result.stdout).toMatch(
+    /version 1 +version 2.*\nwarned .*\nmedianLeadSeconds .*\nriskAuprc/,
+  );
   expect(await client.getJob(comparison.job)).toMatchObject({ attempt: 1 });
   await expect(client.promote('checkout', { version: 2, force: true })).rejects.toMatchObject({
     ...refused(400, /^body: reason: /),

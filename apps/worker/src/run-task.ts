@@ -26,7 +26,7 @@ export async function runTask(
   const task: ThreadTask = {
     name: stage,
     codeVersion,
-    sameSource: config.sameSource,
+    sources: config.sources,
     models: {},
     datasetDirs: {},
   };

@@ -1,5 +1,5 @@
 // Runs one task, which blocks this thread's event loop for as long as it takes.
-import { InputError, type Progress, type TaskName } from '@forewarn/contracts';
+import { InputError, type Progress, type TaskInputs, type TaskName } from '@forewarn/contracts';
 import { SCIENCE_HASH, TASKS, type StageOutput } from '@forewarn/pipeline';
 import { parseModelFile } from '@forewarn/scoring';
 import { expose, type Emit } from '@forewarn/threads';
@@ -9,11 +9,11 @@ export interface ThreadTask {
   codeVersion: string;
   models: Record<string, Uint8Array>;
   datasetDirs: Record<string, string>;
-  sameSource: string[] | undefined;
+  sources: TaskInputs['sources'];
 }
 
 function run(
-  { name, codeVersion, models, datasetDirs, sameSource }: ThreadTask,
+  { name, codeVersion, models, datasetDirs, sources }: ThreadTask,
   onProgress: Emit<Progress>,
 ): Promise<StageOutput> {
   if (codeVersion !== SCIENCE_HASH)
@@ -26,7 +26,7 @@ function run(
       Object.entries(models).map(([role, bytes]) => [role, parseModelFile(bytes)]),
     ),
     datasetDirs,
-    sameSource,
+    sources,
     onProgress,
   });
 }

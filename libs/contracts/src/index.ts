@@ -6,6 +6,7 @@ export * from './errors.ts';
 export * from './evaluation.ts';
 export * from './figures.ts';
 export * from './fine-tuning.ts';
+export * from './gate-replay.ts';
 export * from './graph.ts';
 export * from './model-capabilities.ts';
 export * from './prediction.ts';

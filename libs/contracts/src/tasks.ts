@@ -1,4 +1,5 @@
-import type { Figures, Metrics } from './figures.ts';
+import type { Metrics } from './figures.ts';
+import type { GateSource } from './gate-replay.ts';
 
 /** Jobs that work on finished models, and belong to no experiment. */
 export const TASK_NAMES = ['gate', 'recalibrate', 'graph-refresh'] as const;
@@ -8,16 +9,8 @@ export type TaskName = (typeof TASK_NAMES)[number];
 export interface TaskInputs {
   models: Record<string, string>;
   datasets: Record<string, string>;
-  /** For the gate: the models that were trained on some version of the labelled dataset. */
-  sameSource?: string[];
-}
-
-/** What the gate task measured on the cases that neither model trained on. */
-export interface GateReplay {
-  cases: number;
-  incidents: number;
-  /** Null if there is no such case. */
-  figures: { candidate: Figures; production: Figures } | null;
+  /** For the gate: what each dataset is to it. */
+  sources?: GateSource[];
 }
 
 /** What a graph refresh reports. A recalibration reports only `metrics`. */

@@ -5,3 +5,13 @@ export { averagePrecision } from './precision-recall.ts';
 export { eachOnce, percentileInterval, resamplesOf } from './resampling.ts';
 export { SCORES } from './scores.ts';
 export { windowFiguresOf } from './window-figures.ts';
+export { mapPair, pairedScores, type Pair } from './paired.ts';
+export { faultTargets, PLANTED_SIZES, plantFault } from './planted-faults.ts';
+export {
+  pairedSensitivity,
+  planPlantings,
+  plantedFaultSeconds,
+  replayPlanting,
+  warnsAt,
+  type Delays,
+} from './sensitivity.ts';

@@ -30,12 +30,12 @@ test('recalibrating a cross-validated model with its own graph gives that model 
 });
 
 test('the gate leaves out a case that was trained on, even once it has been edited', async () => {
-  const unseen = async (sameSource) => {
+  const unseen = async (trained) => {
+    const sources = [{ key: 'labelled', watched: false, trained }];
     const models = { candidate: model, production: model };
-    return (await TASKS.gate({ models, datasetDirs: { labelled }, sameSource, onProgress }))
-      .summary;
+    return (await TASKS.gate({ models, datasetDirs: { labelled }, sources, onProgress })).summary;
   };
-  expect(await unseen([])).toEqual({ cases: 0, incidents: 0, figures: null });
+  expect(await unseen([])).toMatchObject({ cases: 0, incidents: 0, planted: null });
 
   const files = readdirSync(labelled, { recursive: true, encoding: 'utf8' });
   const file = join(

@@ -123,6 +123,7 @@ test("fine-tuning starts from the parent's weights, and the gate counts its case
   const { artifact } = await TASKS.gate({
     models: { candidate: child, production: child },
     datasetDirs: { labelled: shop },
+    sources: [{ key: 'labelled', watched: true, trained: [] }],
     onProgress() {},
   });
   const heldOut = model.cases.filter((c) => c.name.startsWith('shop/') && c.role !== 'train');

@@ -1,95 +1,140 @@
 import {
-  isLowerBetter,
+  comparisonSchema,
   NotFoundError,
   type Comparison,
-  type GatePolicy,
   type GateReplay,
-  type ModelVersion,
-  type Scores,
+  type Job,
 } from '@forewarn/contracts';
-import { findTask, type TaskRequest } from '@forewarn/orchestration';
-import { getDataset, type Queries } from '@forewarn/store';
+import { findTask, hasEnded, type TaskRequest } from '@forewarn/orchestration';
+import type { Queries } from '@forewarn/store';
+import {
+  listGateRecordings,
+  listSources,
+  type GateQuestion,
+  type StoredSource,
+} from './gate-sources.ts';
+import { judge } from './gate-verdict.ts';
 import { requireTask } from './jobs.ts';
+import { getModel } from './models.ts';
+import { getVersion } from './versions.ts';
 
-/** So that a loss of exactly the tolerance passes, however the shares were rounded. */
-const ROUNDING = 1e-9;
+/** How long a recording serves, and a refusal that came of it, before a promotion records again. */
+const RECORDING_STANDS_MS = 10 * 60_000;
+/** Longer, so that a caller who repeats the call seldom still gets to use a pass. */
+const PASS_STANDS_MS = 24 * 3600_000;
 
-const show = (value: number): number => Number(value.toPrecision(3));
+const NOTHING: GateReplay = {
+  otherSystem: null,
+  sources: [],
+  cases: 0,
+  incidents: 0,
+  healthyHours: 0,
+  figures: {},
+  planted: null,
+};
 
-type Verdict = Pick<Comparison, 'passed' | 'refusals' | 'cases' | 'incidents' | 'figures'>;
-
-export function judge({ cases, incidents, figures }: GateReplay, policy: GatePolicy): Verdict {
-  const refusals: string[] = [];
-  const enough = incidents >= policy.minIncidents;
-  if (!enough)
-    refusals.push(
-      `it needs ${policy.minIncidents} incidents that neither version's weights or graph were fitted on, and has ${incidents} ` +
-        '(a small dataset is cross-validated, which uses up all its cases, as does a graph refresh)',
-    );
-  const tolerances = Object.entries(policy.tolerances) as [keyof Scores, number][];
-  const compared = tolerances.map(([name, tolerance]): Comparison['figures'][number] => {
-    const candidate = figures?.candidate[name] ?? null;
-    const production = figures?.production[name] ?? null;
-    const row = { name, candidate, production, tolerance };
-    if (candidate === null || production === null) {
-      if (enough) refusals.push(`${name} cannot be measured on these cases`);
-      return { ...row, verdict: 'unmeasured' };
-    }
-    const loss = isLowerBetter(name) ? candidate - production : production - candidate;
-    if (loss <= tolerance + ROUNDING) return { ...row, verdict: 'passed' };
-    refusals.push(
-      `${name} goes from ${show(production)} to ${show(candidate)}, beyond its tolerance of ${tolerance}`,
-    );
-    return { ...row, verdict: 'regressed' };
-  });
-  return { passed: refusals.length === 0, refusals, cases, incidents, figures: compared };
+export interface GateResult {
+  comparison: Comparison;
+  needsCases: boolean;
 }
 
-export interface Contest {
-  candidate: ModelVersion;
-  production: ModelVersion;
-  policy: GatePolicy;
-  codeVersion: string;
-}
+const keyAt = (index: number): string => (index === 0 ? 'labelled' : `more${index}`);
 
-/** The replay that decides a contest. Tolerances are no part of it, so changing them reruns nothing. */
-async function replayFor(
-  db: Queries,
-  { candidate, production, policy, codeVersion }: Contest,
-): Promise<{ dataset: string; request: TaskRequest } | undefined> {
-  const ref = policy.dataset ?? (candidate.dataset ?? production.dataset)?.split('@')[0];
-  if (!ref) return undefined;
-  const { name, version, artifact } = await getDataset(db, ref);
-  const models = { candidate: candidate.artifact, production: production.artifact };
-  const sameSource = Object.entries({ candidate, production })
-    .filter(([, { dataset }]) => dataset?.startsWith(`${name}@`))
-    .map(([role]) => role);
-  const inputs = { models, datasets: {}, sameSource };
-  return {
-    dataset: `${name}@${version}`,
-    request: { task: 'gate', datasetArtifact: artifact, inputs, codeVersion },
+/** Tolerances are no part of it, so changing them reruns nothing. Undefined with no dataset. */
+function requestFor(
+  { candidate, production, codeVersion }: GateQuestion,
+  sources: StoredSource[],
+): TaskRequest | undefined {
+  const artifacts = sources.map(({ dataset }, i) => [keyAt(i), dataset.artifact] as const);
+  const { labelled, ...datasets } = Object.fromEntries(artifacts);
+  if (!labelled) return undefined;
+  const inputs = {
+    models: { candidate: candidate.artifact, production: production.artifact },
+    datasets,
+    sources: sources.map(({ watched, trained, fittedUntilSeconds }, i) => ({
+      key: keyAt(i),
+      watched,
+      trained,
+      fittedUntilSeconds,
+    })),
   };
+  return { task: 'gate', datasetArtifact: labelled, inputs, codeVersion };
+}
+
+function resultOf(question: GateQuestion, sources: StoredSource[], job?: Job): GateResult {
+  const replay = (job?.summary as GateReplay | undefined) ?? NOTHING;
+  const { needsCases, ...verdict } = judge(replay, question.policy);
+  const datasets = sources
+    .filter((_, i) => replay.cases === 0 || replay.sources.includes(keyAt(i)))
+    .map(({ dataset }) => `${dataset.name}@${dataset.version}`);
+  const comparison = {
+    ...verdict,
+    candidateVersion: question.candidate.version,
+    productionVersion: question.production.version,
+    dataset: datasets[0] ?? null,
+    datasets,
+    job: job?.id ?? null,
+    cases: replay.cases,
+    incidents: replay.incidents,
+    healthyHours: replay.healthyHours,
+  };
+  return { comparison, needsCases };
 }
 
 /** Throws TaskNeeded until the replay has run. */
-export async function compare(db: Queries, contest: Contest): Promise<Comparison> {
-  const replay = await replayFor(db, contest);
-  const job = replay && (await requireTask(db, replay.request));
-  const nothing: GateReplay = { cases: 0, incidents: 0, figures: null };
-  return {
-    ...judge((job?.summary as GateReplay | undefined) ?? nothing, contest.policy),
-    candidateVersion: contest.candidate.version,
-    productionVersion: contest.production.version,
-    dataset: replay?.dataset ?? null,
-    job: job?.id ?? null,
-  };
+export async function compare(db: Queries, question: GateQuestion): Promise<GateResult> {
+  const sources = await listSources(db, question);
+  const request = requestFor(question, sources);
+  return resultOf(question, sources, request && (await requireTask(db, request)));
 }
 
-/** For the record of a forced promotion, which nothing about the gate may hold up. */
-export async function compareIfReplayed(db: Queries, contest: Contest): Promise<Comparison | null> {
-  const replay = await replayFor(db, contest).catch((error: unknown) => {
-    if (!(error instanceof NotFoundError)) throw error;
+/** The replay as it stands, if it has been asked for. It starts nothing, and nothing holds it up. */
+export async function findReplay(
+  db: Queries,
+  question: GateQuestion,
+): Promise<{ job?: Job; comparison?: Comparison }> {
+  const sources = await listSources(db, question).catch((error: unknown) => {
+    if (error instanceof NotFoundError) return [];
+    throw error;
   });
-  const job = replay && (await findTask(db, replay.request));
-  return job?.status === 'succeeded' ? compare(db, contest) : null;
+  const request = requestFor(question, sources);
+  const job = (request && (await findTask(db, request))) ?? undefined;
+  if (job?.status !== 'succeeded') return { job };
+  return { job, comparison: resultOf(question, sources, job).comparison };
+}
+
+/**
+ * The monitors whose recordings must be stored before the gate judges `version`. Recordings grow, so
+ * a repeated call keeps those that its job was given.
+ */
+export async function monitorsToRecord(
+  db: Queries,
+  name: string,
+  version: number,
+  codeVersion: string,
+): Promise<string[]> {
+  const { gate: policy, productionVersion } = await getModel(db, name);
+  if (policy.dataset || productionVersion === null || productionVersion === version) return [];
+  const isWithin = (ms: number, time: string): boolean => Date.now() - Date.parse(time) < ms;
+  const candidate = await getVersion(db, name, version);
+  const stale = (await listGateRecordings(db, name)).filter(
+    ({ dataset }) =>
+      !dataset ||
+      dataset.createdAt < candidate.createdAt ||
+      !isWithin(RECORDING_STANDS_MS, dataset.createdAt),
+  );
+  if (stale.length === 0) return [];
+  const production = await getVersion(db, name, productionVersion);
+  const { job, comparison } = await findReplay(db, { candidate, production, policy, codeVersion });
+  const standsMs = comparison?.passed ? PASS_STANDS_MS : RECORDING_STANDS_MS;
+  const stands = job && (!hasEnded(job) || isWithin(standsMs, job.finishedAt!));
+  // A monitor that had no recording is asked again as soon as the job is out of the way.
+  const due = stands ? stale.filter(({ dataset }) => !dataset && hasEnded(job)) : stale;
+  return due.map(({ monitor }) => monitor);
+}
+
+/** The history cannot be altered, so an entry may be from when the gate read one dataset. */
+export function readComparison(stored: unknown): Comparison {
+  const { dataset } = stored as Comparison;
+  return comparisonSchema.parse({ datasets: dataset ? [dataset] : [], ...(stored as object) });
 }

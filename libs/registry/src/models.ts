@@ -1,6 +1,5 @@
 import {
   ConflictError,
-  gatePolicySchema,
   NotFoundError,
   type GatePolicy,
   type Page,
@@ -8,6 +7,7 @@ import {
   type RegisteredModel,
 } from '@forewarn/contracts';
 import { findPage, lockDataset, refuseIfReferredTo, type Queries, type Row } from '@forewarn/store';
+import { fromStoredGate, toStoredGate } from './stored-gate.ts';
 
 export interface Requester {
   /** The name of the caller's token. */
@@ -22,7 +22,7 @@ export function toModel(row: Row.Model): RegisteredModel {
     latestVersion: row.latestVersion,
     productionVersion: row.productionStack.at(-1) ?? null,
     rollbackVersion: row.productionStack.at(-2) ?? null,
-    gate: gatePolicySchema.parse(row.gate ?? {}),
+    gate: fromStoredGate(row.gate),
     createdAt: row.createdAt.toISOString(),
   };
 }
@@ -62,7 +62,7 @@ export async function setGate(
 ): Promise<RegisteredModel> {
   await lockModel(tx, name);
   if (gate.dataset) await lockDataset(tx, gate.dataset);
-  return toModel(await tx.model.update({ where: { name }, data: { gate } }));
+  return toModel(await tx.model.update({ where: { name }, data: { gate: toStoredGate(gate) } }));
 }
 
 export async function deleteModel(tx: Queries, name: string): Promise<void> {

@@ -13,7 +13,7 @@ import {
   type RollbackRequest,
 } from '@forewarn/contracts';
 import { findPage, type Queries, type Row } from '@forewarn/store';
-import { compare, compareIfReplayed } from './gate.ts';
+import { compare, findReplay, readComparison, type GateResult } from './gate.ts';
 import { findModel, lockModel, toModel, type Requester } from './models.ts';
 import { getVersion } from './versions.ts';
 
@@ -27,7 +27,7 @@ const toPromotion = (row: Row.Promotion): Promotion => ({
   actor: row.actor,
   reason: row.reason,
   forced: row.forced,
-  comparison: row.comparison as Comparison | null,
+  comparison: row.comparison === null ? null : readComparison(row.comparison),
   at: row.at.toISOString(),
 });
 
@@ -72,6 +72,26 @@ async function changeProduction(
   return toModel(await tx.model.update({ where: { name: model.name }, data: { productionStack } }));
 }
 
+function requirePass(
+  { name, gate }: RegisteredModel,
+  { comparison, needsCases }: GateResult,
+): Comparison {
+  if (comparison.passed) return comparison;
+  const wanted =
+    comparison.incidents < gate.minIncidents ? 'incidents' : 'telemetry, which can be all healthy';
+  const upload = `upload newer ${wanted}, and name that dataset with "forewarn model gate ${name} --dataset NAME"`;
+  const remedy = gate.dataset
+    ? upload
+    : `let a monitor of this model record for longer, or ${upload}`;
+  throw new UnprocessableError(
+    `the gate refuses version ${comparison.candidateVersion} of "${name}": ${comparison.refusals.join('; ')}. ` +
+      (needsCases
+        ? `To give it more to judge on, ${remedy}.`
+        : `Version ${comparison.productionVersion} stays in production.`),
+    { comparison },
+  );
+}
+
 /**
  * Puts a version in production, unless it is there already. The gate's result is only looked up
  * here, for the version that is in production under the lock; if it has none, TaskNeeded is thrown.
@@ -90,19 +110,11 @@ export async function promote(
 
   if (model.productionVersion !== null) {
     const production = await getVersion(tx, name, model.productionVersion);
-    const contest = { candidate, production, policy: model.gate, codeVersion };
-    const comparison = await (force ? compareIfReplayed : compare)(tx, contest);
-    if (!force && !comparison!.passed)
-      throw new UnprocessableError(
-        `the gate refuses version ${version} of "${name}": ${comparison!.refusals.join('; ')}. ` +
-          (comparison!.incidents < model.gate.minIncidents
-            ? `Name a dataset with newer incidents ("forewarn model gate ${name} --dataset NAME")`
-            : `See "forewarn model gate ${name}" for its settings`) +
-          ', or force it with a reason.',
-        { comparison },
-      );
-    change.comparison = comparison ?? undefined;
-    change.forced = !comparison?.passed;
+    const question = { candidate, production, policy: model.gate, codeVersion };
+    change.comparison = force
+      ? (await findReplay(tx, question)).comparison
+      : requirePass(model, await compare(tx, question));
+    change.forced = !change.comparison?.passed;
   }
   const changed = await changeProduction(tx, row, [...row.productionStack, version], change);
   return { ...changed, comparison: change.comparison ?? null };

@@ -153,9 +153,9 @@ async function endGateJob(name, version, outcome) {
 }
 
 function replayed(warned) {
-  const production = { warned: 0.9, hit1: 1, falseAlarmsPerHour: 0, falseCriticalsPerHour: 0 };
-  const figures = { production, candidate: { ...production, warned } };
-  return { kind: 'succeeded', artifact: 'a', summary: { cases: 9, incidents: 8, figures } };
+  const figures = { warned: { production: 0.9, candidate: warned, loss: 0.9 - warned, noise: 0 } };
+  const summary = { sources: ['labelled'], cases: 9, incidents: 8, healthyHours: 1, figures };
+  return { kind: 'succeeded', artifact: 'a', summary };
 }
 
 test('a regression is refused unless forced, and the history keeps what the gate found', async () => {

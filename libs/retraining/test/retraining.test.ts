@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { candidateRequestSchema, resolveConfig } from '@forewarn/contracts';
 import * as live from '@forewarn/live';
-import { getExperiment } from '@forewarn/orchestration';
-import { runPipeline, SCIENCE_HASH, STAGES } from '@forewarn/pipeline';
+import { getExperiment, requestTask } from '@forewarn/orchestration';
+import { runPipeline, SCIENCE_HASH, STAGES, TASKS } from '@forewarn/pipeline';
 import { getVersion, promote, registerImport, storeGraph } from '@forewarn/registry';
 import { parseModelFile, serialiseModel } from '@forewarn/scoring';
 import { writeCase, writeDataset } from '@forewarn/simulator';
-import { openFolderArtifacts } from '@forewarn/store';
+import { openFolderArtifacts, restoreDatasetFiles } from '@forewarn/store';
 import { formatTime, readCase } from '@forewarn/telemetry';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { range } from 'd3-array';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { requestScheduled, startQueued } from '../src/candidates.ts';
-import { listCandidates, recordDataset, requestCandidate } from '../src/index.ts';
+import { listCandidates, recordDataset, recordForGate, requestCandidate } from '../src/index.ts';
 
 const { db } = await testDatabase();
 const artifacts = await openFolderArtifacts(folderWith());
@@ -138,4 +138,43 @@ describe('retraining', () => {
     const wrong = candidateRequestSchema.parse({ kind: 'retrain', config: { epochs: 1 } });
     await expect(requestCandidate(db, name, wrong, 'test')).rejects.toThrow(/unknown key "epochs"/);
   });
+});
+
+test('the gate judges on what a monitor recorded after both versions, and a repeated call keeps its job', async () => {
+  const name = await monitorWith(range(400).map((i) => i % FAULT_AT));
+  const { artifact, config } = await getVersion(db, name, 1);
+  const file: any = { artifact, config, graphArtifact: await storeGraph(artifacts, trained.graph) };
+  await db.$transaction((tx) => registerImport(tx, name, file, 'test'));
+  const createdAt = new Date(1000 * (times[0]! + 5 * 300));
+  await db.modelVersion.updateMany({ where: { modelName: name }, data: { createdAt } });
+  const requester = { actor: 'test', codeVersion: 'c' };
+  async function neededJob() {
+    await recordForGate(stores, name, 2, requester);
+    const promoting = db.$transaction((tx) => promote(tx, name, { version: 2 }, requester));
+    return (await promoting.catch((error) => error)).request;
+  }
+  const recordings = { where: { name: `${name}-for-gate` } };
+  const [request] = await Promise.all([neededJob(), neededJob()]);
+  expect(await db.datasetVersion.count(recordings)).toBe(1);
+
+  const labelled = folderWith();
+  await restoreDatasetFiles(artifacts, request.datasetArtifact, labelled);
+  const { summary }: any = await TASKS.gate({
+    models: { candidate: trained, production: trained },
+    datasetDirs: { labelled },
+    sources: request.inputs.sources,
+    onProgress() {},
+  });
+  expect(summary.healthyHours * 3600).toBeGreaterThan(300);
+  expect(summary.healthyHours * 3600).toBeLessThan(500);
+
+  const { id } = await db.$transaction((tx) => requestTask(tx, request));
+  const anHourAgo = new Date(Date.now() - 3600_000);
+  await db.monitor.update({ where: { name }, data: { createdAt: anHourAgo } });
+  await db.datasetVersion.updateMany({ ...recordings, data: { createdAt: anHourAgo } });
+  await neededJob();
+  expect(await db.datasetVersion.count(recordings)).toBe(1);
+  await db.job.update({ where: { id }, data: { status: 'failed', finishedAt: anHourAgo } });
+  await neededJob();
+  expect(await db.datasetVersion.count(recordings)).toBe(2);
 });

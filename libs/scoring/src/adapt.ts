@@ -14,6 +14,15 @@ import {
 import { max } from 'd3-array';
 import type { TrainedModel } from './model-file.ts';
 
+/** Whether the model takes two lists of services to be of one system. */
+export const isSameSystem = (
+  { scoring }: TrainedModel,
+  some: string[],
+  others: string[],
+): boolean =>
+  some.filter((service) => others.includes(service)).length >=
+  scoring.adaptation.sharedServices * Math.min(some.length, others.length);
+
 export const systemNames = ({ features }: TrainedModel): string =>
   features.systems.map(({ name }) => name).join(', ');
 
@@ -69,9 +78,7 @@ export function recognise(model: TrainedModel, recording: Recording): TrainedMod
   const { systems, expected, global } = model.features;
   const present = servicesOf(openingOf(model, recording).series);
   const shared = (services: string[]): number => services.filter((s) => present.includes(s)).length;
-  const fits = (services: string[]): boolean =>
-    shared(services) >=
-    model.scoring.adaptation.sharedServices * Math.min(services.length, present.length);
+  const fits = (services: string[]): boolean => isSameSystem(model, services, present);
   // Z-scores are of named services, so there is no other system to turn them to.
   if (systems.length === 0) return global || fits(expected.services) ? model : undefined;
 

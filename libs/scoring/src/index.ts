@@ -1,4 +1,4 @@
-export { forNewSystem, forSystem, recognise } from './adapt.ts';
+export { forNewSystem, forSystem, isSameSystem, recognise } from './adapt.ts';
 export {
   alarmTiming,
   applyPolicy,

@@ -10,6 +10,7 @@ export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
 export { Problems } from './problems.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
+  inNameOrder,
   servicesOf,
   sliceRecording,
   type Channel,

@@ -29,6 +29,7 @@ import {
   rollBack,
   setGate,
 } from '@forewarn/registry';
+import { recordForGate } from '@forewarn/retraining';
 import { z } from 'zod';
 import { afterTask } from '../after-task.ts';
 import { del, get, post, put, type Route, type Services } from '../route.ts';
@@ -131,10 +132,12 @@ export function modelRoutes(services: Services): Route[] {
         reply: promoteReplySchema,
         mayWait: true,
       },
-      (call) =>
-        afterTask(services, call, 0, (tx) =>
-          promote(tx, call.params.name, call.body, { actor: call.actor, codeVersion }),
-        ),
+      async (call) => {
+        const { params, body } = call;
+        const requester = { actor: call.actor, codeVersion };
+        if (!body.force) await recordForGate(services, params.name, body.version, requester);
+        return afterTask(services, call, 0, (tx) => promote(tx, params.name, body, requester));
+      },
     ),
     post(
       '/models/:name/rollback',

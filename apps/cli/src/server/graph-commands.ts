@@ -76,9 +76,9 @@ function nextStep(
   if (graphDataset === dataset || nameOf(graphDataset) !== nameOf(gate.dataset ?? dataset))
     return `To use it: ${promote}`;
   return [
-    `Its graph was fitted on ${graphDataset}, so the gate can no longer count those cases as unseen.`,
-    `Give the gate newer incidents: forewarn model gate ${model} --dataset NAME`,
-    `Then: ${promote} (or, without them, add --force --reason "why")`,
+    `Its graph was fitted on ${graphDataset}, so the gate cannot count those cases as unseen.`,
+    `Give the gate newer telemetry: forewarn model gate ${model} --dataset NAME`,
+    `Then: ${promote}`,
   ].join('\n');
 }
 

@@ -4,13 +4,12 @@ import {
   isReason,
   productionQuerySchema,
   type Comparison,
-  type GatePolicy,
   type RegisteredModel,
   type RollbackRequest,
 } from '@forewarn/contracts';
 import { InvalidArgumentError, type Command } from 'commander';
-import { formatFigure } from '../figures-table.ts';
 import { formatTable } from '../table.ts';
+import { formatComparison, formatGate } from './gate-tables.ts';
 import { withJobProgress } from './job-progress.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { integerBetween, MAX_VERSION, parseVersion } from './serve-options.ts';
@@ -32,21 +31,6 @@ const toRequest = ({ expectedVersion, reason }: ChangeOptions): RollbackRequest 
 
 const inProduction = (model: RegisteredModel): string =>
   `${model.name} version ${model.productionVersion} is in production.`;
-
-function formatComparison(comparison: Comparison): string {
-  const { candidateVersion, productionVersion, dataset, cases, incidents, figures } = comparison;
-  const table = formatTable(
-    ['', `version ${productionVersion}`, `version ${candidateVersion}`, 'tolerance', ''],
-    figures.map(({ name, production, candidate, tolerance, verdict }) => [
-      name,
-      formatFigure(production),
-      formatFigure(candidate),
-      tolerance,
-      verdict,
-    ]),
-  );
-  return `On ${cases} cases (${incidents} incidents) of ${dataset ?? 'no dataset'} that neither version was fitted on:\n\n${table}\n`;
-}
 
 async function promote(name: string, version: number, options: ChangeOptions): Promise<void> {
   if (options.force && !isReason(options.reason))
@@ -105,16 +89,11 @@ function collectTolerance(
   return { ...earlier, [figure]: value === 'off' ? undefined : Number(value) };
 }
 
-function formatGate({ dataset, minIncidents, tolerances }: GatePolicy): string {
-  const table = formatTable(['figure', 'may be worse by'], Object.entries(tolerances));
-  return `The gate needs ${minIncidents} unseen incidents of ${dataset ?? "the candidate's dataset"}.\n\n${table}`;
-}
-
 async function gate(name: string, options: GateOptions): Promise<void> {
   const { dataset, minIncidents, tolerance, reset } = options;
   const client = await connect();
   let policy = (await (reset ? client.setGate(name, {}) : client.getModel(name))).gate;
-  if (dataset || minIncidents || tolerance)
+  if (dataset || minIncidents !== undefined || tolerance)
     ({ gate: policy } = await client.setGate(name, {
       dataset: dataset ?? policy.dataset,
       minIncidents: minIncidents ?? policy.minIncidents,
@@ -151,8 +130,8 @@ export function addPromotionCommands(model: Command): void {
     )
     .action(history);
   resultCommand(model, 'gate <name>', "show or change the promotion gate's settings")
-    .option('--dataset <name>', 'the labelled cases to compare on')
-    .option('--min-incidents <n>', 'refuse with fewer unseen incidents', integerBetween(1, 100_000))
+    .option('--dataset <name>', 'compare on this dataset alone')
+    .option('--min-incidents <n>', 'refuse with fewer unseen incidents', integerBetween(0, 100_000))
     .option(
       '--tolerance <figure=loss>',
       'how much worse a figure may be, or "off" (repeatable)',

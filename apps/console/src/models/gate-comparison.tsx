@@ -1,23 +1,46 @@
-import type { Comparison } from '@forewarn/contracts';
+import { describePlantedSize, type ComparedFigure, type Comparison } from '@forewarn/contracts';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { FIGURE_LABELS, formatScore } from '../evaluation/figures.ts';
-import { formatCount } from '../format.ts';
+import { formatCount, formatFigure } from '../format.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { asSentence, Notice } from '../widgets/states.tsx';
 import { Status } from '../widgets/values.tsx';
 
+interface Row extends ComparedFigure, Partial<Pick<Comparison['planted'][number], 'warnsAt'>> {
+  name: string;
+  label: string;
+  describeSize?(size: number | null): string;
+}
+
+const PLANTED_LABELS: Record<Comparison['planted'][number]['name'], string> = {
+  latency: 'Planted latency faults warned of',
+  errors: 'Planted errors warned of',
+  resources: 'Planted resource faults warned of',
+  delaySeconds: 'Median delay on planted faults (s)',
+};
+
+const rowsOf = ({ figures, planted }: Comparison): Row[] => [
+  ...figures.map((row) => ({ ...row, label: FIGURE_LABELS[row.name] })),
+  ...planted.map(({ name, ...row }) => ({
+    ...row,
+    name,
+    label: PLANTED_LABELS[name],
+    describeSize:
+      name === 'delaySeconds'
+        ? undefined
+        : (size: number | null) => describePlantedSize(name, size),
+  })),
+];
+
+function formatValue(row: Row, role: 'candidate' | 'production'): string {
+  const size = row[role] !== null && row.describeSize?.(row.warnsAt![role]);
+  return formatScore(row.name, row[role]) + (size ? ` (${size})` : '');
+}
+
 export function GateComparison({ comparison }: { comparison: Comparison }): ReactNode {
-  const {
-    passed,
-    refusals,
-    candidateVersion,
-    productionVersion,
-    dataset,
-    cases,
-    incidents,
-    figures,
-  } = comparison;
+  const { passed, refusals, candidateVersion, productionVersion } = comparison;
+  const { datasets, cases, incidents, healthyHours } = comparison;
   return (
     <Stack gap="xs">
       <Notice
@@ -27,30 +50,33 @@ export function GateComparison({ comparison }: { comparison: Comparison }): Reac
         {refusals.map((refusal) => (
           <div key={refusal}>{asSentence(refusal)}</div>
         ))}
-        {dataset && (
+        {cases > 0 && (
           <Text size="xs" c="dimmed">
-            On {formatCount(cases, 'case')} of {dataset} that neither version trained on, with{' '}
-            {formatCount(incidents, 'incident')}.
+            On {formatCount(cases, 'case')} of {datasets.join(' and ')} that neither version trained
+            on, with {formatCount(incidents, 'incident')}
+            {healthyHours !== null && ` and ${formatFigure(healthyHours, 1)} healthy hours`}. A
+            figure has regressed if it is worse by more than both its tolerance and its noise.
           </Text>
         )}
       </Notice>
       <DataTable
         name={`comparison-${productionVersion}-${candidateVersion}`}
-        rows={cases > 0 ? figures : []}
+        rows={cases > 0 ? rowsOf(comparison) : []}
         rowKey={({ name }) => name}
         columns={[
-          { title: 'Figure', cell: ({ name }) => FIGURE_LABELS[name] },
+          { title: 'Figure', cell: ({ label }) => label },
           {
             title: `Production, v${productionVersion}`,
             kind: 'numeric',
-            cell: ({ name, production }) => formatScore(name, production),
+            cell: (row) => formatValue(row, 'production'),
           },
           {
             title: `Candidate, v${candidateVersion}`,
             kind: 'numeric',
-            cell: ({ name, candidate }) => <b>{formatScore(name, candidate)}</b>,
+            cell: (row) => <b>{formatValue(row, 'candidate')}</b>,
           },
-          { title: 'May be worse by', kind: 'numeric', cell: ({ tolerance }) => tolerance },
+          { title: 'Tolerance', kind: 'numeric', cell: ({ tolerance }) => tolerance },
+          { title: 'Noise', kind: 'numeric', cell: ({ name, noise }) => formatScore(name, noise) },
           { title: 'Verdict', kind: 'numeric', cell: ({ verdict }) => <Status of={verdict} /> },
         ]}
       />

@@ -78,10 +78,12 @@ function PromoteForm({
       {refusal && (
         <>
           <GateComparison comparison={refusal} />
-          {refusal.incidents < model.gate.minIncidents && (
+          {(refusal.cases === 0
+            ? refusal.figures.length > 0
+            : refusal.incidents < model.gate.minIncidents) && (
             <Text size="sm">
-              Upload newer incidents, and name them with{' '}
-              <Code>forewarn model gate {name} --dataset NAME</Code>.
+              Let a monitor of this model record for longer, or upload newer cases and name them
+              with <Code>forewarn model gate {name} --dataset NAME</Code>.
             </Text>
           )}
           <Checkbox

@@ -93,7 +93,7 @@ export function VersionsTab(): ReactNode {
       >
         <Facts
           items={{
-            Cases: `Those of ${gate.dataset ?? "the candidate's dataset"} that neither trained on, with at least ${formatCount(gate.minIncidents, 'incident')}`,
+            Cases: `Those of ${gate.dataset ?? "the monitors' recordings and both versions' datasets"} that neither trained on${gate.minIncidents ? `, with at least ${formatCount(gate.minIncidents, 'incident')}` : ''}`,
             ...Object.fromEntries(
               Object.entries(gate.tolerances).map(([figure, tolerance]) => [
                 FIGURE_LABELS[figure as ScoreName],

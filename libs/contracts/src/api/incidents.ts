@@ -74,7 +74,7 @@ export const incidentQuerySchema = pageQuerySchema.extend({
 });
 export type IncidentQuery = Omit<z.output<typeof incidentQuerySchema>, 'limit' | 'cursor'>;
 
-const stretch = z.strictObject({
+export const stretchSchema = z.strictObject({
   from: givenTimeSchema.optional(),
   to: givenTimeSchema.optional(),
   healthyHours: z.number().min(0).max(8760).default(24).describe('The latest are taken.'),
@@ -87,9 +87,9 @@ const stretch = z.strictObject({
       'Left out after a recovery. By default as long as the incident took, from 1 to 30 minutes.',
     ),
 });
-export type Stretch = z.output<typeof stretch>;
+export type Stretch = z.output<typeof stretchSchema>;
 
-export const recordedDatasetRequestSchema = stretch.extend({
+export const recordedDatasetRequestSchema = stretchSchema.extend({
   name: nameSchema,
   include: datasetRefSchema.optional().describe('A dataset whose cases are added.'),
 });
@@ -97,7 +97,7 @@ export type RecordedDatasetRequest = z.input<typeof recordedDatasetRequestSchema
 
 const candidateKind = z.enum(['retrain', 'graph-refresh']);
 
-export const candidateRequestSchema = stretch.extend({
+export const candidateRequestSchema = stretchSchema.extend({
   kind: candidateKind,
   model: nameSchema.optional().describe("Whose next version it is. By default the monitor's."),
   config: z

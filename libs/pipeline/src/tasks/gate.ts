@@ -1,7 +1,18 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Figures, GateReplay } from '@forewarn/contracts';
-import { isForFitting, type Case, type Dataset } from '@forewarn/dataset';
-import { figuresOf, replayedCase } from '@forewarn/evaluation';
+import type { GateReplay } from '@forewarn/contracts';
+import { hasFailure, healthyPart } from '@forewarn/dataset';
+import {
+  outcomesOf,
+  pairedScores,
+  pairedSensitivity,
+  planPlantings,
+  plantedFaultSeconds,
+  replayedCase,
+  replayPlanting,
+  type CaseOutcome,
+  type Delays,
+  type Pair,
+} from '@forewarn/evaluation';
+import { warmUpSeconds } from '@forewarn/features';
 import {
   forNewSystem,
   forSystem,
@@ -9,28 +20,21 @@ import {
   recognise,
   type TrainedModel,
 } from '@forewarn/scoring';
-import { preprocess } from '../preprocess.ts';
-import { readCasesFor, type Task } from './task.ts';
+import { max, sum } from 'd3-array';
+import { findGateCases, type GateCase } from './gate-cases.ts';
+import type { Task } from './task.ts';
 
-/**
- * A fingerprint finds a case under any name, but changes if the case gains rows or logs. Within one
- * dataset, its name finds it then.
- */
-function unseenBy(model: TrainedModel, cases: Case[], byName: boolean): Map<string, Case> {
-  const fitted = model.cases.filter(isForFitting);
-  const fingerprints = new Set(fitted.map((c) => c.fingerprint));
-  const names = new Set(byName ? fitted.map((c) => c.name) : []);
-  const unseen = cases.filter((c) => !fingerprints.has(c.fingerprint) && !names.has(c.name));
-  return new Map(unseen.map((c) => [c.name, c]));
-}
+/** Fewer real failures than this say too little about what a model can detect. */
+const ENOUGH_FAILURES = 5;
+const ROLES = ['candidate', 'production'] as const;
 
-function modelFor(model: TrainedModel, c: Case, { systems }: Dataset): TrainedModel {
-  if (model.features.systems.some(({ name }) => name === c.system))
-    return forSystem(model, c.system);
-  const { entry, dependencies } = systems.find(({ name }) => name === c.system)!;
+function modelFor(model: TrainedModel, c: GateCase, role: keyof Pair<unknown>): TrainedModel {
+  const { name, entry, dependencies } = c.system;
+  const { recording } = c[role];
+  if (model.features.systems.some((system) => system.name === name)) return forSystem(model, name);
   return (
-    recognise(model, c.recording) ??
-    forNewSystem(model, c.recording, { entryServices: entry.services, calls: dependencies })
+    recognise(model, recording) ??
+    forNewSystem(model, recording, { entryServices: entry.services, calls: dependencies })
   );
 }
 
@@ -38,52 +42,67 @@ function modelFor(model: TrainedModel, c: Case, { systems }: Dataset): TrainedMo
  * Replays `candidate` and `production` on the cases that neither was fitted on. Both are judged by
  * production's labels, so that a candidate cannot pass by changing what counts as a failure.
  */
-export const gate: Task = async ({ models, datasetDirs, sameSource = [], onProgress }) => {
-  const [candidate, production] = [models.candidate!, models.production!];
-  const read = async (model: TrainedModel): Promise<Dataset> =>
-    readCasesFor(model, datasetDirs.labelled!, onProgress);
-  // A fingerprint is of a case as it was read, so each model looks for its own in its own reading.
-  const readAlike = isDeepStrictEqual(
-    preprocess.reads(candidate.config),
-    preprocess.reads(production.config),
-  );
-  const labelled = await read(production);
-  const forProduction = unseenBy(production, labelled.cases, sameSource.includes('production'));
-  const forCandidate = unseenBy(
-    candidate,
-    (readAlike ? labelled : await read(candidate)).cases,
-    sameSource.includes('candidate'),
-  );
-  const cases = [...forProduction.values()].filter((c) => forCandidate.has(c.name));
+export const gate: Task = async (input) => {
+  const models = { candidate: input.models.candidate!, production: input.models.production! };
+  const { otherSystem, cases } = await findGateCases(models, input);
+  const labelled = cases.map((c) => c.production);
+  const both = Object.values(models);
+  const strideSeconds = max(both, (m) => m.features.plan.strideSeconds)!;
+  const timing = {
+    strideSeconds,
+    warmUpSeconds:
+      strideSeconds + max(both, (m) => warmUpSeconds(m.config, m.features.plan.stepSeconds))!,
+  };
+  const needsPlanting = labelled.filter(hasFailure).length < ENOUGH_FAILURES;
+  const plantings = needsPlanting ? planPlantings(labelled.map(healthyPart), timing) : [];
 
+  const outcomes: Pair<CaseOutcome[]> = { candidate: [], production: [] };
+  const delays: Pair<Delays[]> = { candidate: [], production: [] };
   let done = 0;
-  const total = 2 * cases.length;
-  async function measure(model: TrainedModel, readings: Map<string, Case>): Promise<Figures> {
-    const replayed = [];
-    for (const c of cases) {
-      onProgress({ done, total, message: `replay ${++done} of ${total}` });
-      const own = readings.get(c.name)!;
-      const scorer = await loadScorer(modelFor(model, own, labelled), { evidence: false });
-      replayed.push(replayedCase(c, scorer.score(c.name, own.recording)));
-      scorer.dispose();
+  const total = ROLES.length * (cases.length + plantings.length);
+  const report = (): void =>
+    input.onProgress({ done, total, message: `replay ${++done} of ${total}` });
+  for (const role of ROLES) {
+    const protocol = {
+      horizonSeconds: models.production.config.labels.horizonSeconds,
+      strideSeconds: models[role].features.plan.strideSeconds,
+    };
+    for (const [index, c] of cases.entries()) {
+      const { name, recording } = c[role];
+      const scorer = await loadScorer(modelFor(models[role], c, role), { evidence: false });
+      try {
+        report();
+        const replayed = replayedCase(c.production, scorer.score(name, recording));
+        outcomes[role].push(...outcomesOf([replayed], protocol));
+        for (const [i, planting] of plantings.entries()) {
+          if (planting.index !== index) continue;
+          report();
+          delays[role][i] = replayPlanting(recording, planting, (r) => scorer.score(name, r));
+        }
+      } finally {
+        scorer.dispose();
+      }
     }
-    const { horizonSeconds } = production.config.labels;
-    return figuresOf(replayed, {
-      horizonSeconds,
-      strideSeconds: model.features.plan.strideSeconds,
-    });
   }
 
+  const tried = delays.candidate.flatMap((each) => each ?? []);
   const summary: GateReplay = {
+    otherSystem,
+    sources: [...new Set(cases.map((c) => c.source))],
     cases: cases.length,
-    incidents: cases.filter((c) => c.incident).length,
-    figures: cases.length
-      ? {
-          candidate: await measure(candidate, forCandidate),
-          production: await measure(production, forProduction),
-        }
-      : null,
+    incidents: labelled.filter((c) => c.incident).length,
+    healthyHours: sum(outcomes.production, (o) => o.healthyHours),
+    figures: cases.length ? pairedScores(outcomes) : {},
+    planted:
+      cases.length && needsPlanting
+        ? {
+            neededSeconds: timing.warmUpSeconds + plantedFaultSeconds(timing),
+            tried: tried.length,
+            warned: tried.filter((delay) => delay !== null).length,
+            figures: pairedSensitivity(plantings, delays, timing),
+          }
+        : null,
   };
-  const report = { ...summary, caseNames: cases.map((c) => c.name) };
-  return { artifact: new TextEncoder().encode(JSON.stringify(report)), summary };
+  const details = { ...summary, caseNames: labelled.map((c) => c.name), plantings, delays };
+  return { artifact: new TextEncoder().encode(JSON.stringify(details)), summary };
 };

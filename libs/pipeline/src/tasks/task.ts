@@ -3,7 +3,7 @@ import { hasService, labelDataset, readDatasetFiles, type Dataset } from '@forew
 import type { TrainedModel } from '@forewarn/scoring';
 import type { StageOutput } from '../stage.ts';
 
-export interface TaskInput extends Pick<TaskInputs, 'sameSource'> {
+export interface TaskInput extends Pick<TaskInputs, 'sources'> {
   models: Record<string, TrainedModel>;
   /** Every task has a `labelled` one. */
   datasetDirs: Record<string, string>;
