@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { WAITING } from './tools/test/waiting.ts';
 
 const paths: Record<string, [string]> = JSON.parse(readFileSync('tsconfig.base.json', 'utf8'))
   .compilerOptions.paths;
@@ -23,9 +24,10 @@ export default defineConfig({
   },
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
-    testTimeout: 120_000,
-    expect: { poll: { timeout: 100_000 } },
-    hookTimeout: 120_000,
+    // These only end a test that hangs. The longest takes minutes on a very busy machine.
+    testTimeout: 3 * WAITING.timeout,
+    hookTimeout: 3 * WAITING.timeout,
+    expect: { poll: WAITING },
     // The tests of a real server spend much of their time waiting for it.
     maxWorkers: 3,
     // Loading TensorFlow.js, Prisma and BullMQ anew for each file would cost more than most files do.

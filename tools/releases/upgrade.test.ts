@@ -8,6 +8,7 @@ import { extract } from 'tar';
 import { afterAll, expect, test, vi } from 'vitest';
 import { startScratchDatabase } from '@forewarn/store';
 import { Deployment } from '@forewarn/servers/deployment.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import {
   BACKUP_ARCHIVE,
   modelPath,
@@ -47,7 +48,7 @@ const { replies, sentSeconds } = await (releaseCli
 const before = replies as any;
 await site.startServer(0);
 
-const until = (probe) => vi.waitUntil(probe, { timeout: 90_000, interval: 200 });
+const until = (probe) => vi.waitUntil(probe, WAITING);
 
 test(`everything in ${RELEASE}'s ${releaseCli ? 'data folder' : 'backup'} reads as it did`, async () => {
   const expected = structuredClone(before);

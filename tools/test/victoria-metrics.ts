@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { onTestFinished, vi } from 'vitest';
 import { freePort, startProcess } from '@forewarn/servers/process.ts';
+import { WAITING } from './waiting.ts';
 import { folderWith } from './folders.ts';
 
 const ALL_VALUES = 'format=__value__&match[]={__name__!=""}&end=9999999999';
@@ -19,16 +20,15 @@ export async function serveVictoriaMetrics(samples: string[]): Promise<string> {
   const server = await startProcess('victoria-metrics', flags, /started VictoriaMetrics/);
   onTestFinished(async () => void (await server.stop('SIGKILL')));
   const url = `http://${address}`;
-  const waiting = { timeout: 60_000, interval: 100 };
   const body = samples.join('\n');
   await vi.waitFor(
     () => fetch(`${url}/api/v1/import/prometheus`, { method: 'POST', body }),
-    waiting,
+    WAITING,
   );
   await vi.waitUntil(async () => {
     await fetch(`${url}/internal/force_flush`);
     const stored = await fetch(`${url}/api/v1/export/csv?${ALL_VALUES}`);
     return (await stored.text()).split('\n').length > samples.length;
-  }, waiting);
+  }, WAITING);
   return url;
 }

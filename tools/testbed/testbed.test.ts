@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { serveHttp } from '@forewarn/test/http-server.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { range } from 'd3-array';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { judge } from './alarms.ts';
@@ -22,7 +23,7 @@ test('every service exports all three signals, and a fault shows in them', async
     for (const text of Object.values(received))
       expect(SERVICES.filter((service) => text.includes(service))).toEqual(SERVICES);
     expect(received['/v1/metrics']).toContain('http.server.request.duration');
-  }, 60_000);
+  }, WAITING);
 });
 
 test.each([

@@ -19,6 +19,7 @@ import { writeDataset } from '@forewarn/simulator';
 import { startScratchDatabase } from '@forewarn/store';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { runCli, startCli } from '@forewarn/servers/cli.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const dataDir = join(dir, 'data');
@@ -68,7 +69,7 @@ async function api(path, body?) {
   return (await fetch(`${url}/api/v1${path}`, init)).json();
 }
 
-const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
+const eventually = (check) => vi.waitFor(check, WAITING);
 
 const experimentWhen = (id, expected) =>
   eventually(async () => {

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { alertTargetRequestSchema } from '@forewarn/contracts';
 import { formatTime } from '@forewarn/telemetry';
 import { serveHttp } from '@forewarn/test/http-server.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AlertBook } from '../src/alerts/alert-book.ts';
 import { requestFor } from '../src/alerts/messages.ts';
@@ -29,10 +30,7 @@ describe('alerts', () => {
   }
   function sendFrom(workers) {
     for (let i = 0; i < workers; i++) onTestFinished(live.startOutbox(db, fail).close);
-    return vi.waitFor(async () => expect(await db.delivery.count()).toBe(0), {
-      timeout: 60_000,
-      interval: 100,
-    });
+    return vi.waitFor(async () => expect(await db.delivery.count()).toBe(0), WAITING);
   }
 
   test('reach each kind of target in order, signed, once each from several workers, and after a failure', async () => {

@@ -2,13 +2,13 @@ import { text } from 'node:stream/consumers';
 import { monitorChangeSchema } from '@forewarn/contracts';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { serveVictoriaMetrics, testsVictoriaMetrics } from '@forewarn/test/victoria-metrics.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { range } from 'd3-array';
 import { describe, expect, test, vi } from 'vitest';
 import { PrometheusFeed } from '../src/scoring/prometheus-feed.ts';
 import { unpackStep } from '../src/steps.ts';
 import { db, rig } from './rig.ts';
 
-const WAITING = { timeout: 60_000, interval: 20 };
 const sourceAt = (url, more = {}): any =>
   monitorChangeSchema.parse({
     source: { kind: 'prometheus', url, queries: { metrics: { depth: 'depth' } }, ...more },

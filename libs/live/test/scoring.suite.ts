@@ -8,6 +8,7 @@ import {
   restoreDatabase,
   startScratchDatabase,
 } from '@forewarn/store';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as live from '../src/index.ts';
 import { LeaseLostError, takeLease } from '../src/scoring/lease.ts';
@@ -132,13 +133,10 @@ describe('scoring', () => {
     const settings = { databaseUrl, artifactsLocation, scratchDir, publicUrl: '' };
     const scoring = live.startScoring(db, 'worker', settings, () => {});
     await vi
-      .waitFor(
-        async () => {
-          expect(await alertsOf(broken.name, 'firing')).toMatchObject([{ kind: 'scoring' }]);
-          expect((await live.getMonitor(db, sound.name)).counts.recorded).toBeGreaterThan(0);
-        },
-        { timeout: 90_000, interval: 200 },
-      )
+      .waitFor(async () => {
+        expect(await alertsOf(broken.name, 'firing')).toMatchObject([{ kind: 'scoring' }]);
+        expect((await live.getMonitor(db, sound.name)).counts.recorded).toBeGreaterThan(0);
+      }, WAITING)
       .finally(scoring.close);
     expect(await live.getMonitor(db, broken.name)).toMatchObject({
       health: [{ kind: 'scoring' }],

@@ -1,5 +1,6 @@
 import { STAGES } from '@forewarn/pipeline';
 import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   beginAttempt,
@@ -78,15 +79,15 @@ test('a config is stored to the last digit', async () => {
 
 test('a silent worker loses its job, and changes nothing when it wakes', async () => {
   const [job] = (await submit(await addEmptyDataset(db))).stages;
-  const paused = (await beginAttempt(db, job.id, 'paused'))!;
   const queue = await connectQueue();
+  const paused = (await beginAttempt(db, job.id, 'paused'))!;
+  const beatAt = (ms) =>
+    db.job.update({ where: { id: job.id }, data: { heartbeatAt: new Date(ms) } });
+  await beatAt(Date.now() + 3600_000);
   await reconcile(db, queue, { stages: STAGES, codeVersion: 'one' });
   expect(await heartbeat(db, paused)).toBe(true);
 
-  await db.job.update({
-    where: { id: job.id },
-    data: { heartbeatAt: new Date(Date.now() - 60_000) },
-  });
+  await beatAt(Date.now() - 60_000);
   await reconcile(db, queue, { stages: STAGES, codeVersion: 'one' });
   const successor = (await beginAttempt(db, job.id, 'successor'))!;
   expect(await heartbeat(db, paused)).toBe(false);
@@ -133,5 +134,5 @@ test('the reconciler delivers a job that was committed but never enqueued', asyn
   queue.consume(async (id) => void delivered.push(id));
   const [job] = (await submit(await addEmptyDataset(db))).stages;
   await reconcile(db, queue, { stages: STAGES, codeVersion: 'one' });
-  await vi.waitFor(() => expect(delivered).toContain(job.id), 30_000);
+  await vi.waitFor(() => expect(delivered).toContain(job.id), WAITING);
 });

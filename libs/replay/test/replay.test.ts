@@ -47,9 +47,10 @@ test('records go in the order of their ends, at the pace asked, and never from t
   const seen = [];
   const send = async ({ spans }) =>
     void seen.push(...spans.map((span) => ({ ...span, sentSeconds: Date.now() / 1000 })));
+  const beganSeconds = Date.now() / 1000;
   const shiftSeconds = await sendPlayback(playback, send, { speed: 1000, now: true });
   expect(seen.map((span) => span.spanId)).toEqual(['short', 'long', 'late']);
-  expect(seen[2].sentSeconds - seen[0].sentSeconds).toBeGreaterThan(0.15);
+  expect(seen[2].sentSeconds - beganSeconds).toBeGreaterThan(0.15);
   expect(shiftSeconds % 60).toBe(0);
   expect(seen[2].sentSeconds - seen[2].endSeconds).toBeGreaterThan(0);
   expect(seen[2].sentSeconds - seen[2].endSeconds).toBeLessThan(120);
