@@ -12,9 +12,22 @@ x-forewarn: &forewarn
 x-settings: &settings
   DATABASE_URL: postgresql://forewarn:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/forewarn
   REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
-  FOREWARN_ARTIFACTS: /artifacts
+  FOREWARN_ARTIFACTS: ${FOREWARN_ARTIFACTS:-/artifacts}
   FOREWARN_TOKEN: ${FOREWARN_TOKEN:?set it in .env}
   FOREWARN_URL: http://api:7470
+  # Without it, links in alerts would lead to the container's own address.
+  FOREWARN_PUBLIC_URL: ${FOREWARN_PUBLIC_URL:-http://127.0.0.1:7470}
+  # These are passed on if they are set.
+  FOREWARN_RATE_LIMIT:
+  FOREWARN_LOG_LEVEL:
+  PGOPTIONS:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_REGION:
+  AWS_DEFAULT_REGION:
+  AWS_ENDPOINT_URL:
+  AWS_ENDPOINT_URL_S3:
 
 x-probe: &probe
   interval: 10s

@@ -34,11 +34,17 @@ export function monitorGauges(registry: Registry): (live: LiveStatus | void) => 
       ]),
     ),
     pending: new Gauge(options('alert_target_pending', 'Notifications in the outbox.', ['target'])),
+    dropped: new Counter(
+      options('alert_target_dropped_total', 'Notifications that it refused for good.', ['target']),
+    ),
   };
 
   return (live) => {
     for (const metric of Object.values(all)) metric.reset();
-    for (const { name, pending } of live?.targets ?? []) all.pending.set({ target: name }, pending);
+    for (const { name, pending, dropped } of live?.targets ?? []) {
+      all.pending.set({ target: name }, pending);
+      all.dropped.inc({ target: name }, dropped);
+    }
     for (const { name: monitor, latest, health, counts, closedUntil, ...now } of live?.monitors ??
       []) {
       for (const state of monitorSchema.shape.state.options)

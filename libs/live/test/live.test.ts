@@ -5,3 +5,4 @@ await import('./health.suite.ts');
 await import('./alerts.suite.ts');
 await import('./prometheus.suite.ts');
 await import('./verdicts.suite.ts');
+await import('./outbox.suite.ts');

@@ -1,7 +1,7 @@
 // The only module that knows of BullMQ, and of whether Postgres or Redis carries it. The queue only
 // delivers job ids: what a job is, and whether it should run, is in the database.
 import { InputError } from '@forewarn/contracts';
-import { installId, type Queries } from '@forewarn/store';
+import { connectionConfig, installId, type Queries } from '@forewarn/store';
 import {
   createPostgresBackend,
   createRedisBackend,
@@ -39,9 +39,9 @@ interface Carrier {
   disconnect(): void;
 }
 
-function postgresCarrier(connectionString: string): Carrier {
+function postgresCarrier(url: string): Carrier {
   return {
-    options: { connection: { connectionString, max: 2, migrate: true } },
+    options: { connection: { ...connectionConfig(url), max: 2, migrate: true } },
     backend: createPostgresBackend as Carrier['backend'],
     isUp: () => true,
     disconnect() {},

@@ -1,6 +1,7 @@
 import { ConflictError } from '@forewarn/contracts';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Prisma, PrismaClient } from '../generated/client.ts';
+import { connectionConfig, namedSchema } from './connection.ts';
 
 export { Prisma };
 export type * as Row from '../generated/client.ts';
@@ -14,10 +15,8 @@ export type Database = PrismaClient;
 export type Queries = Prisma.TransactionClient;
 
 export function connectDatabase(url: string): Database {
-  // Prisma sends times without an offset, so the session must read them as UTC.
-  // A process that is paused inside a transaction must not keep its locks from the others.
-  const options = '-c timezone=UTC -c idle_in_transaction_session_timeout=10s';
-  const adapter = new PrismaPg({ connectionString: url, max: 5, options });
+  const config = connectionConfig(url);
+  const adapter = new PrismaPg({ ...config, max: 5 }, { schema: namedSchema(config) });
   return new PrismaClient({ adapter, transactionOptions: { maxWait: 30_000, timeout: 30_000 } });
 }
 

@@ -8,6 +8,7 @@ export {
 } from './artifacts/store.ts';
 export * from './backup-folder.ts';
 export * from './clean-up.ts';
+export { connectionConfig } from './connection.ts';
 export * from './database.ts';
 export * from './dataset-files.ts';
 export * from './datasets.ts';

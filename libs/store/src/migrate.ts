@@ -6,6 +6,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '@forewarn/contracts';
 import pg from 'pg';
+import { connectionConfig, namedSchema } from './connection.ts';
 import type { Queries } from './database.ts';
 import { packageFile } from './package-file.ts';
 
@@ -55,13 +56,24 @@ function refuseUnknown(applied: Migration[], known: Migration[]): void {
   }
 }
 
+/** Postgres passes over a schema that it cannot use, and would put the tables in the next. */
+async function requireSchema(client: pg.Client, schema: string | undefined): Promise<void> {
+  const { rows } = await client.query<{ name: string }>('SELECT current_schema() AS name');
+  if (schema && rows[0]!.name !== schema)
+    throw new InputError(
+      `search_path begins with the schema "${schema}", which is missing or closed to this user. ` +
+        'Create it, or change the options in DATABASE_URL or PGOPTIONS.',
+    );
+}
+
 /**
  * Brings the database up to date, or up to the first `count` migrations, in one transaction. Safe to
  * call from several processes.
  */
 export async function migrate(url: string, count: number = Infinity): Promise<void> {
   const migrations = readMigrations();
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
+  const config = connectionConfig(url);
+  const client = new pg.Client({ ...config, connectionTimeoutMillis: 10_000 });
   await client.connect().catch((error: NodeJS.ErrnoException) => {
     throw new InputError(
       `cannot connect to Postgres at ${client.host}:${client.port} ` +
@@ -69,7 +81,10 @@ export async function migrate(url: string, count: number = Infinity): Promise<vo
     );
   });
   try {
+    await requireSchema(client, namedSchema(config));
     await client.query('BEGIN');
+    // Neither a migration nor the wait for another process's is bound by the user's limits on queries.
+    await client.query('SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0');
     await client.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
     await client.query(CREATE_LEDGER);
     const { rows: applied } = await client.query<Migration>(

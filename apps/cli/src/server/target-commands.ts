@@ -13,13 +13,14 @@ interface TargetOptions extends JsonOption {
 
 const formatTargets = (targets: AlertTarget[]): string =>
   formatTable(
-    ['target', 'kind', 'origin', 'from', 'pending', 'last delivery', 'error'],
+    ['target', 'kind', 'origin', 'from', 'pending', 'dropped', 'last delivery', 'error'],
     targets.map((t) => [
       t.name,
       t.kind,
       t.origin,
       t.severity,
       t.pending,
+      t.dropped,
       t.deliveredAt ?? '-',
       t.error ?? '',
     ]),

@@ -33,6 +33,7 @@ export const alertTargetSchema = z.object({
   origin: z.string().describe('The rest of its URL may be a secret.'),
   severity,
   pending: z.int().describe('Notifications in the outbox.'),
+  dropped: z.int().describe('Notifications that it refused for good, since it was made.'),
   deliveredAt: timeSchema.nullable(),
   error: z.string().nullable().describe('Why the latest attempt failed, if it did.'),
 });

@@ -1,6 +1,7 @@
 // Notifications are committed with the alerts that cause them, and sent from here at least once.
 import type { Alert } from '@forewarn/contracts';
 import { repeat } from '@forewarn/orchestration';
+import { askedWaitMs } from '@forewarn/sources';
 import type { Database, Prisma, Queries } from '@forewarn/store';
 import { requestFor } from './messages.ts';
 import type { TargetSettings } from './target-settings.ts';
@@ -12,6 +13,9 @@ const CLAIM_SECONDS = 20;
 const MAX_UNDER_WAY_PER_TARGET = 10;
 /** Alertmanager notifies nobody of an alert that ends within its `group_wait`, by default 30 s. */
 const SHOWN_SECONDS = 40;
+const MAX_PAUSE_MS = 3_600_000;
+/** A wrong token or a proxy's 404 may be put right, so these are tried for about a quarter of an hour. */
+const MAX_REFUSALS = 100;
 
 export interface Notice {
   alert: Alert;
@@ -52,6 +56,7 @@ interface Claimed {
   subject: string;
   alert: Alert;
   attempts: number;
+  refusals: number;
   settings: TargetSettings;
 }
 
@@ -60,50 +65,81 @@ function claimDue(db: Queries, busyTargets: string[]): Promise<Claimed[]> {
   return db.$queryRaw<Claimed[]>`
     WITH due AS MATERIALIZED (
       SELECT id FROM "Delivery" d
-      WHERE "dueAt" <= now() AND "targetName" <> ALL(${busyTargets}::text[]) AND NOT EXISTS (
+      WHERE "dueAt" <= now() AND "targetName" <> ALL(${busyTargets}::text[])
+      AND "targetName" NOT IN (SELECT name FROM "AlertTarget" WHERE "pausedUntil" > now()) AND NOT EXISTS (
         SELECT FROM "Delivery" earlier
         WHERE earlier."targetName" = d."targetName" AND earlier.subject = d.subject AND earlier.seq < d.seq)
       ORDER BY "dueAt", seq LIMIT ${MAX_UNDER_WAY_PER_TARGET} FOR UPDATE SKIP LOCKED)
     UPDATE "Delivery" d SET attempts = attempts + 1, "dueAt" = now() + make_interval(secs => ${CLAIM_SECONDS})
     FROM due, "AlertTarget" target WHERE d.id = due.id AND target.name = d."targetName"
-    RETURNING d.id::text, d."targetName", d.subject, d.alert, d.attempts, target.settings`;
+    RETURNING d.id::text, d."targetName", d.subject, d.alert, d.attempts, d.refusals, target.settings`;
 }
 
-/** Returns why the target did not accept it, in words that hold nothing of its URL or its reply. */
-async function send({ settings, id, alert }: Claimed): Promise<string | undefined> {
-  const { url, ...request } = requestFor(settings, id, alert);
+interface Failure {
+  /** In words that hold nothing of the target's URL or its reply. */
+  error: string;
+  /** The target is up and not busy, and does not want it. */
+  isRefusal?: boolean;
+  isFinal?: boolean;
+  pauseMs?: number;
+}
+
+function failureOf({ status, headers }: Response, { settings, refusals }: Claimed): Failure {
+  const error = `it replied ${status}`;
+  if (status >= 500 || [408, 425, 429].includes(status))
+    return { error, pauseMs: askedWaitMs(headers.get('retry-after'), MAX_PAUSE_MS) };
+  // Slack answers 403 and 404 for a webhook that was revoked, or a channel that is gone.
+  const final = [400, 410, 413, 415, 422, ...(settings.kind === 'slack' ? [403, 404] : [])];
+  return final.includes(status) || refusals + 1 >= MAX_REFUSALS
+    ? { error: `${error}, so a notification was dropped`, isFinal: true }
+    : { error, isRefusal: true };
+}
+
+async function send(delivery: Claimed): Promise<Failure | undefined> {
+  const { url, ...request } = requestFor(delivery.settings, delivery.id, delivery.alert);
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await fetch(url, { method: 'POST', ...request, redirect: 'manual', signal });
     await response.body?.cancel();
-    return response.ok ? undefined : `it replied ${response.status}`;
+    return response.ok ? undefined : failureOf(response, delivery);
   } catch (error) {
     const { name, cause } = error as Error & { cause?: { code?: string } };
-    return `it cannot be reached (${cause?.code ?? name})`;
+    return { error: `it cannot be reached (${cause?.code ?? name})` };
   }
 }
 
 const retrySeconds = (attempts: number): number =>
   attempts > 100 ? 120 : Math.min(10, 2 ** (attempts - 1));
 
-async function deliver(db: Database, delivery: Claimed): Promise<void> {
-  const { id, targetName, subject, alert, attempts, settings } = delivery;
-  const error = (await send(delivery)) ?? null;
-  const wasHeldUp = attempts > 1 && alert.status === 'firing' && settings.kind === 'alertmanager';
-  if (error)
+async function recordFailure(db: Database, delivery: Claimed, failure: Failure): Promise<void> {
+  const { id, targetName, attempts } = delivery;
+  const { error, isRefusal = false, isFinal = false, pauseMs = 0 } = failure;
+  // A rate limit is the target's, so the pause holds for all that is sent to it.
+  await db.$executeRaw`
+    UPDATE "AlertTarget" SET error = ${error}, dropped = dropped + ${Number(isFinal)},
+      "pausedUntil" = greatest("pausedUntil", now() + make_interval(secs => ${pauseMs / 1000}))
+    WHERE name = ${targetName}`;
+  if (isFinal) await db.delivery.deleteMany({ where: { id } });
+  else
     await db.$executeRaw`
-      UPDATE "Delivery" SET "dueAt" = now() + make_interval(secs => ${retrySeconds(attempts)})
+      UPDATE "Delivery" SET refusals = refusals + ${Number(isRefusal)},
+        "dueAt" = now() + make_interval(secs => ${retrySeconds(attempts)})
       WHERE id = ${id}::uuid`;
-  else {
-    if (wasHeldUp)
-      await db.$executeRaw`
-        UPDATE "Delivery" SET "dueAt" = now() + make_interval(secs => ${SHOWN_SECONDS})
-        WHERE "targetName" = ${targetName} AND subject = ${subject} AND alert->>'status' = 'resolved'`;
-    await db.delivery.deleteMany({ where: { id } });
-  }
+}
+
+async function deliver(db: Database, delivery: Claimed): Promise<void> {
+  const failure = await send(delivery);
+  if (failure) return recordFailure(db, delivery, failure);
+  const { id, targetName, subject, alert, attempts, settings } = delivery;
+  const wasHeldUp = attempts > 1 && alert.status === 'firing' && settings.kind === 'alertmanager';
+  if (wasHeldUp)
+    await db.$executeRaw`
+      UPDATE "Delivery" SET "dueAt" = now() + make_interval(secs => ${SHOWN_SECONDS})
+      WHERE "targetName" = ${targetName} AND subject = ${subject} AND alert->>'status' = 'resolved'`;
+  await db.delivery.deleteMany({ where: { id } });
   await db.alertTarget.updateMany({
     where: { name: targetName },
-    data: { error, ...(!error && { deliveredAt: new Date() }) },
+    data: { error: null, deliveredAt: new Date() },
   });
 }
 

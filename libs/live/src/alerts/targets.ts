@@ -19,6 +19,7 @@ function toTarget(row: Prisma.AlertTargetGetPayload<{ include: typeof include }>
     origin: new URL(url).origin,
     severity,
     pending: row._count.deliveries,
+    dropped: row.dropped,
     deliveredAt: row.deliveredAt?.toISOString() ?? null,
     error: row.error,
   };
@@ -30,8 +31,11 @@ export async function setTarget(
   name: string,
   settings: TargetSettings,
 ): Promise<AlertTarget> {
-  await tx.delivery.updateMany({ where: { targetName: name }, data: { dueAt: new Date(0) } });
-  const update = { settings, error: null };
+  await tx.delivery.updateMany({
+    where: { targetName: name },
+    data: { dueAt: new Date(0), refusals: 0 },
+  });
+  const update = { settings, error: null, pausedUntil: null };
   const store = async (): Promise<AlertTarget> =>
     toTarget(
       await tx.alertTarget.upsert({ where: { name }, create: { name, settings }, update, include }),

@@ -121,7 +121,8 @@ export async function startGateway(db: PGlite): Promise<Gateway> {
   const { port } = server.address() as AddressInfo;
 
   return {
-    url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable`,
+    // Empty options keep out a PGOPTIONS that is meant for another server.
+    url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable&options=`,
     async run(sql) {
       const giveBack = await session.borrow();
       await db.exec(sql).finally(giveBack);
