@@ -23,7 +23,7 @@ export function withPrometheusOptions(command: Command): Command {
   return command
     .option(
       '--preset <names>',
-      'cadvisor, istio, span-metrics or service-graph; several with commas',
+      'application, cadvisor, kubeletstats, kube-state-metrics, istio, linkerd, span-metrics or service-graph; several with commas',
       repeated,
     )
     .option('--queries <file>', 'your own queries, in YAML')

@@ -173,7 +173,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
   }
   const pods = (n) => ({
     cpu: n * 0.25,
-    mem: n * 1e8,
+    mem: 1e8,
     throttling: 0.1,
     diskio: n * 300,
     socket: n * 7,

@@ -11,3 +11,12 @@ export function hashOf(text: string, seed: number): number {
   }
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
+
+/** The same in whatever order the labels come. An empty one is no label, and a bucket's bound is left out. */
+export function hashOfLabels(labels: Record<string, string>, seed: number = 0): number {
+  let sum = seed % 2 ** 52;
+  for (const name in labels)
+    if (name !== 'le' && labels[name])
+      sum = (sum + (hashOf(labels[name], hashOf(name, 0)) % 2 ** 52)) % 2 ** 52;
+  return sum;
+}

@@ -8,6 +8,17 @@ export { groupOf, type KindGroup } from './kind-groups.ts';
 export { LATENCY_KINDS, LOG_KINDS, SPAN_KINDS, SPARSE_KINDS } from './kinds.ts';
 export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
 export { Problems } from './problems.ts';
+export {
+  EXPORTERS,
+  OBJECT_LABELS,
+  REPLICA_LABELS,
+  type Exporter,
+  type Matcher,
+  type Signal,
+} from './meaning/exporters.ts';
+export { rollUpOf } from './meaning/meaning.ts';
+export { parseMetricName } from './meaning/metric-names.ts';
+export { rewritesFor } from './pod-names.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
   inNameOrder,
@@ -19,7 +30,7 @@ export {
   type SeriesKey,
 } from './recording.ts';
 export { isTimed, type LogLine, type Span } from './records.ts';
-export { serviceNamer, type Naming } from './service-names.ts';
+export { fieldKey, serviceNamer, type Naming } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
 export { Assembler, type AssemblerState } from './stream/assembler.ts';

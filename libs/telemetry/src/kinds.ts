@@ -1,36 +1,11 @@
 /**
- * The spellings of each kind of metric that mean the same thing: plain ones, then those of cAdvisor,
- * Istio, OpenTelemetry and Nezha. Other kinds keep their own name.
+ * The plain spellings of each kind of metric, and Nezha's. Exporters' names are in their own table,
+ * meaning/exporters.ts. Other kinds keep their own name.
  */
 const ALIASES: Record<string, string[]> = {
-  cpu: [
-    'cpu-usage',
-    'container-cpu-usage-seconds',
-    'process-cpu-seconds',
-    'process-cpu-time',
-    'cpuusage(m)',
-  ],
-  mem: [
-    'memory',
-    'mem-usage',
-    'memory-usage',
-    'container-memory-working-set-bytes',
-    'process-resident-memory-bytes',
-    'process-memory-usage',
-    'memoryusage(mi)',
-  ],
-  workload: [
-    'load',
-    'requests',
-    'request-rate',
-    'rps',
-    'qps',
-    'throughput',
-    'http-requests',
-    'istio-requests',
-    'traces-span-metrics-calls',
-    'podworkload(ops)',
-  ],
+  cpu: ['cpu-usage', 'cpuusage(m)'],
+  mem: ['memory', 'mem-usage', 'memory-usage', 'memoryusage(mi)'],
+  workload: ['load', 'requests', 'request-rate', 'rps', 'qps', 'throughput', 'podworkload(ops)'],
   error: ['errors', 'error-count', '5xx'],
   'error-ratio': [],
   ...Object.fromEntries(
@@ -46,6 +21,7 @@ const ALIASES: Record<string, string[]> = {
       ],
     ]),
   ),
+  'latency-mean': ['latency-avg'],
   diskio: ['disk-io'],
   socket: ['sockets'],
 };
@@ -60,7 +36,13 @@ export const kindOf = (name: string): string =>
   KIND_BY_SPELLING.get(hyphenate(name)) ?? hyphenate(name);
 
 /** Best first for judging whether users are hurt. */
-export const LATENCY_KINDS = ['latency-95', 'latency-90', 'latency-99', 'latency-50'];
+export const LATENCY_KINDS = [
+  'latency-95',
+  'latency-90',
+  'latency-99',
+  'latency-50',
+  'latency-mean',
+];
 
 /** Exporters create these series at the first error, so their absence under traffic means zero. */
 export const SPARSE_KINDS = new Set(['error', 'error-ratio']);

@@ -161,12 +161,8 @@ async function readFiles(
         metricExtents.filter((other) => other !== extent),
         MAX_PAUSE_SECONDS,
       );
-  const nameInMetrics = serviceNamer(options, [], note);
-  const raw = [...wide, ...store.finish()].flatMap((series) => {
-    const service = nameInMetrics(series.service);
-    return service ? { ...series, service } : [];
-  });
-  const metrics = rollUpMetrics(raw, options.mapping, path, note);
+  const raw = [...wide, ...store.finish()];
+  const metrics = rollUpMetrics(raw, options.mapping, serviceNamer(options, [], note), path, note);
 
   const binSeconds = Math.max(options.stepSeconds, Math.round(metrics?.stepSeconds ?? 0));
   const known = metrics ? servicesOf(metrics.series) : [...options.knownServices];

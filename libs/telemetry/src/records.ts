@@ -7,8 +7,17 @@ export interface MetricSource {
   service: string;
   metric: string;
   labels: Labels;
-  /** Where the source declares it. A `rate` is a count per second, and so adds up across pods. */
-  type?: 'gauge' | 'counter' | 'rate';
+  /** Where the source declares it. A `delta` is a count since the point before. */
+  type?: 'gauge' | 'counter' | 'delta';
+  /** Where the source declares one. */
+  unit?: string;
+  /** In the place of these labels, so that a histogram's parts can share the rest. */
+  le?: string;
+  quantile?: string;
+  /** A hash of the OTLP resource that sent it. */
+  writer?: number;
+  /** Whether the user said which its service is, so that no exporter's labels override it. */
+  isServiceStated?: boolean;
 }
 
 export interface RawSeries extends MetricSource {
@@ -16,6 +25,8 @@ export interface RawSeries extends MetricSource {
   times: Float64Array;
   /** Doubles, since a large counter's increase is lost in a float. NaN is missing. */
   values: Float64Array;
+  /** When each sample's count began, where the source says so. */
+  starts?: Float64Array;
 }
 
 export type Level = 'info' | 'warning' | 'error';
@@ -49,7 +60,7 @@ const MAX_SPAN_SECONDS = 30 * 86_400;
 export const isTimed = ({ endSeconds, durationSeconds }: Span): boolean =>
   endSeconds >= 0 && durationSeconds >= 0 && durationSeconds <= MAX_SPAN_SECONDS;
 
-export type SampleSink = (timeSeconds: number, value: number) => void;
+export type SampleSink = (timeSeconds: number, value: number, startSeconds?: number) => void;
 
 /** A signal with no receiver is passed over. */
 export interface Receivers {

@@ -2,18 +2,12 @@ import { stripVTControlCharacters } from 'node:util';
 import { InputError } from '@forewarn/contracts';
 import { group } from 'd3-array';
 import { lookUp, type Mapping } from './mapping.ts';
+import { withoutPodSuffix, workloadOf } from './pod-names.ts';
 import type { Labels } from './records.ts';
 
 const MAX_NAMES = 100_000;
 const MAX_NAME_CHARACTERS = 253;
 const MAX_CACHED_KEYS = 1000;
-const POD_FIELD = /pod(name)?$/;
-
-/** Kubernetes makes suffixes without vowels, so they are not mistaken for words. */
-const GENERATED = '[bcdfghjklmnpqrstvwxz2456789]';
-const DEPLOYMENT_SUFFIX = new RegExp(`-${GENERATED}{6,10}-${GENERATED}{5}$`);
-/** A DaemonSet's or StatefulSet's suffix could end a service's name too, so only a pod's loses it. */
-const POD_SUFFIX = new RegExp(`(-${GENERATED}{6,10})?-${GENERATED}{5}$|-\\d{1,4}$`);
 
 /** Labels, attributes and columns that name a service, best first, as `fieldKey` spells them. */
 export const SERVICE_FIELDS = [
@@ -25,27 +19,28 @@ export const SERVICE_FIELDS = [
   'appkubernetesioname',
   'deployment',
   'k8sdeploymentname',
+  'k8sstatefulsetname',
+  'k8sdaemonsetname',
+  'k8scronjobname',
   'podname',
   'pod',
   'k8spodname',
   'kubernetespodname',
   'containername',
   'container',
+  'exportedjob',
   'job',
 ];
 
 /** `service.name`, `Service Name` and `serviceName` are one field. */
 export const fieldKey = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-export const isPodField = (name: string): boolean => POD_FIELD.test(fieldKey(name));
-
-export const serviceOfPod = (pod: string): string =>
-  pod.trim().toLowerCase().replace(POD_SUFFIX, '');
+export const isPodField = (name: string): boolean => /pod(name)?$/.test(fieldKey(name));
 
 /** Every point of a live stream is looked up, and its labels have the same few names. */
 const keyCache = new Map<string, string>();
 
-function cachedFieldKey(name: string): string {
+export function cachedFieldKey(name: string): string {
   let key = keyCache.get(name);
   if (key !== undefined) return key;
   key = fieldKey(name);
@@ -59,12 +54,16 @@ export function serviceOfLabels(labels: Labels, preferred: string[] = []): strin
   const fields = preferred.length
     ? [...preferred.map(fieldKey), ...SERVICE_FIELDS]
     : SERVICE_FIELDS;
-  let [best, value] = [Infinity, ''];
+  let [best, key, value] = [Infinity, '', ''];
   for (const name in labels) {
-    const rank = fields.indexOf(cachedFieldKey(name));
-    if (rank >= 0 && rank <= best && labels[name]) [best, value] = [rank, labels[name]];
+    const text = labels[name];
+    const place = fields.indexOf(cachedFieldKey(name));
+    if (place < 0 || !text) continue;
+    // What an OpenTelemetry SDK calls a service that was given no name.
+    const rank = text.startsWith('unknown_service') ? fields.length : place;
+    if (rank <= best) [best, key, value] = [rank, fields[place]!, text];
   }
-  return value && POD_FIELD.test(fields[best]!) ? serviceOfPod(value) : value;
+  return workloadOf(key, value);
 }
 
 export interface Naming {
@@ -92,7 +91,7 @@ export function serviceNamer(
       .replace(/[\p{Cc}\p{Cs}]|\.\s*$/gu, '')
       .trim()
       .toLowerCase();
-    const plain = spelled.replace(DEPLOYMENT_SUFFIX, '');
+    const plain = withoutPodSuffix(spelled);
     const alias = lookUp(mapping.aliases, spelled) ?? lookUp(mapping.aliases, plain);
     const alike = byStem.get(stemOf(plain));
     const service = alias ?? (alike?.length === 1 ? alike[0]! : plain);

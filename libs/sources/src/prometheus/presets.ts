@@ -1,4 +1,26 @@
+// Writes each preset's queries from the table of exporters, so that they mean what files and OTLP do.
 import { InputError } from '@forewarn/contracts';
+import {
+  EXPORTERS,
+  OBJECT_LABELS,
+  parseMetricName,
+  REPLICA_LABELS,
+  rollUpOf,
+  type Exporter,
+  type Signal,
+} from '@forewarn/telemetry';
+import { group, groups } from 'd3-array';
+import {
+  aggregate,
+  differs,
+  either,
+  matches,
+  quote,
+  relabel,
+  together,
+  withFirst,
+  withService,
+} from './promql.ts';
 import type { QuerySet } from './queries.ts';
 
 export interface PresetScope {
@@ -10,175 +32,12 @@ export interface PresetScope {
   labels: Record<string, string>;
 }
 
-/** PromQL that fits the scope. */
-interface Terms {
-  select(metric: string, ...matchers: string[]): string;
-  rate(metric: string, ...matchers: string[]): string;
-}
+/** Not `service`, which is one of the labels that it is made from. */
+const SERVICE = 'svc';
+const PERCENTILES = [50, 90];
+const PRESETS = group(EXPORTERS, ({ name, preset }) => preset ?? name);
 
-interface Preset {
-  namespaceLabel?: string;
-  /** Each gives a series per value of the label `service`. */
-  metrics(terms: Terms): Record<string, string>;
-  calls?(terms: Terms): string;
-}
-
-/** Every JSON string is a PromQL string with the same meaning. */
-const quote = (text: string): string => JSON.stringify(text);
-const either = (alternatives: string[]): string => alternatives.map((a) => `(${a})`).join(' or ');
-const copyLabel = (vector: string, to: string, from: string, pattern: string = '(.*)'): string =>
-  `label_replace(${vector}, "${to}", "$1", "${from}", ${quote(pattern)})`;
-const callsBy = (vector: string, caller: string, callee: string): string =>
-  `sum by (caller, callee) (${copyLabel(copyLabel(vector, 'caller', caller), 'callee', callee)})`;
-
-/** One way in which requests are counted: rates per series, before any summing. */
-interface Requests {
-  serviceLabel: string;
-  all: string;
-  failed: string;
-  /** Each histogram that may exist, with how many of its unit make a second. */
-  buckets: [rates: string, perSecond: number][];
-}
-
-/** Rate, errors and duration. For each service, the first way of counting that knows it is used. */
-function requestMetrics(ways: Requests[]): Record<string, string> {
-  const each = (vector: (way: Requests, sum: (rates: string) => string) => string): string =>
-    either(
-      ways.map((way) => {
-        const sum = (rates: string): string => `sum by (${way.serviceLabel}) (${rates})`;
-        return `max by (service) (${copyLabel(vector(way, sum), 'service', way.serviceLabel)})`;
-      }),
-    );
-  const latency = (share: number): string =>
-    each(({ buckets, serviceLabel }) =>
-      either(
-        buckets.map(
-          ([rates, perSecond]) =>
-            `histogram_quantile(${share}, sum by (${serviceLabel}, le) (${rates})) / ${perSecond}`,
-        ),
-      ),
-    );
-  return {
-    workload: each(({ all }, sum) => sum(all)),
-    // A counter of errors does not exist until the first one.
-    error: each(({ all, failed }, sum) => `${sum(failed)} or 0 * ${sum(all)}`),
-    'latency-50': latency(0.5),
-    'latency-90': latency(0.9),
-  };
-}
-
-/** Kubernetes makes its suffixes of these characters, so that they spell no words. */
-const RANDOM = '[bcdfghjklmnpqrstvwxz2456789]';
-/** The pods of a Deployment, a CronJob, a DaemonSet and a StatefulSet; or else a bare pod. */
-const POD = `(.+?)(?:-${RANDOM}{6,10}-${RANDOM}{5}|-\\d{8,}-${RANDOM}{5}|-${RANDOM}{5}|-\\d+)?`;
-
-const cadvisor: Preset = {
-  namespaceLabel: 'namespace',
-  metrics({ select, rate }) {
-    // A series with no container is the pod's total, and would count everything twice.
-    const own = ['pod!=""', 'container!~"|POD|istio-proxy|istio-init"'];
-    const sum = (vector: string): string =>
-      `sum by (service) (${copyLabel(vector, 'service', 'pod', POD)})`;
-    const total = (counter: string): string => sum(rate(counter, ...own));
-    // After a restart, the old container's last value lingers beside the new one's.
-    const level = (gauge: string): string =>
-      sum(`max by (namespace, pod, container) (${select(gauge, ...own)})`);
-    return {
-      cpu: total('container_cpu_usage_seconds_total'),
-      mem: level('container_memory_working_set_bytes'),
-      throttling: `${total('container_cpu_cfs_throttled_periods_total')} / ${total('container_cpu_cfs_periods_total')}`,
-      diskio: `${total('container_fs_reads_bytes_total')} + ${total('container_fs_writes_bytes_total')}`,
-      socket: level('container_sockets'),
-    };
-  },
-};
-
-/** Unknown, deadline exceeded, unimplemented, internal, unavailable and data loss. */
-const GRPC_SERVER_ERRORS = '2|4|12|13|14|15';
-
-const istio: Preset = {
-  namespaceLabel: 'destination_workload_namespace',
-  metrics({ rate }) {
-    const reportedBy = (serviceLabel: string, ...side: string[]): Requests => ({
-      serviceLabel,
-      all: rate('istio_requests_total', ...side),
-      failed: either([
-        rate('istio_requests_total', ...side, 'response_code=~"5.."'),
-        rate('istio_requests_total', ...side, `grpc_response_status=~"${GRPC_SERVER_ERRORS}"`),
-      ]),
-      buckets: [[rate('istio_request_duration_milliseconds_bucket', ...side), 1000]],
-    });
-    // Both proxies report a request, so the server's alone counts. A gateway reports only as a client.
-    return requestMetrics([
-      reportedBy(
-        'destination_workload',
-        'reporter=~"destination|waypoint"',
-        'destination_workload!="unknown"',
-      ),
-      reportedBy(
-        'source_workload',
-        'reporter="source"',
-        'source_workload=~".*(ingress|gateway).*"',
-      ),
-    ]);
-  },
-  calls: ({ select }) =>
-    either(
-      ['istio_requests_total', 'istio_tcp_sent_bytes_total'].map((metric) =>
-        callsBy(select(metric), 'source_workload', 'destination_workload'),
-      ),
-    ),
-};
-
-const spanMetrics: Preset = {
-  metrics({ rate }) {
-    const served = 'span_kind=~"SPAN_KIND_SERVER|SPAN_KIND_CONSUMER"';
-    const units: [string, number][] = [
-      ['duration_milliseconds', 1000],
-      ['duration_seconds', 1],
-    ];
-    const named = (prefix: string, serviceLabel: string, histograms: typeof units): Requests => {
-      const spans = [served, `${serviceLabel}!=""`];
-      return {
-        serviceLabel,
-        all: rate(`${prefix}calls_total`, ...spans),
-        failed: rate(`${prefix}calls_total`, ...spans, 'status_code="STATUS_CODE_ERROR"'),
-        buckets: histograms.map(([name, perSecond]) => [
-          rate(`${prefix}${name}_bucket`, ...spans),
-          perSecond,
-        ]),
-      };
-    };
-    // The Collector's connector with its default namespace and with none, then Tempo's generator.
-    return requestMetrics([
-      named('traces_span_metrics_', 'service_name', units),
-      named('', 'service_name', units),
-      named('traces_spanmetrics_', 'service', [['latency', 1]]),
-    ]);
-  },
-};
-
-const serviceGraph: Preset = {
-  metrics: ({ rate }) =>
-    requestMetrics([
-      {
-        serviceLabel: 'server',
-        all: rate('traces_service_graph_request_total'),
-        failed: rate('traces_service_graph_request_failed_total'),
-        buckets: [[rate('traces_service_graph_request_server_seconds_bucket'), 1]],
-      },
-    ]),
-  calls: ({ select }) => callsBy(select('traces_service_graph_request_total'), 'client', 'server'),
-};
-
-const PRESETS = new Map([
-  ['cadvisor', cadvisor],
-  ['istio', istio],
-  ['span-metrics', spanMetrics],
-  ['service-graph', serviceGraph],
-]);
-
-function scopeMatchers(preset: Preset, scope: PresetScope): string[] {
+function scopeMatchers({ namespaceLabel }: Exporter, scope: PresetScope): string[] {
   const matchers = Object.entries(scope.labels).map(([label, value]) => {
     if (!/^[a-z_]\w*$/i.test(label))
       throw new InputError(
@@ -186,32 +45,140 @@ function scopeMatchers(preset: Preset, scope: PresetScope): string[] {
       );
     return `${label}=${quote(value)}`;
   });
-  if (scope.namespaces.length === 0 || !preset.namespaceLabel) return matchers;
+  if (scope.namespaces.length === 0 || !namespaceLabel) return matchers;
   const literals = scope.namespaces.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  return [...matchers, `${preset.namespaceLabel}=~${quote(literals.join('|'))}`];
+  return [...matchers, `${namespaceLabel}=~${quote(literals.join('|'))}`];
+}
+
+const isCounter = (name: string): boolean => name.endsWith('_total');
+
+function converted(vector: string, name: string): string {
+  const factor = parseMetricName(name).unit?.factor ?? 1;
+  return factor === 1 ? vector : `${vector} * ${factor}`;
+}
+
+/** One exporter's kinds, each as a query that gives a series for each service. */
+function kindsOf(exporter: Exporter, scope: PresetScope): [kind: string, promql: string][] {
+  const { service, signals, only = [], except = [], isKubernetes } = exporter;
+  const own = [...only.map(matches), ...except.map(differs), ...scopeMatchers(exporter, scope)];
+  const select = (name: string, ...more: string[]): string =>
+    `${name}{${[...more, ...own].join(',')}}`;
+  const window = `[${scope.windowSeconds}s]`;
+  const rate = (name: string, ...more: string[]): string =>
+    `rate(${select(name, ...more)}${window})`;
+
+  const named = (vector: string): string => withService(vector, SERVICE, service);
+  // To Kubernetes' exporters, an instance is where they run, and not what they describe.
+  const replica = isKubernetes
+    ? [SERVICE, 'object', 'k8s_pod_name', exporter.namespaceLabel!]
+    : [...service, ...REPLICA_LABELS];
+  const once = (vector: string): string =>
+    aggregate(
+      'max',
+      [...replica, ...OBJECT_LABELS, 'cpu'],
+      withFirst(named(vector), 'object', service),
+    );
+  const perReplica = (vector: string): string =>
+    aggregate('sum', replica, isKubernetes ? once(vector) : vector);
+  const perService = (how: 'sum' | 'max', vector: string, ...more: string[]): string =>
+    aggregate(how, [SERVICE, ...more], isKubernetes ? vector : named(vector));
+  /** Signals add up. Of one signal's spellings, each replica is read by the first that it has. */
+  const total = (spelled: string[][], how: 'sum' | 'max' = 'sum'): string =>
+    perService(how, together(spelled.map(either)));
+
+  function measured(name: string, { variant }: Signal): string {
+    const picked = variant ? [`${variant[0]}=${quote(variant[1])}`] : [];
+    const level = select(name, ...picked);
+    // A series that has ended, as a dead container's has, is otherwise repeated for five minutes.
+    const vector = isCounter(name) ? rate(name) : `${level} and count_over_time(${level}${window})`;
+    return converted(perReplica(vector), name);
+  }
+  const plain = groups(
+    signals.filter(({ kind }) => kind !== 'requests'),
+    ({ kind }) => kind,
+  ).map(([kind, alike]): [string, string] => {
+    const how = rollUpOf(kind, false) === 'replica' ? 'max' : 'sum';
+    const sum = total(
+      alike.map((signal) => signal.names.map((name) => measured(name, signal))),
+      how,
+    );
+    const { divisor } = alike[0]!;
+    return [kind, divisor ? `${sum} / ${total([[measured(divisor, alike[0]!)]])}` : sum];
+  });
+
+  const requests = signals.filter(({ kind }) => kind === 'requests');
+  if (requests.length === 0) return plain;
+  const countOf = (name: string, ...more: string[]): string =>
+    rate(isCounter(name) ? name : `${name}_count`, ...more);
+  const workload = total(requests.map(({ names }) => names.map((n) => perReplica(countOf(n)))));
+  // Not every spelling has a status label, so the one that shows the most failures counts.
+  const failures = total(
+    requests.map(({ names, failed = [] }) => {
+      const each = names.map((name) =>
+        perReplica(`0 * ${countOf(name, ...failed.map(differs))} or ${countOf(name)}`),
+      );
+      return [aggregate('max', replica, together(each))];
+    }),
+  );
+  /** Histograms with other bounds cannot be added up in PromQL, so the slowest protocol counts. */
+  const latency = (vectorOf: (histogram: string) => string): string => {
+    const each = requests.map(({ names }) =>
+      either(names.filter((n) => !isCounter(n)).map((n) => `${converted(vectorOf(n), n)} >= 0`)),
+    );
+    return together(each);
+  };
+  const pooled = (name: string): string => aggregate('sum', service, rate(name));
+  const percentileOf = (name: string, percent: number): string =>
+    `histogram_quantile(${percent / 100}, ${perService('sum', rate(`${name}_bucket`), 'le')})`;
+  /** Only of a histogram with no buckets, such as Micrometer's by default. */
+  const meanOf = (name: string): string =>
+    `(${pooled(`${name}_sum`)} / ${pooled(`${name}_count`)} unless ${pooled(`${name}_bucket`)})`;
+  const ownErrors = plain.find(([kind]) => kind === 'error')?.[1];
+  return [
+    ...plain.filter(([kind]) => kind !== 'error'),
+    ['workload', workload],
+    // An exporter's own counter of errors does not exist until the first one.
+    ['error', either([...(ownErrors ? [ownErrors] : []), failures])],
+    ...PERCENTILES.map((percent): [string, string] => [
+      `latency-${percent}`,
+      aggregate(
+        'max',
+        [SERVICE],
+        latency((name) => percentileOf(name, percent)),
+      ),
+    ]),
+    ['latency-mean', perService('max', latency(meanOf))],
+  ];
+}
+
+function callsOf(exporter: Exporter, scope: PresetScope): string[] {
+  const { names = [], caller = '', callee = '' } = exporter.calls ?? {};
+  return names.map((name) => {
+    const all = `${name}{${[`${callee}!=""`, ...scopeMatchers(exporter, scope)].join(',')}}`;
+    const named = relabel(relabel(all, 'caller', caller), 'callee', callee);
+    return aggregate('sum', ['caller', 'callee'], named);
+  });
 }
 
 export function presetQueries(name: string, scope: PresetScope): QuerySet {
-  const preset = PRESETS.get(name);
-  if (!preset)
+  const exporters = PRESETS.get(name);
+  if (!exporters)
     throw new InputError(
       `there is no preset "${name}". Choose from ${[...PRESETS.keys()].join(', ')}.`,
     );
-  const scoped = scopeMatchers(preset, scope);
-  const select: Terms['select'] = (metric, ...matchers) =>
-    `${metric}{${[...matchers, ...scoped].join(', ')}}`;
-  const terms: Terms = {
-    select,
-    rate: (...series) => `rate(${select(...series)}[${scope.windowSeconds}s])`,
-  };
+  const kinds = groups(
+    exporters.flatMap((exporter) => kindsOf(exporter, scope)),
+    ([kind]) => kind,
+  );
+  const calls = exporters.flatMap((exporter) => callsOf(exporter, scope));
   return {
     name: `preset ${name}`,
-    metrics: Object.entries(preset.metrics(terms)).map(([kind, promql]) => ({
+    metrics: kinds.map(([kind, own]) => ({
       kind,
-      promql,
-      serviceLabel: 'service',
+      promql: either(own.map(([, promql]) => promql)),
+      serviceLabel: SERVICE,
     })),
-    calls: preset.calls?.(terms),
+    calls: calls.length > 0 ? either(calls) : undefined,
     isPreset: true,
   };
 }

@@ -70,13 +70,14 @@ async function run(
   text: string,
   grid: Grid,
   labels: string[],
+  isPreset: boolean,
 ): Promise<RangeSeries[]> {
   const series = await client.queryRange(text, grid).catch((error: unknown) => {
     if (error instanceof InputError) error.message = `${subject}: ${error.message}`;
     throw error;
   });
   const named = series.filter((s) => labels.every((label) => serviceName(s.labels[label] ?? '')));
-  if (named.length === 0 && series[0])
+  if (named.length === 0 && series[0] && !isPreset)
     throw new InputError(
       `${subject} has no label ${labels.join(' or no label ')}, but has ` +
         `{${Object.keys(series[0].labels).join(', ')}}. Write it as sum by (${labels.join(', ')}) (...).`,
@@ -99,7 +100,7 @@ export async function readServiceSeries(
     for (const query of set.metrics) {
       const { kind, serviceLabel } = query;
       const subject = `query "${kind}" of ${set.name}`;
-      const found = await run(client, subject, query.promql, grid, [serviceLabel]);
+      const found = await run(client, subject, query.promql, grid, [serviceLabel], set.isPreset);
       const services = new Set<string>();
       for (const { labels, values } of found) {
         const service = serviceName(labels[serviceLabel]!);
@@ -132,7 +133,7 @@ export async function readCalls(
   for (const set of sets) {
     if (!set.calls) continue;
     const subject = `query "dependencies" of ${set.name}`;
-    const found = await run(client, subject, set.calls, grid, ['caller', 'callee']);
+    const found = await run(client, subject, set.calls, grid, ['caller', 'callee'], set.isPreset);
     for (const { labels, values } of found)
       if (values.some((value) => value > 0))
         calls.push([serviceName(labels.caller!), serviceName(labels.callee!)]);

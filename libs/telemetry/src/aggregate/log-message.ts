@@ -36,7 +36,7 @@ function unwrap({
   } catch {
     return { message, level };
   }
-  const inner = record.log ?? record.message ?? record.msg;
+  const inner = record.log ?? record.message ?? record.msg ?? record.event;
   const stated = record.level ?? record.severity;
   return unwrap({
     message: typeof inner === 'string' ? inner : Object.keys(record).join(' ').replaceAll('{', ''),

@@ -1,6 +1,9 @@
 import { InputError } from '@forewarn/contracts';
 import { range } from 'd3-array';
+import { hashOfLabels } from '../hash.ts';
+import { boundOf } from '../meaning/identify.ts';
 import type { MetricSource, RawSeries, SampleSink } from '../records.ts';
+import { isSameSample } from './samples.ts';
 
 const MAX_SERIES = 500_000;
 const MAX_SAMPLES = 40_000_000;
@@ -10,9 +13,51 @@ export interface MetricStore {
   finish(): RawSeries[];
 }
 
+interface Stored {
+  source: MetricSource;
+  times: number[];
+  values: number[];
+  /** Empty if the source gives none. */
+  starts: number[];
+}
+
+/** A bucket is known by its bound as a number: Prometheus 3 writes le="1.0" for le="1". */
+function keyOf(source: MetricSource): string {
+  const { service, metric, labels, writer, unit, type, quantile } = source;
+  const rest = [hashOfLabels(labels, writer), unit, type, quantile, boundOf(source)];
+  return `${service}\0${metric}\0${rest.join()}`;
+}
+
+/** In time order. `onClash` hears of each sample that gives way to another with a different value. */
+function inOrder({ source, times, values, starts }: Stored, onClash: () => void): RawSeries {
+  const isDelta = source.type === 'delta';
+  const isBucket = !Number.isNaN(boundOf(source));
+  // A bucket's old spelling may linger beside the new one, which has counted further.
+  const byValue = isDelta || isBucket;
+  const order = range(times.length).toSorted(
+    (a, b) =>
+      times[a]! - times[b]! || starts[a]! - starts[b]! || (byValue && values[a]! - values[b]!) || 0,
+  );
+  const kept = order.filter((i, at) => {
+    const next = order[at + 1];
+    if (next === undefined || times[next] !== times[i]) return true;
+    if (!isSameSample(isDelta, [starts[i]!, values[i]!], [starts[next]!, values[next]!]))
+      return true;
+    if (!isBucket && !Object.is(values[next], values[i])) onClash();
+    return false;
+  });
+  const picked = (column: number[]): Float64Array => Float64Array.from(kept, (i) => column[i]!);
+  return {
+    ...source,
+    times: picked(times),
+    values: picked(values),
+    starts: starts.length > 0 ? picked(starts) : undefined,
+  };
+}
+
 /** Gathers samples that come in any order into series. Of a series' samples at one time, the last counts. */
 export function metricStore(subject: string, note: (text: string) => void): MetricStore {
-  const stored = new Map<string, { source: MetricSource; times: number[]; values: number[] }>();
+  const stored = new Map<string, Stored>();
   let samples = 0;
   const tooMany = (what: string): InputError =>
     new InputError(
@@ -21,35 +66,22 @@ export function metricStore(subject: string, note: (text: string) => void): Metr
 
   return {
     series(source) {
-      const labels = Object.entries(source.labels).map(([name, value]) => `${name}=${value}`);
-      const key = [source.service, source.metric, ...labels.toSorted()].join('\0');
-      if (!stored.has(key)) stored.set(key, { source, times: [], values: [] });
+      const key = keyOf(source);
+      if (!stored.has(key)) stored.set(key, { source, times: [], values: [], starts: [] });
       if (stored.size > MAX_SERIES) throw tooMany(`${MAX_SERIES} series`);
-      const { times, values } = stored.get(key)!;
-      return (timeSeconds, value) => {
+      const { times, values, starts } = stored.get(key)!;
+      return (timeSeconds, value, startSeconds) => {
         if (Number.isNaN(timeSeconds)) return note('rows with no time skipped');
         if (++samples > MAX_SAMPLES) throw tooMany(`${MAX_SAMPLES} samples`);
         times.push(timeSeconds);
         values.push(Number.isFinite(value) ? value : NaN);
+        if (startSeconds !== undefined) starts.push(startSeconds);
       };
     },
 
     finish() {
       let clashes = 0;
-      const all = [...stored.values()].map(({ source, times, values }) => {
-        const order = range(times.length).toSorted((a, b) => times[a]! - times[b]!);
-        const kept = order.filter((i, at) => {
-          const next = order[at + 1];
-          if (next === undefined || times[next] !== times[i]) return true;
-          clashes += Number(!Object.is(values[next], values[i]));
-          return false;
-        });
-        return {
-          ...source,
-          times: Float64Array.from(kept, (i) => times[i]!),
-          values: Float64Array.from(kept, (i) => values[i]!),
-        };
-      });
+      const all = Array.from(stored.values(), (series) => inOrder(series, () => clashes++));
       if (clashes > samples / 5)
         throw new InputError(
           `${subject}: ${clashes} samples have the same time and labels as another, but a different value. ` +

@@ -1,138 +1,109 @@
-// Raw series to one series for each service and kind. Rates are taken before anything is summed.
-import { groups, max, median, min } from 'd3-array';
-import { LATE } from '../grid.ts';
+// A case's raw series to one series for each service and kind. Rates are taken before anything is summed.
+import { groups, max, min, rollup } from 'd3-array';
 import type { Mapping } from '../mapping.ts';
-import { hasValues, requireRoom, type Recording, type Series } from '../recording.ts';
+import { identify, type Identity } from '../meaning/identify.ts';
+import { meaningReader, type Meaning } from '../meaning/meaning.ts';
+import { hasValues, requireRoom, type Recording } from '../recording.ts';
 import type { RawSeries } from '../records.ts';
-import { histogramQuantiles } from './histogram.ts';
-import { isDoubleReport, meaningReader, type Meaning } from './metric-meaning.ts';
+import { deltaRates, NO_WRITER, usualInterval, type Writer } from './deltas.ts';
+import { byProcess, resample, usualGap, type Samples } from './samples.ts';
+import { membersOf, seriesOfService } from './service-series.ts';
 
-const PERCENTILES = [50, 90, 99];
+type Known = Identity & { samples: Samples };
 
-type Samples = Pick<RawSeries, 'times' | 'values'>;
-
-/** A raw series on the common times, as a rate if it is a counter. */
-export type Member = Meaning & Pick<RawSeries, 'labels' | 'values'>;
-
-/** A counter's first sample gives no rate, as its past is unknown. After a reset, it counts from zero. */
-export function ratesOf({ times, values }: Samples): Float64Array {
-  let last = -1;
-  return values.map((value, i) => {
-    if (Number.isNaN(value)) return NaN;
-    const before = last;
-    last = i;
-    if (before < 0) return NaN;
-    return (
-      (value >= values[before]! ? value - values[before]! : value) / (times[i]! - times[before]!)
-    );
-  });
+/** A raw series with its counters as rates, and a set of samples for each of its processes. */
+interface Prepared extends Identity {
+  meaning: Meaning;
+  processes: Samples[];
+  /** For a delta, which needs its sender's other points. */
+  writer?: Writer;
 }
 
-export const usualGap = (times: Float64Array): number | undefined =>
-  median(times.subarray(1), (time, i) => time - times[i]!);
-
-/** The mean of a series in each step up to a time of `grid`; failing that, a sample still current. */
-export function resample({ times, values }: Samples, grid: Float64Array): Float64Array {
-  let currentSeconds: number | undefined;
-  let next = 0;
-  return grid.map((time) => {
-    const from = next;
-    let [sum, count] = [0, 0];
-    for (; next < times.length && times[next]! <= time; next++) {
-      if (Number.isNaN(values[next])) continue;
-      sum += values[next]!;
-      count++;
-    }
-    if (next > from) return sum / count;
-    if (next === 0) return NaN;
-    currentSeconds ??= LATE * (usualGap(times) ?? 0);
-    return time - times[next - 1]! < currentSeconds ? values[next - 1]! : NaN;
-  });
+function writerOf(own: Known[]): Writer {
+  const times = new Set<number>();
+  for (const { samples } of own) for (const time of samples.times) times.add(time);
+  return {
+    exports: Float64Array.from(times).sort(),
+    alwaysSends: own.some(({ part }) => part.type !== 'delta'),
+  };
 }
 
 /** One wide table keeps its own times. Series scraped at their own moments meet on multiples of the step. */
-function commonTimes(raw: RawSeries[], subject: string): Pick<Recording, 'times' | 'stepSeconds'> {
-  const distinct = [...new Set(raw.map(({ times }) => times))];
+function commonTimes(all: Prepared[], subject: string): Pick<Recording, 'times' | 'stepSeconds'> {
+  const gaps = new Map<Float64Array, number | undefined>();
+  for (const { processes, writer } of all)
+    for (const samples of processes)
+      if (!gaps.has(samples.times))
+        gaps.set(samples.times, writer ? usualInterval(samples, writer) : usualGap(samples.times));
+  const distinct = [...gaps.keys()];
+  const known = Float64Array.from([...gaps.values()].filter((gap) => gap !== undefined)).sort();
   const gap =
-    median(distinct, usualGap) ??
+    known[(known.length - 1) >> 1] ??
     usualGap(Float64Array.from(new Set(distinct.map((times) => times[0]!))).sort()) ??
     1;
-  if (distinct.length === 1) return { times: distinct[0]!, stepSeconds: gap };
+  if (distinct.length === 1 && !all[0]!.writer) return { times: distinct[0]!, stepSeconds: gap };
   const stepSeconds = Math.max(1, Math.round(gap));
   const first = Math.ceil(min(distinct, (times) => times[0])! / stepSeconds);
   const length = Math.ceil(max(distinct, (times) => times.at(-1))! / stepSeconds) - first + 1;
-  requireRoom(length * raw.length, subject);
+  requireRoom(length * Math.max(all.length, distinct.length), subject);
   return { times: Float64Array.from({ length }, (_, i) => (first + i) * stepSeconds), stepSeconds };
 }
 
-function combine(members: Member[], mean: boolean): Float32Array {
-  if (members.length === 1) return new Float32Array(members[0]!.values);
-  return new Float32Array(members[0]!.values.length).map((_, row) => {
-    let [sum, count] = [0, 0];
-    for (const { values } of members) {
-      if (Number.isNaN(values[row])) continue;
-      sum += values[row]!;
-      count++;
-    }
-    return count === 0 ? NaN : mean ? sum / count : sum;
-  });
-}
-
-export function seriesOfService(service: string, members: Member[]): Series[] {
-  const byKind = new Map<string, Float32Array>();
-  const metrics = groups(members, ({ name, rollUp }) => `${rollUp}/${name}`).map(([, own]) => own);
-  // Where a service has both `load` and `workload`, they are different metrics.
-  const isExact = ([first]: Member[]): number => Number(first!.name === first!.kind);
-  let failures: Member[] = [];
-  for (const own of metrics.toSorted((a, b) => isExact(b) - isExact(a))) {
-    const { name, kind, rollUp } = own[0]!;
-    if (rollUp === 'histogram') {
-      const buckets = own.map(({ labels, bound, values }) => ({
-        owner: JSON.stringify(Object.entries({ ...labels, le: '' }).toSorted()),
-        bound,
-        values,
-      }));
-      const shares = PERCENTILES.map((percent) => percent / 100);
-      histogramQuantiles(buckets, shares).forEach((values, q) => {
-        const taken = byKind.has(`${kind}-${PERCENTILES[q]}`);
-        byKind.set(`${taken ? name : kind}-${PERCENTILES[q]}`, values);
-      });
-    } else {
-      if (kind === 'workload' && !byKind.has(kind)) failures = own.filter(({ failed }) => failed);
-      byKind.set(byKind.has(kind) ? name : kind, combine(own, rollUp === 'mean'));
-    }
-  }
-  if (failures.length > 0 && !byKind.has('error')) byKind.set('error', combine(failures, false));
-  return [...byKind].map(([kind, values]) => {
-    for (let row = 0; row < values.length; row++)
-      if (Math.abs(values[row]!) === Infinity) values[row] = NaN;
-    return { service, modality: 'metrics', kind, values };
-  });
-}
-
-/** Undefined if nothing has a value. */
+/** Undefined if nothing has a value. `nameOf` gives a service its one name, or leaves it out. */
 export function rollUpMetrics(
-  all: RawSeries[],
+  raw: RawSeries[],
   mapping: Mapping,
+  nameOf: (name: string) => string | undefined,
   subject: string,
   note: (text: string) => void,
 ): Recording | undefined {
-  const raw = all.filter((series) => !isDoubleReport(series));
-  if (raw.length < all.length)
-    note('series with reporter="source" or container="POD" skipped: they repeat others');
-  if (raw.length === 0) return undefined;
-  const { times, stepSeconds } = commonTimes(raw, subject);
-  const meaningOf = meaningReader(raw, mapping);
-  const made = groups(raw, ({ service }) => service).flatMap(([service, own]) => {
-    const members = own.map((source): Member => {
-      const member = { ...source, ...meaningOf(source) };
-      if (member.isCounter) {
-        member.values = ratesOf(member);
-        note(`${member.name} is read as a counter`);
-      }
-      if (member.times !== times) member.values = resample(member, times);
-      return member;
+  const known = raw.flatMap((series): Known | [] => {
+    const identity = identify(series);
+    if (!identity)
+      note('series skipped that repeat others, or are of calls out, sidecars or the cluster');
+    const service = identity && nameOf(identity.service);
+    if (!service) return [];
+    const { factor } = identity;
+    const values = factor === 1 ? series.values : series.values.map((value) => value * factor);
+    return { ...identity, service, samples: { ...series, values } };
+  });
+  const writers = rollup(
+    known.filter(({ origin }) => origin.writer),
+    writerOf,
+    ({ origin }) => origin.writer,
+  );
+
+  const services = groups(known, ({ service }) => service).map(([service, own]) => {
+    const meaningOf = meaningReader(
+      own.map(({ part }) => part),
+      mapping,
+    );
+    const prepared = own.map(({ samples, ...identity }): Prepared => {
+      const meaning = meaningOf(identity.part);
+      const writer = writers.get(identity.origin.writer) ?? NO_WRITER;
+      if (identity.part.type === 'delta')
+        return { ...identity, meaning, processes: [samples], writer };
+      if (meaning.isCounter) note(`${meaning.name} is read as a counter`);
+      const processes = byProcess(samples, meaning.isCounter, writer.exports);
+      return { ...identity, meaning, processes };
     });
+    return { service, prepared };
+  });
+  if (services.length === 0) return undefined;
+
+  const { times, stepSeconds } = commonTimes(
+    services.flatMap(({ prepared }) => prepared),
+    subject,
+  );
+  const made = services.flatMap(({ service, prepared }) => {
+    const members = prepared.flatMap(({ meaning, origin, processes, writer }) =>
+      membersOf(
+        { meaning, origin, firstSeconds: processes[0]!.times[0]! },
+        processes.map((samples) =>
+          writer ? deltaRates(samples, writer, times, stepSeconds) : resample(samples, times),
+        ),
+      ),
+    );
     return seriesOfService(service, members);
   });
   const series = made.filter(hasValues);

@@ -50,9 +50,9 @@ export async function readDocuments(
 
   switch (name) {
     case 'otlp':
-      return each((item, place) => {
+      return each((item) => {
         const isWanted = Object.keys(item).some((key) => key.endsWith(OTLP_ENDINGS[modality]));
-        if (isWanted) decodeOtlpResource(item, place, sink);
+        if (isWanted) decodeOtlpResource(item, sink);
         else sink.pass();
       });
     case 'prometheus':

@@ -2,7 +2,8 @@
 import { InputError } from '@forewarn/contracts';
 import { BadRecord } from '../bad-record.ts';
 import { isAmbiguous, quantityReader } from '../numbers.ts';
-import { fieldKey, isPodField, SERVICE_FIELDS, serviceOfPod } from '../service-names.ts';
+import { serviceOfPod } from '../pod-names.ts';
+import { fieldKey, isPodField, SERVICE_FIELDS } from '../service-names.ts';
 import { dayComesFirst, hasYearLast, isLocalTime, timeReader } from '../times.ts';
 import { localClock } from './local-clock.ts';
 import type { Table } from './table.ts';
@@ -95,6 +96,10 @@ export function numberCells(
     throw isAmbiguous(cell) ? new InputError(error.message) : error;
   };
 }
+
+/** A cell such as `250 ms` is read in seconds, whatever unit the name of its metric gives. */
+export const unitOfCells = (cells: string[]): 's' | undefined =>
+  cells.some((cell) => /\d\s?[a-zµμ]+$/i.test(cell.trim())) ? 's' : undefined;
 
 export const hasLocalTimes = ({ sample }: Table): boolean => sample[0]?.some(isLocalTime) ?? false;
 

@@ -1,4 +1,5 @@
 import { range } from 'd3-array';
+import { isKnownKind } from '../kinds.ts';
 import type { Mapping } from '../mapping.ts';
 import { quantityReader } from '../numbers.ts';
 import type { Labels, MetricSource, SampleSink } from '../records.ts';
@@ -11,6 +12,7 @@ import {
   serviceField,
   textField,
   TIME_FIELDS,
+  unitOfCells,
 } from './fields.ts';
 import type { RowVisitor, Table } from './table.ts';
 import { metricOfFile } from './wide-metrics.ts';
@@ -18,8 +20,23 @@ import { metricOfFile } from './wide-metrics.ts';
 const METRIC_FIELDS = ['metric', 'metricname', 'name', 'measurement', 'kpi', 'kpiname'];
 const VALUE_FIELDS = ['value', 'metricvalue', 'val'];
 /** Labels whose values look like measurements. */
-const NUMERIC_LABELS = /^(le|quantile|code|status|statuscode|responsecode|replica|instance)$/;
+const NUMERIC_LABELS =
+  /^(le|quantile|replica|instance|code|status|grpc(response)?status|httpstatus)$|(status|response)code$/;
+/** What a JSON record may keep its labels under. */
+const WRAPPERS = /^((labels?|tags|attributes|resource|dimensions|metric|metadata)\.)+/;
+/** With one of these, a table is Prometheus' series, where `service` may name the exporter. */
+const SCRAPE_LABELS = ['job', 'instance', 'id', 'uid'];
+/** The columns in which InfluxDB describes its own reply. */
+const INFLUX_COLUMNS = ['result', 'table', '_start', '_stop'];
 const TYPES = ['gauge', 'counter'] as const;
+
+/** InfluxDB names a series by a measurement and a field, either of which may say nothing. */
+function influxMetric(measurement: string, field: string): string {
+  if (/^(|value|gauge|counter)$/.test(field)) return measurement;
+  const isWhole =
+    measurement.startsWith('prometheus') || (isKnownKind(field) && !isKnownKind(measurement));
+  return isWhole || !measurement ? field : `${measurement}_${field}`;
+}
 
 /** Whether each row names its service. */
 export const hasServiceColumn = ({ header }: Table, mapping: Mapping): boolean =>
@@ -40,7 +57,10 @@ export function longMetricRows(
   const serviceOf = serviceField(table, stated.service);
   const services = findColumns(header, SERVICE_FIELDS, stated.service);
   const valueColumn = findColumn(header, VALUE_FIELDS, stated.value);
-  const metricOf = textField(findColumn(header, METRIC_FIELDS, stated.metric));
+  const metricColumn = findColumn(header, METRIC_FIELDS, stated.metric);
+  const fieldColumn = stated.metric ? -1 : header.indexOf('_field');
+  const [nameOf, fieldOf] = [textField(metricColumn), textField(fieldColumn)];
+  const unitOf = textField(findColumn(header, ['unit']));
   const typeOf = textField(findColumn(header, ['type', 'metrictype']));
   const others = range(header.length).filter(
     (c) => header[c] && header[c] !== stated.time && !TIME_FIELDS.includes(fieldKey(header[c]!)),
@@ -55,18 +75,34 @@ export function longMetricRows(
     );
   }
   const valueColumns = valueColumn >= 0 ? [valueColumn] : others.filter(holdsNumbers);
-  const labelColumns = others.filter((column) => !valueColumns.includes(column));
+  const labelColumns = others.filter(
+    (c) => !valueColumns.includes(c) && !(fieldColumn >= 0 && INFLUX_COLUMNS.includes(header[c]!)),
+  );
   const numberAt = numberCells(table, valueColumns);
 
   function openAll(cells: string[]): SampleSink[] {
     const labels: Labels = Object.fromEntries(
-      labelColumns.map((c) => [header[c]!.split('.').at(-1)!, cells[c]?.trim() ?? '']),
+      labelColumns
+        .filter((c) => c !== metricColumn || valueColumn < 0)
+        .map((c) => [header[c]!.replace(WRAPPERS, ''), cells[c]?.trim() ?? '']),
     );
+    const named = influxMetric(nameOf(cells), fieldOf(cells));
     const type = TYPES.find((name) => name === typeOf(cells).toLowerCase());
     return valueColumns.map((column) => {
-      const name = valueColumn >= 0 ? metricOf(cells) || metricOfFile(file) : header[column]!;
+      const name = valueColumn >= 0 ? named || metricOfFile(file) : header[column]!;
       const { __name__: metric = name, ...inName } = parseSelector(name) ?? {};
-      return open({ service: serviceOf(cells), metric, labels: { ...labels, ...inName }, type });
+      const all = { ...labels, ...inName };
+      const isScraped = SCRAPE_LABELS.some((label) => all[label]);
+      return open({
+        service: serviceOf(cells),
+        isServiceStated: Boolean(
+          stated.service || (all.service && !isScraped && !/^(kube|traces)/.test(metric)),
+        ),
+        metric,
+        labels: all,
+        type,
+        unit: unitOfCells([cells[column] ?? '']) ?? (valueColumn >= 0 ? unitOf(cells) : undefined),
+      });
     });
   }
 

@@ -79,8 +79,8 @@ export async function readTelemetryFile(
     },
     series(source) {
       const add = receiver.series?.(source);
-      return (timeSeconds, value) => {
-        if (modality === 'metrics' && admit(timeSeconds)) add?.(timeSeconds, value);
+      return (timeSeconds, value, startSeconds) => {
+        if (modality === 'metrics' && admit(timeSeconds)) add?.(timeSeconds, value, startSeconds);
       };
     },
   };

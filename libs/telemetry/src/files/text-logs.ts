@@ -1,7 +1,8 @@
 // Logs as plain lines: from kubectl, a container runtime's files, logcli, Grafana or a program itself.
 import { basename } from 'node:path';
 import { BadRecord } from '../bad-record.ts';
-import { serviceOfLabels, serviceOfPod } from '../service-names.ts';
+import { serviceOfPod } from '../pod-names.ts';
+import { serviceOfLabels } from '../service-names.ts';
 import { isLocalTime, timeReader } from '../times.ts';
 import { parseSelector } from '../wire/prometheus.ts';
 import { textOf } from './bytes.ts';

@@ -9,7 +9,13 @@ import { fieldKey } from '../service-names.ts';
 import { parseSelector, sourceOfLabels } from '../wire/prometheus.ts';
 import { splitter } from './column-names.ts';
 import { strayTime } from './extent.ts';
-import { hasLocalTimes, numberCells, TIME_FIELDS, type FieldReader } from './fields.ts';
+import {
+  hasLocalTimes,
+  numberCells,
+  TIME_FIELDS,
+  unitOfCells,
+  type FieldReader,
+} from './fields.ts';
 import { mixedHour } from './local-clock.ts';
 import type { Table } from './table.ts';
 
@@ -95,7 +101,8 @@ export async function readWideMetrics(
   return sources.map((source, c) => {
     const values = all.subarray(c * kept.length, (c + 1) * kept.length);
     for (let r = 0; r < kept.length; r++) values[r] = kept[r]!.values[c]!;
-    return { ...source, times, values };
+    const unit = unitOfCells(table.sample.slice(0, 5).map((cells) => cells[source.column] ?? ''));
+    return { ...source, unit, times, values };
   });
 }
 

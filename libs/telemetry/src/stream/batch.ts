@@ -3,16 +3,13 @@
 import type { Modality, RecordCounts } from '@forewarn/contracts';
 import type { CountedLines } from '../aggregate/log-counts.ts';
 import { classify } from '../aggregate/log-message.ts';
-import { isDoubleReport, tellingLabels } from '../aggregate/metric-meaning.ts';
 import { outlineOf, type SpanOutline } from '../aggregate/span-window.ts';
 import { hashOf } from '../hash.ts';
-import { isTimed, type Labels, type MetricSource, type Receivers, type Sink } from '../records.ts';
+import { identify, type MetricPart, type Origin } from '../meaning/identify.ts';
+import { isTimed, type Receivers, type Sink } from '../records.ts';
 
 const LEVELS = ['info', 'warning', 'error'] as const;
 const MAX_NAME_CHARACTERS = 253;
-
-/** A metric, or one bucket or quantile of it. */
-export type MetricPart = Omit<MetricSource, 'service'>;
 
 /** Numbers in an entry. */
 export const WIDTH = 5;
@@ -26,11 +23,15 @@ export interface Batch {
   parts: MetricPart[];
   /**
    * Entries end to end:
-   *   metrics  service, time, part, hash of the other labels, value  (a rate needs the series' past)
+   *   metrics  service, time, part, its origin's id, value  (a rate needs the series' past)
    *   logs     service, whole second, level, template, lines
    *   traces   service, end, id, parent's id, 4 * microseconds + flags  (children come separately)
    */
   entries: Float64Array;
+  /** For each entry of metrics, when its count began. NaN where that is not known. */
+  starts?: Float64Array;
+  /** The origins of the metrics, end to end: id, writer, replica, object. */
+  origins?: Float64Array;
 }
 
 export type Refusal = Exclude<keyof RecordCounts, 'recorded'>;
@@ -48,19 +49,22 @@ export interface BatchWriter {
   finish(): { batch: Batch; refused: Record<Refusal, number> };
 }
 
-/** A point's buckets and quantiles are not counted beside it. */
-export const isPoint = ({ labels }: MetricPart): boolean => !labels.le && !labels.quantile;
-
-/** The same in whatever order the labels come. */
-function hashOfLabels(service: string, labels: Labels): number {
-  let sum = hashOf(service, 0) % 2 ** 52;
-  for (const name in labels)
-    if (name !== 'le') sum = (sum + (hashOf(labels[name]!, hashOf(name, 0)) % 2 ** 52)) % 2 ** 52;
-  return sum;
-}
+/** A point's buckets, quantiles and sum are not counted beside it. */
+export const isPoint = ({ metric, labels }: MetricPart): boolean =>
+  !labels.le && !labels.quantile && !metric.endsWith('_sum');
 
 export const partKey = ({ metric, type, labels }: MetricPart): string =>
-  `${metric}\0${type}\0${labels.le}\0${labels.quantile}\0${labels.status}`;
+  `${metric}\0${type}\0${Object.values(labels).join('\0')}`;
+
+/** Finds an origin by its id. A series with none listed is a replica of its own. */
+export function originsOf({ origins = new Float64Array() }: Batch): (id: number) => Origin {
+  const byId = new Map<number, Origin>();
+  for (let at = 0; at < origins.length; at += 4) {
+    const [id = 0, writer = 0, replica = 0, object = 0] = origins.subarray(at, at + 4);
+    byId.set(id, { id, writer, replica, object });
+  }
+  return (id) => byId.get(id) ?? { id, writer: 0, replica: id, object: 0 };
+}
 
 export function batchWriter(modality: Modality, admission: Admission): BatchWriter {
   const refused = { late: 0, future: 0, invalid: 0, overLimit: 0 };
@@ -70,6 +74,8 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
   const partIndices = new Map<string, number>();
   const logEntries = new Map<string, number>();
   const entries: number[] = [];
+  const starts: number[] = [];
+  const origins = new Map<number, number[]>();
 
   function refusalOf(service: string, timeSeconds: number): Refusal | undefined {
     if (!service || Number.isNaN(timeSeconds)) return 'invalid';
@@ -89,28 +95,33 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
 
   const sinks: Record<Modality, Receivers> = {
     metrics: {
-      series: (source) => (timeSeconds, value) => {
-        if (isDoubleReport(source)) return;
-        const { service, metric, type } = source;
-        const part = { metric, type, labels: tellingLabels(source.labels) };
-        const key = partKey(part);
-        const owner = hashOfLabels(service, source.labels);
-        const fits = (): boolean =>
-          metric.length <= MAX_NAME_CHARACTERS &&
-          admission.admits('metrics', metric) &&
-          admission.admits('series', hashOf(key, owner));
-        const refusal = refusalOf(service, timeSeconds) ?? (fits() ? undefined : 'overLimit');
-        if (refusal) return void (refused[refusal] += Number(isPoint(part)));
-        if (!partIndices.has(key)) partIndices.set(key, parts.push(part) - 1);
-        const finite = Number.isFinite(value) ? value : NaN;
-        entries.push(
-          indexOf(service, timeSeconds),
-          timeSeconds,
-          partIndices.get(key)!,
-          owner,
-          finite,
-        );
-      },
+      series:
+        (source) =>
+        (timeSeconds, value, startSeconds = NaN) => {
+          const identity = identify(source);
+          if (!identity) return;
+          const { service, part, origin, factor } = identity;
+          const { metric } = part;
+          const key = partKey(part);
+          const id = hashOf(service, origin.id);
+          const fits = (): boolean =>
+            metric.length <= MAX_NAME_CHARACTERS &&
+            admission.admits('metrics', metric) &&
+            admission.admits('series', hashOf(key, id));
+          const refusal = refusalOf(service, timeSeconds) ?? (fits() ? undefined : 'overLimit');
+          if (refusal) return void (refused[refusal] += Number(isPoint(part)));
+          if (!partIndices.has(key)) partIndices.set(key, parts.push(part) - 1);
+          if (!origins.has(id)) origins.set(id, [id, origin.writer, origin.replica, origin.object]);
+          const finite = Number.isFinite(value) ? value * factor : NaN;
+          entries.push(
+            indexOf(service, timeSeconds),
+            timeSeconds,
+            partIndices.get(key)!,
+            id,
+            finite,
+          );
+          starts.push(startSeconds);
+        },
     },
     logs: {
       log(line) {
@@ -146,6 +157,8 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
         latestSeconds,
         parts,
         entries: Float64Array.from(entries),
+        starts: Float64Array.from(starts),
+        origins: Float64Array.from([...origins.values()].flat()),
       },
     }),
   };

@@ -1,40 +1,77 @@
 // The latest samples of each raw series, rolled up a step at a time as a file's are all at once.
 import { bisectLeft, bisectRight, median } from 'd3-array';
-import { meaningReader, type Meaning } from '../aggregate/metric-meaning.ts';
-import { ratesOf, resample, seriesOfService, usualGap, type Member } from '../aggregate/roll-up.ts';
+import {
+  deltaRates,
+  IDLE_SECONDS,
+  NO_WRITER,
+  usualInterval,
+  type Writer,
+} from '../aggregate/deltas.ts';
+import { byProcess, isSameSample, resample, usualGap, type Samples } from '../aggregate/samples.ts';
+import { membersOf, seriesOfService, type Member } from '../aggregate/service-series.ts';
 import { hashOf } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
+import type { Origin } from '../meaning/identify.ts';
+import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import type { Series } from '../recording.ts';
-import type { Labels } from '../records.ts';
-import { isPoint, partKey, WIDTH, type Batch } from './batch.ts';
+import { isPoint, originsOf, partKey, WIDTH, type Batch } from './batch.ts';
 
 /** Samples kept from before a step: for a counter's rate, and to know how often the series comes. */
 const PAST_SAMPLES = 3;
 
 interface OpenSeries {
   service: string;
-  member: Member;
+  meaning: Meaning;
+  origin: Origin;
   isPoint: boolean;
+  isDelta: boolean;
+  firstSeconds: number;
   times: number[];
   values: number[];
+  starts: number[];
 }
+
+type OpenWriter = Writer & { exports: number[] };
+
+/** Puts a sample in its place in time, or in that of the same sample sent before. */
+function insert(series: OpenSeries, time: number, value: number, start: number): void {
+  const { times, values, starts, isDelta } = series;
+  let place = time > times[times.length - 1]! ? times.length : bisectLeft(times, time);
+  const isSame = (at: number): boolean =>
+    isSameSample(isDelta, [starts[at]!, values[at]!], [start, value]);
+  while (times[place] === time && !isSame(place)) place++;
+  const replaced = Number(times[place] === time);
+  times.splice(place, replaced, time);
+  values.splice(place, replaced, value);
+  starts.splice(place, replaced, start);
+  series.firstSeconds = Math.min(series.firstSeconds, time);
+}
+
+const samplesOf = ({ times, values, starts }: OpenSeries, length: number): Samples => ({
+  times: new Float64Array(times.slice(0, length)),
+  values: new Float64Array(values.slice(0, length)),
+  starts: starts.every(Number.isNaN) ? undefined : new Float64Array(starts.slice(0, length)),
+});
 
 export class OpenMetrics {
   readonly #series = new Map<number, OpenSeries>();
+  readonly #writers = new Map<number, OpenWriter>();
 
   constructor(
     private readonly mapping: Mapping,
     private readonly maxSeries: number,
   ) {}
 
-  /** Of a series' samples at one time, the last counts. Returns how many points found no room. */
-  add({ services, parts, entries }: Batch): number {
+  /** Returns how many points found no room. */
+  add(batch: Batch): number {
+    const { services, parts, entries, starts } = batch;
     const keys = parts.map(partKey);
     let meanings: Meaning[] | undefined;
+    let originOf: ((id: number) => Origin) | undefined;
     let overLimit = 0;
     for (let at = 0; at < entries.length; at += WIDTH) {
-      const [time, p, owner] = [entries[at + 1]!, entries[at + 2]!, entries[at + 3]!];
-      const id = hashOf(keys[p]!, owner);
+      const [time, p, originId] = [entries[at + 1]!, entries[at + 2]!, entries[at + 3]!];
+      const id = hashOf(keys[p]!, originId);
       let series = this.#series.get(id);
       if (!series) {
         const counted = isPoint(parts[p]!);
@@ -42,35 +79,54 @@ export class OpenMetrics {
           overLimit += Number(counted);
           continue;
         }
-        meanings ??= this.#meaningsOf(parts);
-        const labels: Labels = { owner: String(owner) };
-        const member = { ...meanings[p]!, labels, values: NONE };
+        meanings ??= parts.map(meaningReader(parts, this.mapping));
+        originOf ??= originsOf(batch);
         series = {
           service: services[entries[at]!]!,
-          member,
+          meaning: meanings[p]!,
+          origin: originOf(originId),
           isPoint: counted,
+          isDelta: parts[p]!.type === 'delta',
+          firstSeconds: time,
           times: [],
           values: [],
+          starts: [],
         };
         this.#series.set(id, series);
       }
-      const { times, values } = series;
-      if (time > times[times.length - 1]!) {
-        times.push(time);
-        values.push(entries[at + 4]!);
-        continue;
-      }
-      const place = bisectLeft(times, time);
-      const replaced = Number(times[place] === time);
-      times.splice(place, replaced, time);
-      values.splice(place, replaced, entries[at + 4]!);
+      insert(series, time, entries[at + 4]!, starts?.[at / WIDTH] ?? NaN);
+      if (series.isPoint) this.#hear(series, time);
     }
     return overLimit;
   }
 
-  #meaningsOf(parts: Batch['parts']): Meaning[] {
-    const sources = parts.map((part) => ({ ...part, service: '' }));
-    return sources.map(meaningReader(sources, this.mapping));
+  #hear({ origin, isDelta }: OpenSeries, time: number): void {
+    if (!origin.writer) return;
+    let writer = this.#writers.get(origin.writer);
+    if (!writer) this.#writers.set(origin.writer, (writer = { exports: [], alwaysSends: false }));
+    writer.alwaysSends ||= !isDelta;
+    const place = bisectLeft(writer.exports, time);
+    if (writer.exports[place] !== time) writer.exports.splice(place, 0, time);
+  }
+
+  /** Drops the samples that no step from `fromSeconds` on needs. */
+  #forget(fromSeconds: number, forgetSeconds: number): void {
+    const idleSeconds = fromSeconds - IDLE_SECONDS;
+    for (const [id, { times, values, starts, isDelta }] of this.#series) {
+      let stale = bisectRight(times, forgetSeconds);
+      // An idle delta is remembered by its last point, so that it goes on as zero.
+      if (isDelta && times[stale - 1]! > idleSeconds) stale--;
+      // Where processes share a series, each needs its own past.
+      if (!isDelta && starts.every((start) => Object.is(start, starts[0])))
+        stale = Math.max(stale, bisectRight(times, fromSeconds) - PAST_SAMPLES);
+      for (const column of [times, values, starts]) column.splice(0, stale);
+      if (times.length === 0) this.#series.delete(id);
+    }
+    for (const [id, { exports }] of this.#writers) {
+      const stale = bisectRight(exports, forgetSeconds);
+      exports.splice(0, exports[stale - 1]! > idleSeconds ? stale - 1 : stale);
+      if (exports.length === 0) this.#writers.delete(id);
+    }
   }
 
   /** Each series has one value. Samples from before `forgetSeconds` play no part, and are dropped. */
@@ -79,37 +135,33 @@ export class OpenMetrics {
     forgetSeconds: number,
     nameOf: (name: string) => string | undefined,
   ): { series: Series[]; points: number; sampleSeconds: number } {
+    this.#forget(fromSeconds, forgetSeconds);
     const grid = Float64Array.of(fromSeconds, toSeconds);
     const byService = new Map<string, Member[]>();
     const gaps: number[] = [];
     let points = 0;
-    for (const [id, open] of this.#series) {
-      const { service, member, times, values } = open;
-      const before = bisectRight(times, fromSeconds);
-      const stale = Math.max(before - PAST_SAMPLES, bisectRight(times, forgetSeconds));
+    for (const open of this.#series.values()) {
+      const { service, meaning, origin, times, isDelta } = open;
       const due = bisectRight(times, toSeconds);
-      if (open.isPoint) points += due - before;
-      times.splice(0, stale);
-      values.splice(0, stale);
-      if (times.length === 0) this.#series.delete(id);
-      const name = due > stale && nameOf(service);
+      if (open.isPoint) points += due - bisectRight(times, fromSeconds);
+      const name = (due > 0 || isDelta) && nameOf(service);
       if (!name) continue;
 
-      const samples = {
-        times: new Float64Array(times.slice(0, due - stale)),
-        values: new Float64Array(values.slice(0, due - stale)),
-      };
-      if (member.isCounter) samples.values = ratesOf(samples) as typeof samples.values;
-      member.values = resample(samples, grid).slice(1);
+      const writer = this.#writers.get(origin.writer) ?? NO_WRITER;
+      const samples = samplesOf(open, isDelta ? times.length : due);
+      const processes = isDelta ? [] : byProcess(samples, meaning.isCounter, writer.exports);
+      const values = isDelta
+        ? [deltaRates(samples, writer, grid.subarray(1), toSeconds - fromSeconds)]
+        : processes.map((own) => resample(own, grid).slice(1));
       if (!byService.has(name)) {
         byService.set(name, []);
-        gaps.push(usualGap(samples.times) ?? NaN);
+        gaps.push(
+          (isDelta ? usualInterval(samples, writer) : usualGap(processes[0]!.times)) ?? NaN,
+        );
       }
-      byService.get(name)!.push(member);
+      byService.get(name)!.push(...membersOf(open, values));
     }
     const series = [...byService].flatMap(([name, members]) => seriesOfService(name, members));
     return { series, points, sampleSeconds: median(gaps) ?? 0 };
   }
 }
-
-const NONE = new Float64Array();

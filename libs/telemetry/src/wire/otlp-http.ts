@@ -62,7 +62,7 @@ export function decodeOtlpRequest(
     if (other !== modality && request[name])
       throw new InputError(`the body holds ${other}. Send those to /v1/${other}.`);
   requireModest(resources);
-  resources.forEach((item, i) => decodeOtlpResource(item, `${field}[${i}]`, sink));
+  for (const item of resources) decodeOtlpResource(item, sink);
 }
 
 const encode = (type: Type, message: object, encoding: OtlpEncoding): Buffer =>

@@ -1,102 +1,125 @@
 import { cumsum, range } from 'd3-array';
 import { z } from 'zod';
-import { lookUp } from '../mapping.ts';
-import { SECONDS_PER_UNIT } from '../quantities.ts';
+import { parseMetricName } from '../meaning/metric-names.ts';
+import { declaredUnit } from '../meaning/units.ts';
 import type { Labels, MetricSource, Sink } from '../records.ts';
 import { serviceOfLabels } from '../service-names.ts';
-import { attributes, enumerated, listOf, numeric, time } from './otlp-values.ts';
+import {
+  attributes,
+  enumerated,
+  forEachValid,
+  items,
+  listOf,
+  numeric,
+  text,
+  time,
+  zeroOr,
+} from './otlp-values.ts';
 
 const NO_RECORDED_VALUE = 1;
-/** An exponential histogram rescales as it goes, so its counts are moved into fixed half-octaves. */
-const HALF_OCTAVES = range(-28, 41);
+/**
+ * An exponential histogram rescales as it goes, so its counts are moved into fixed half-octaves:
+ * for durations from a microsecond to over four hours, and for the rest up to a million million.
+ */
+const HALF_OCTAVES = { seconds: range(-40, 29), other: range(-28, 81) };
 
 const pointSchema = z.object({
   attributes,
   startTimeUnixNano: time,
   timeUnixNano: time,
-  flags: numeric.default(0),
-  asDouble: numeric.optional(),
-  asInt: numeric.optional(),
-  count: numeric.default(0),
+  flags: zeroOr,
+  asDouble: numeric.nullish(),
+  asInt: numeric.nullish(),
+  count: zeroOr,
+  sum: numeric.nullish(),
   bucketCounts: listOf(numeric),
   explicitBounds: listOf(numeric),
-  scale: numeric.default(0),
-  zeroCount: numeric.default(0),
-  positive: z.object({ offset: numeric.default(0), bucketCounts: listOf(numeric) }).nullish(),
-  quantileValues: listOf(z.object({ quantile: numeric.default(0), value: numeric.default(0) })),
+  scale: zeroOr,
+  zeroCount: zeroOr,
+  positive: z.object({ offset: zeroOr, bucketCounts: listOf(numeric) }).nullish(),
+  quantileValues: listOf(z.object({ quantile: zeroOr, value: zeroOr })),
 });
 type Point = z.output<typeof pointSchema>;
 
 const data = z
   .object({
-    dataPoints: listOf(pointSchema),
+    dataPoints: items,
     aggregationTemporality: enumerated,
-    isMonotonic: z.boolean().default(false),
+    isMonotonic: z.boolean().nullish(),
   })
   .nullish();
 
 export const metricSchema = z.object({
-  name: z.string(),
-  unit: z.string().default(''),
+  name: z.string().min(1),
+  unit: text,
   gauge: data,
   sum: data,
   histogram: data,
   exponentialHistogram: data,
   summary: data,
 });
+type Metric = z.output<typeof metricSchema>;
 
 /** Each bound with the count at or below it, as Prometheus keeps a histogram. */
-function explicitBuckets({ bucketCounts, explicitBounds }: Point): [number, number][] {
+type Buckets = [bound: number, count: number][];
+
+function explicitBuckets({ bucketCounts, explicitBounds }: Point): Buckets {
+  if (explicitBounds.length === 0) return [];
   return Array.from(cumsum(bucketCounts), (count, i) => [explicitBounds[i] ?? Infinity, count]);
 }
 
-function exponentialBuckets({ positive, scale, zeroCount, count }: Point): [number, number][] {
-  const below = cumsum(positive?.bucketCounts ?? []);
-  const bounded = HALF_OCTAVES.map((half): [number, number] => {
-    // Bucket `index` ends at 2 ** ((index + 1) / 2 ** scale).
-    const last = Math.floor((half / 2) * 2 ** scale) - 1 - (positive?.offset ?? 0);
-    return [2 ** (half / 2), zeroCount + (below[Math.min(last, below.length - 1)] ?? 0)];
+function halfOctavesOf({ name, unit }: Metric): number[] {
+  const found = declaredUnit(unit) ?? parseMetricName(name).unit;
+  if (!found?.isTime) return HALF_OCTAVES.other;
+  return HALF_OCTAVES.seconds.map((half) => half - Math.round(2 * Math.log2(found.factor)));
+}
+
+function exponentialBuckets(point: Point, halfOctaves: number[]): Buckets {
+  const { positive, scale, zeroCount, count } = point;
+  const below = [0, ...cumsum(positive?.bucketCounts ?? [])];
+  const bounded = halfOctaves.map((half): Buckets[number] => {
+    // Bucket `index` begins at 2 ** (index / 2 ** scale). One that is wider than ours is shared out.
+    const place = (half / 2) * 2 ** scale - (positive?.offset ?? 0);
+    const within = Math.max(0, Math.min(place, below.length - 1));
+    const [before, after] = [below[Math.floor(within)]!, below[Math.ceil(within)]!];
+    return [2 ** (half / 2), zeroCount + before + (after - before) * (within % 1)];
   });
   return [...bounded, [Infinity, count]];
 }
 
-export function decodeMetric(
-  metric: z.output<typeof metricSchema>,
-  resource: Labels,
-  sink: Sink,
-): void {
-  const { name, gauge, sum, histogram, exponentialHistogram, summary } = metric;
+/** `shared` labels are the resource's and the scope's, and `writer` is a hash of the resource. */
+export function decodeMetric(metric: Metric, shared: Labels, writer: number, sink: Sink): void {
+  const { name, unit, gauge, sum, histogram, exponentialHistogram, summary } = metric;
   const body = gauge ?? sum ?? histogram ?? exponentialHistogram ?? summary;
   if (!body || !sink.series) return;
-  const toSeconds = lookUp(SECONDS_PER_UNIT, metric.unit) ?? 1;
   const isDelta = /^1$|DELTA/.test(body.aggregationTemporality);
-  const counted = isDelta ? 'rate' : 'counter';
+  const counted = isDelta ? 'delta' : 'counter';
+  const halfOctaves = exponentialHistogram && halfOctavesOf(metric);
 
-  for (const point of body.dataPoints) {
-    const labels = { ...resource, ...point.attributes };
+  forEachValid(pointSchema, body.dataPoints, sink, (point) => {
+    const labels = { ...shared, ...point.attributes };
     const service = serviceOfLabels(labels);
-    const intervalSeconds = point.timeUnixNano - point.startTimeUnixNano || NaN;
-    const add = (suffix: string, type: MetricSource['type'], value: number, more?: Labels): void =>
-      sink.series!({
-        service,
-        metric: name + suffix,
-        labels: more ? { ...labels, ...more } : labels,
-        type,
-      })(
+    const add = (
+      suffix: string,
+      type: MetricSource['type'],
+      value: number,
+      more?: Pick<MetricSource, 'le' | 'quantile'>,
+    ): void =>
+      sink.series!({ service, metric: name + suffix, labels, type, unit, writer, ...more })(
         point.timeUnixNano,
-        point.flags & NO_RECORDED_VALUE ? NaN : type === 'rate' ? value / intervalSeconds : value,
+        point.flags & NO_RECORDED_VALUE ? NaN : value,
+        point.startTimeUnixNano,
       );
 
     if (gauge || sum) {
       const type = sum && (sum.isMonotonic || isDelta) ? counted : 'gauge';
-      add('', type, (point.asDouble ?? point.asInt ?? NaN) * toSeconds);
-      continue;
+      return add('', type, point.asDouble ?? point.asInt ?? NaN);
     }
     add('_count', counted, point.count);
     for (const { quantile, value } of point.quantileValues)
-      add('', 'gauge', value * toSeconds, { quantile: String(quantile) });
-    if (summary) continue;
-    for (const [bound, count] of (histogram ? explicitBuckets : exponentialBuckets)(point))
-      add('_bucket', counted, count, { le: String(bound * toSeconds) });
-  }
+      add('', 'gauge', value, { quantile: String(quantile) });
+    const buckets = halfOctaves ? exponentialBuckets(point, halfOctaves) : explicitBuckets(point);
+    for (const [bound, count] of buckets) add('_bucket', counted, count, { le: String(bound) });
+    if (buckets.length === 0 && typeof point.sum === 'number') add('_sum', counted, point.sum);
+  });
 }

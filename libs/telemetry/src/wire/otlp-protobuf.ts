@@ -4,7 +4,9 @@ import type { Modality } from '@forewarn/contracts';
 import protobuf, { type Root, type Type } from 'protobufjs';
 
 const SCHEMA = `
-syntax = "proto3";
+edition = "2023";
+// A byte that is not UTF-8 becomes U+FFFD, where it would otherwise cost the whole request.
+option features.utf8_validation = NONE;
 
 message AnyValue {
   oneof value {
@@ -19,7 +21,8 @@ message Resource { repeated KeyValue attributes = 1; }
 
 message metricsRequest { repeated ResourceMetrics resource_metrics = 1; }
 message ResourceMetrics { Resource resource = 1; repeated ScopeMetrics scope_metrics = 2; }
-message ScopeMetrics { repeated Metric metrics = 2; }
+message Scope { string name = 1; string version = 2; repeated KeyValue attributes = 3; }
+message ScopeMetrics { Scope scope = 1; repeated Metric metrics = 2; }
 message Metric {
   string name = 1; string unit = 3; Sum gauge = 5; Sum sum = 7; Histogram histogram = 9;
   ExponentialHistogram exponential_histogram = 10; Summary summary = 11;
@@ -38,7 +41,7 @@ message NumberPoint {
   repeated KeyValue attributes = 7; uint32 flags = 8;
 }
 message HistogramPoint {
-  fixed64 start_time_unix_nano = 2; fixed64 time_unix_nano = 3; fixed64 count = 4;
+  fixed64 start_time_unix_nano = 2; fixed64 time_unix_nano = 3; fixed64 count = 4; double sum = 5;
   repeated fixed64 bucket_counts = 6; repeated double explicit_bounds = 7;
   repeated KeyValue attributes = 9; uint32 flags = 10;
 }
@@ -49,7 +52,7 @@ message ExponentialPoint {
 }
 message Buckets { sint32 offset = 1; repeated uint64 bucket_counts = 2; }
 message SummaryPoint {
-  fixed64 start_time_unix_nano = 2; fixed64 time_unix_nano = 3; fixed64 count = 4;
+  fixed64 start_time_unix_nano = 2; fixed64 time_unix_nano = 3; fixed64 count = 4; double sum = 5;
   repeated Quantile quantile_values = 6; repeated KeyValue attributes = 7; uint32 flags = 8;
 }
 message Quantile { double quantile = 1; double value = 2; }

@@ -28,10 +28,9 @@ export function parseSelector(text: string): Labels | undefined {
 export function sourceOfLabels(all: Labels, unnamed: string, mapping: Mapping): MetricSource {
   const { __name__: name, ...labels } = all;
   const stated = mapping.columns.metrics.service;
-  // On cAdvisor's and kube-state-metrics' series, `service` and `job` name the exporter.
-  const aboutPods = /^(container|kube)_/.test(name ?? '') || labels.job === 'kubelet';
   return {
-    service: serviceOfLabels(labels, [...(stated ? [stated] : []), ...(aboutPods ? ['pod'] : [])]),
+    service: serviceOfLabels(labels, stated ? [stated] : []),
+    isServiceStated: stated !== undefined,
     metric: name ?? unnamed,
     labels,
     // Functions drop the name, and a counter is not queried through one without taking its rate.
