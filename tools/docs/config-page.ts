@@ -31,7 +31,7 @@ const FURTHER_READING: Record<string, string> = {
   '': '[the anomaly model](anomaly.md), [the baselines](baselines.md) and [fine-tuning](transfer.md#fine-tuning)',
   labels:
     '[a missing failure time](datasets.md#a-missing-failure-time) and [the two labellings](studies.md#two-labellings)',
-  features: '[the model](model.md) and [what counts as a service](metrics-files.md#services)',
+  features: '[the model](model.md) and [what counts as a service](metric-meanings.md#services)',
   graph: '[graph variants](studies.md#graph-variants)',
   training: '[tfjs-node](speed.md#tfjs-node)',
   alarm: '[how thresholds are set](alarms.md#thresholds)',

@@ -55,7 +55,7 @@ function explain(refused: Record<Refusal, number>, closedSeconds: number | null)
   const reasons: Record<Refusal, string> = {
     late: `are late: the monitor has closed its steps up to ${formatTime(closedSeconds ?? 0)}`,
     future: `are over ${MAX_FUTURE_SECONDS} s in the future: check the sender's clock`,
-    invalid: 'have no service.name or no valid time',
+    invalid: 'are malformed, or have no service.name or no valid time',
     overLimit: `have a name that is too long, or new beyond the limit of ${services} services, ${metrics} metrics and ${series} series`,
   };
   return (Object.keys(reasons) as Refusal[])
