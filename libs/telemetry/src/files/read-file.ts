@@ -119,11 +119,10 @@ const timeColumns = (names: string[], mapping: Mapping): number[] =>
   findColumns(names, TIME_FIELDS, mapping.columns.metrics.time);
 
 const metricsHeader = (mapping: Mapping): HeaderRule => ({
-  lacks: (names) =>
-    lacking({
-      time: timeColumns(names, mapping).length > 0,
-      metric: names.filter(Boolean).length > 1,
-    }),
+  lacks(names) {
+    const time = timeColumns(names, mapping).length > 0;
+    return lacking({ time, metric: names.filter(Boolean).length > Number(time) });
+  },
   advice:
     'Its header should look like time,carts_cpu,carts_latency or time,service,metric,value. Other names are mapped under columns.metrics in dataset.yaml',
 });
