@@ -173,7 +173,7 @@ async function readSystem(
   };
 
   const seen = new Map<string, string>();
-  function addCases(read: (typeof reads)[number]): void {
+  function addCases(read: (typeof reads)[number]): true {
     const { folder, recording: whole } = read;
     const nameInCase = namerFor(mapping, [whole]);
     const named = read.labels.map((label) => ({
@@ -197,8 +197,14 @@ async function readSystem(
         files.cases.push({ name, system: ONLY_SYSTEM, fingerprint, recording, incident });
       }
     }
+    return true;
   }
-  for (const read of reads) await problems.attempt(() => addCases(read));
+  for (const read of reads) {
+    if (await problems.attempt(() => addCases(read))) continue;
+    // A cut file is the likely reason why a label misses its telemetry.
+    for (const text of read.notes.filter((note) => note.includes('cut short')))
+      problems.add(`${read.folder.path}: ${text}`);
+  }
   problems.throwIfAny();
   if (
     capabilitiesOf(config).learnsFrom === 'healthy time' &&

@@ -116,6 +116,11 @@ test.each([
   },
 );
 
+test('a file that is cut before its fault has its short row named', () =>
+  expect(
+    load({ 'a/metrics.csv': metrics({}, 250).slice(0, -9), 'a/inject_time.txt': `${T + 300}` }),
+  ).rejects.toThrow(/ends 52 s before the incident.*\n.*metrics.csv, row 251: .*cut short/));
+
 test('every broken file is named at once', async () => {
   const { message } = await load({
     'incidents.csv': `case,start\nx,${T}\ny,${T}\nshort,${T + 700}`,

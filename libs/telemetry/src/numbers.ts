@@ -9,6 +9,10 @@ const EITHER = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 
 const BOOLEAN = /^(?:(true|yes|on)|false|no|off)$/i;
 
+/** As East Asian keyboards type digits and signs. */
+const FULL_WIDTH = /[\uff0b-\uff19]/g;
+const narrow = (character: string): string => character.normalize('NFKC');
+
 /** NaN for a missing value; undefined for text that is not a number in this file's convention. */
 export type NumberReader = (cell: string) => number | undefined;
 
@@ -30,7 +34,7 @@ export function numberReader(sample: string[]): NumberReader {
 }
 
 function spelled(cell: string, pattern: RegExp, decimalMark: string): number | undefined {
-  const trimmed = cell.trim().replace('\u2212', '-');
+  const trimmed = cell.trim().replace(FULL_WIDTH, narrow).replace('\u2212', '-');
   if (MISSING.test(trimmed)) return NaN;
   if (trimmed.length > MAX_CHARACTERS || !pattern.test(trimmed)) return undefined;
   const parts = trimmed.split(decimalMark).map((part) => part.replace(/[^\de+-]/gi, ''));

@@ -56,6 +56,17 @@ test.each([
   ["Zipkin's span", 'traces.json', JSON.stringify(twenty(zipkin, { id: 5 }))],
   ['a span a year late', 'traces.json', JSON.stringify(twenty(zipkin, zipkin(3e7)))],
   ['a point a year late', 'metrics.jsonl', jsonLines(...twenty(gauge, gauge(3e7)))],
+  [
+    "Prometheus' sample",
+    'metrics.json',
+    JSON.stringify({
+      data: {
+        resultType: 'matrix',
+        result: [{ metric: { app: 'web' }, values: twenty((t) => [T + t, '1'], [null]) }],
+        stats: { timings: {} },
+      },
+    }),
+  ],
   ['a wide row', 'metrics.csv', wide([T + 5, 'high,1'])],
   [
     'a long row',

@@ -59,6 +59,9 @@ describe('logs', () => {
           values.map(([timestamp, line]) => ({ line, timestamp, fields: { app: 'web' } })),
         ),
       },
+      "Grafana's text": {
+        'Explore-logs-2023-08-26 18_00_00.txt': `Common labels: {"app":"web","zone":"a"}\nLine limit: 1000\n\n${text((t, line) => `${(T + t) * 1000}\t${iso(t)}\t${line}`)}`,
+      },
       "Grafana's CSV": {
         'Logs-A-data-2023-08-26 18_00_00.csv': `"Time","Line","tsNs","app"\n${text((t, line) => `2023-08-26 18:45:00,${line},${nanoseconds(t)},web`)}`,
       },

@@ -57,7 +57,7 @@ export async function readDocuments(
       });
     case 'prometheus':
       return each(
-        (item, place) => decodePrometheusSeries(item, place, metricOfFile(file), mapping, sink),
+        (item) => decodePrometheusSeries(item, metricOfFile(file), mapping, sink),
         (reply) => checkPrometheusReply(reply, file, sink.note),
       );
     case 'loki':

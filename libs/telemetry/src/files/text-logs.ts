@@ -24,6 +24,8 @@ const OWN_TIME = new RegExp(
 const CRI = /^(stdout|stderr) ([PF])(?::\S*)?(?: |$)/;
 /** logcli's labels, which leave out those that all its lines share. */
 const STREAM_LABELS = /^(\{(?:[\w.]+="(?:[^"\\]|\\.)*"(?:, )?)*\}) +/;
+/** Grafana lists the labels that all lines share above them, as JSON. */
+const COMMON_LABELS = /^Common labels: (\{.*\})$/;
 /** The rest of a stack trace, which has times of its own under `--timestamps`. */
 const CONTINUATION = /^(\t| {2})(?!\s*\[?(TRACE|DEBUG|INFO|WARN|ERROR|FATAL))|^Caused by: |^\s*$/;
 
@@ -38,6 +40,8 @@ export function serviceOfLogFile(file: string): string {
     ? ''
     : serviceOfPod(plain);
 }
+
+const serviceIn = (selector: string): string => serviceOfLabels(parseSelector(selector) ?? {});
 
 async function forEachLine(
   file: string,
@@ -60,7 +64,7 @@ export async function readTextLogs(
   const readTime = timeReader([], String);
   const onLocalClock = localClock(repeatedHourSeconds);
   const partialStreams = new Set<string>();
-  let [timed, untimed] = [0, 0];
+  let [timed, untimed, commonService] = [0, 0, ''];
 
   function secondsOf(time: string): number {
     try {
@@ -82,6 +86,8 @@ export async function readTextLogs(
   }
 
   await forEachLine(file, (whole, line) => {
+    const common = timed === 0 && COMMON_LABELS.exec(whole)?.[1];
+    if (common) return void (commonService = serviceIn(common.replaceAll(/"([\w.]+)":/g, '$1=')));
     const [prefix = '', pod = ''] = POD_PREFIX.exec(whole) ?? [];
     const text = whole.slice(prefix.length);
     const leading = LEADING_TIME.exec(text);
@@ -95,9 +101,7 @@ export async function readTextLogs(
     sink.moveTo(line);
     if (Number.isNaN(timeSeconds)) return sink.skip('its time cannot be read');
     sink.log({
-      service: selector
-        ? serviceOfLabels(parseSelector(selector) ?? {}) || serviceOfPod(pod)
-        : serviceOfPod(pod),
+      service: serviceOfPod(pod) || (selector && serviceIn(selector)) || commonService,
       timeSeconds,
       level: undefined,
       message: rest.slice(labels.length),

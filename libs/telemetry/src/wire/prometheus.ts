@@ -7,8 +7,8 @@ import { serviceOfLabels } from '../service-names.ts';
 const sample = z.tuple([z.number().min(0).max(1e11), z.union([z.string(), z.number()])]);
 const seriesSchema = z.object({
   metric: z.record(z.string(), z.string()),
-  values: z.array(sample).default([]),
-  value: sample.optional(),
+  values: z.array(z.unknown()).default([]),
+  value: z.unknown().optional(),
   histograms: z.unknown().optional(),
 });
 const replySchema = z.object({
@@ -41,15 +41,20 @@ export function sourceOfLabels(all: Labels, unnamed: string, mapping: Mapping): 
 /** One element of a reply's `data.result`. */
 export function decodePrometheusSeries(
   item: unknown,
-  place: string,
   unnamed: string,
   mapping: Mapping,
   sink: Sink,
 ): void {
-  const { metric, values, value, histograms } = parseInput(seriesSchema, item, place);
+  const { data } = seriesSchema.safeParse(item);
+  if (!data) return sink.skip('it is not a Prometheus series, with labels and values');
+  const { metric, values, value, histograms } = data;
   if (histograms) sink.note('native histograms skipped: query histogram_quantile() of them');
   const add = sink.series?.(sourceOfLabels(metric, unnamed, mapping));
-  for (const [time, text] of value ? [value] : values) add?.(time, parseFloat(String(text)));
+  for (const given of value ? [value] : values) {
+    const { data: pair } = sample.safeParse(given);
+    if (pair) add?.(pair[0], parseFloat(String(pair[1])));
+    else sink.skip('a Prometheus sample must be a time in seconds and a value');
+  }
 }
 
 export function checkPrometheusReply(reply: unknown, place: string, note: Sink['note']): void {
