@@ -2,7 +2,7 @@ import {
   endAttempt,
   heartbeat,
   HEARTBEAT_INTERVAL_MS,
-  isOnProbation,
+  isAwaitedByRung,
   recordEpoch,
   type Attempt,
   type Heartbeat,
@@ -56,7 +56,7 @@ export async function runAttempt(
       async saveEpoch(report, checkpoint) {
         if (!(await persist(() => recordEpoch(db, attempt, report, checkpoint))))
           return control.abort();
-        if (!(await isOnProbation(db, attempt.id).catch(onError))) return;
+        if (!(await isAwaitedByRung(db, attempt.id).catch(onError))) return;
         await scheduleMore();
         await renew();
       },

@@ -34,7 +34,7 @@ function toExperiment(row: Row.Experiment, stages: Experiment['stages']): Experi
 }
 
 type Origin = Pick<Row.Experiment, 'createdBy'> &
-  Partial<Pick<Row.Experiment, 'name' | 'sweepId' | 'trialNumber' | 'held' | 'onProbation'>>;
+  Partial<Pick<Row.Experiment, 'name' | 'sweepId' | 'trialNumber' | 'held' | 'awaitsRungs'>>;
 
 /** Records an experiment and claims its jobs. Reschedule afterwards. */
 export async function createExperiment(

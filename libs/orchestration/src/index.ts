@@ -10,7 +10,7 @@ export * from './queue.ts';
 export * from './reconciler.ts';
 export * from './repeat.ts';
 export { advanceSweeps } from './sweeps/advance.ts';
-export { isOnProbation } from './sweeps/early-stopping.ts';
+export { isAwaitedByRung } from './sweeps/early-stopping.ts';
 export * from './sweeps/leaderboard.ts';
 export { resolveSweep } from './sweeps/settings.ts';
 export * from './sweeps/sweeps.ts';

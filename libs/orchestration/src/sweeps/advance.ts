@@ -20,10 +20,10 @@ async function fillPlaces(tx: Queries, pipeline: Pipeline, sweep: Row.Sweep): Pr
   if (free <= 0) return false;
 
   // A trial's other seeds wait until its first has passed every rung.
-  const cleared = { experiments: { none: { ...ours, onProbation: true } } };
+  const cleared = { experiments: { none: { ...ours, awaitsRungs: true } } };
   const findReady = (): Promise<{ id: string }[]> =>
     tx.experiment.findMany({
-      where: { ...ours, held: true, OR: [{ onProbation: true }, { trial: cleared }] },
+      where: { ...ours, held: true, OR: [{ awaitsRungs: true }, { trial: cleared }] },
       orderBy: { seq: 'asc' },
       take: free,
       select: { id: true },

@@ -8,11 +8,11 @@ import { stopExperiments } from '../experiments.ts';
 import { logSweep } from '../logs.ts';
 import { reschedule, UNFINISHED } from '../schedule.ts';
 
-const ON_PROBATION = { ...UNFINISHED, onProbation: true, held: false };
+const AWAITING_RUNGS = { ...UNFINISHED, awaitsRungs: true, held: false };
 
 /** Whether a sweep is waiting for the job's epochs. */
-export async function isOnProbation(db: Queries, jobId: string): Promise<boolean> {
-  return (await db.claim.count({ where: { jobId, experiment: ON_PROBATION } })) > 0;
+export async function isAwaitedByRung(db: Queries, jobId: string): Promise<boolean> {
+  return (await db.claim.count({ where: { jobId, experiment: AWAITING_RUNGS } })) > 0;
 }
 
 async function decide(
@@ -61,7 +61,7 @@ async function judge(
     return undefined;
   }
   await reschedule(tx, () =>
-    tx.experiment.updateMany({ where: { id: run.id }, data: { onProbation: false } }),
+    tx.experiment.updateMany({ where: { id: run.id }, data: { awaitsRungs: false } }),
   );
   return undefined;
 }
@@ -69,7 +69,7 @@ async function judge(
 /** Makes every decision that the loss curves so far allow. */
 export async function judgeTrials(tx: Queries, sweepId: string, halving: Halving): Promise<void> {
   const runs = await tx.experiment.findMany({
-    where: { sweepId, ...ON_PROBATION },
+    where: { sweepId, ...AWAITING_RUNGS },
     orderBy: { trialNumber: 'asc' },
   });
   let limit = Infinity;

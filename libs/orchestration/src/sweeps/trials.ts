@@ -69,7 +69,7 @@ export async function addTrial(
         sweepId,
         trialNumber: trial,
         held: true,
-        onProbation: i === 0 && settings.earlyStopping !== null,
+        awaitsRungs: i === 0 && settings.earlyStopping !== null,
       },
     );
   return true;
