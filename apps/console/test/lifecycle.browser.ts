@@ -186,8 +186,12 @@ test('a rollback is refused if production changed after its dialog opened', asyn
   await site.client.rollBack('shop');
   await site.client.promote('shop', { version: 2 });
   await expect(page.getByText('v2 is in production.')).toBeVisible();
+  await page.getByLabel('Reason').fill('   ');
+  await expect(page.getByLabel('Reason')).toHaveJSProperty('validationMessage', 'Give a reason.');
   await page.getByLabel('Reason').fill('too late');
+  const sent = page.waitForRequest(/\/rollback$/);
   await press(page, 'Roll back to v1');
+  expect((await sent).postDataJSON()).toMatchObject({ expectedVersion: 3, toVersion: 1 });
   await expectRefusal(faults, 409);
   expect(await production(site)).toBe(2);
 });
