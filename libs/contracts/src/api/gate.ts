@@ -48,7 +48,7 @@ export const comparisonSchema = z.object({
   candidateVersion: versionSchema,
   productionVersion: versionSchema,
   dataset: datasetRefSchema.nullable().describe('The first of `datasets`.'),
-  datasets: z.array(datasetRefSchema).describe('Where the cases came from.'),
+  datasets: z.array(datasetRefSchema).default([]).describe('Where the cases came from.'),
   job: sha256Schema.nullable(),
   cases: z.int().describe('How many cases neither version, nor its graph, was fitted on.'),
   incidents: z.int(),
