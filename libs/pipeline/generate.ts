@@ -1,30 +1,10 @@
-// Hashes the science libs, so that a stage computed by other code is never reused.
-import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+// Hashes what the stages and tasks run, so that a result of other code is never reused.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { codeHash } from './code-hash.ts';
 
-const SOURCES = [
-  'contracts/src',
-  'telemetry/src',
-  'features/src',
-  'dataset/src',
-  'graph/src',
-  'kernels/src',
-  'kernels/assembly',
-  'models/src',
-  'scoring/src',
-  'evaluation/src',
-  'pipeline/src',
-];
-
-const hash = createHash('sha256');
-for (const folder of SOURCES) {
-  const files = readdirSync(`libs/${folder}`, { recursive: true, encoding: 'utf8' });
-  // The API's contracts have no bearing on what a stage computes.
-  for (const file of files.filter((name) => /^(?!api\b).*\.ts$/.test(name)).toSorted())
-    hash.update(`${folder}/${file}\0`).update(readFileSync(`libs/${folder}/${file}`));
-}
+const hash = await codeHash(process.cwd(), ['libs/pipeline/src/stages.ts', 'libs/pipeline/src/tasks/index.ts']);
 mkdirSync('libs/pipeline/generated', { recursive: true });
 writeFileSync(
   'libs/pipeline/generated/science-hash.ts',
-  `export const SCIENCE_HASH: string = '${hash.digest('hex')}';\n`,
+  `export const SCIENCE_HASH: string = '${hash}';\n`,
 );
