@@ -1,4 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
+import { labelDataset, readDatasetFiles } from '@forewarn/dataset';
+import { outcomesOf, replayedCase, scoresOf } from '@forewarn/evaluation';
 import { initialStreamState, loadScorer, parseModelFile } from '@forewarn/scoring';
 import { rowsOf, sliceRecording, toTimeline } from '@forewarn/telemetry';
 import { range } from 'd3-array';
@@ -75,11 +77,11 @@ describe.each(['default', 'paper'])('with the %s preset', (preset) => {
 });
 
 describe('a model trained on simulated incidents', () => {
-  let metrics, score, recording, truth;
+  let model, metrics, score, recording, truth;
   const beforeFailure = (predictions) =>
     predictions.findLast((p) => seconds(p) < truth.failureSeconds);
   beforeAll(async () => {
-    ({ metrics, score } = await trained({
+    ({ model, metrics, score } = await trained({
       network: { hidden: 16 },
       training: { epochs: 8, windowsPerEpoch: 1600, learningRate: 0.01 },
     }));
@@ -90,11 +92,72 @@ describe('a model trained on simulated incidents', () => {
   });
 
   test('beats the baselines on test cases', () => {
-    expect(metrics.test.warned).toBeGreaterThan(0.5);
     expect(metrics.test.hit1).toBeGreaterThan(4 * metrics.test.baseline.hit1);
     expect(metrics.test.falseAlarmsPerHour).toBeLessThan(
       metrics.test.baseline.falseAlarmsPerHour / 5,
     );
+  });
+
+  describe('on as many new ones', () => {
+    let cases;
+    beforeAll(async () => {
+      const files = await readDatasetFiles(await simulatedDataset({ seed: 2 }), model.config);
+      ({ cases } = labelDataset(files, model.config));
+    });
+
+    /** The figures that are clearly worse than those of a sound training, whatever its seed. */
+    async function shortfalls(candidate) {
+      const scorer = await loadScorer(candidate, { evidence: false });
+      const replayed = cases.map((c) => replayedCase(c, scorer.score(c.name, c.recording)));
+      scorer.dispose();
+      const scores = scoresOf(outcomesOf(replayed, { horizonSeconds: 600, strideSeconds: 5 }));
+      const {
+        warned,
+        medianLeadSeconds,
+        hit1,
+        riskAuprc,
+        criticalOnFailing,
+        criticalOnHarmless,
+        falseAlarmsPerHour,
+      } = scores;
+      const met = {
+        warned: warned >= 0.95,
+        medianLeadSeconds: medianLeadSeconds >= 50,
+        hit1: hit1 >= 0.95,
+        riskAuprc: riskAuprc >= 0.75,
+        criticalOnFailing: criticalOnFailing >= 0.9,
+        criticalOnHarmless: criticalOnHarmless <= 0.15,
+        falseAlarmsPerHour: falseAlarmsPerHour <= 0.7,
+      };
+      return Object.keys(met).filter((name) => !met[name]);
+    }
+
+    test('it warns early, pages for harm alone, names the service, and is quiet otherwise', async () => {
+      expect(await shortfalls(model)).toEqual([]);
+    });
+
+    const shifted = (by) => (broken) => {
+      broken.thresholds.warning += by;
+      broken.thresholds.clear += by;
+    };
+    test.each([
+      ['a threshold that is too high', shifted(4), 'medianLeadSeconds'],
+      ['one that is too low', shifted(-5), 'falseAlarmsPerHour'],
+      [
+        'a risk turned upside down',
+        ({ riskModel }) => (riskModel.harm = riskModel.harm.map((weight) => -weight)),
+        'riskAuprc',
+      ],
+      [
+        'a ranking turned upside down',
+        ({ scoring }) => (scoring.ranking.networkWeight = -1),
+        'hit1',
+      ],
+    ])('a copy with %s falls short', async (_, damage, figure) => {
+      const broken = structuredClone(model);
+      damage(broken);
+      expect(await shortfalls(broken)).toContain(figure);
+    });
   });
 
   test.each([
