@@ -10,8 +10,11 @@ if [ ! -e "$dir/built" ]; then
   git archive "$release" | tar --extract --directory "$dir"
   (
     cd "$dir"
-    npm ci --include=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel error
-    # Its server needs neither the console nor the client's types.
+    # Its server needs neither the console nor the client's types, so their tools are not installed.
+    npm pkg delete $(node --print "Object.keys(require('./package.json').devDependencies)
+      .filter((name) => !['assemblyscript', 'esbuild', 'prisma', 'swagger-ui-dist', 'tsx'].includes(name))
+      .map((name) => 'devDependencies.' + name).join(' ')")
+    npm install --include=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel error
     for script in libs/{kernels,pipeline,store}/generate.ts tools/bundle.ts; do npx tsx "$script"; done
     touch built
   )

@@ -151,7 +151,7 @@ export async function leaveMidAlarm(cli: string, site: Deployment): Promise<Stor
     });
     await post('/tokens', { name: 'collector', scopes: ['ingest'] });
     const id = await train();
-    for (const name of Object.keys(MONITORS)) await raiseAlarm(name);
+    await Promise.all(Object.keys(MONITORS).map(raiseAlarm));
     const firstSeconds = Date.parse(releasedPredictions('default')[0]!.time) / 1000;
     const [start, end] = [60, 90].map((after) => formatTime(firstSeconds + after));
     await post('/incidents', { monitor: 'shop', service: 'gateway', start, end, note: 'A drill' });

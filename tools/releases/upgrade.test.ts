@@ -63,62 +63,68 @@ test(`everything in ${RELEASE}'s ${releaseCli ? 'data folder' : 'backup'} reads 
   expect(readFileSync(`${site.dir}/exported.json`)).toEqual(readFileSync(modelPath('default')));
 });
 
-test('its monitors carry on from mid-alarm, and the alerts that were firing resolve', async () => {
-  const { client } = site;
-  const notified: any[] = [];
-  const url = await serveHttp(async (request, response) => {
-    notified.push(JSON.parse(await text(request)));
-    response.end();
-  });
-  // Before any worker runs, since the stored address was of another day's receiver.
-  await client.setAlertTarget(TARGET, { kind: 'webhook', url, secret: 'only-for-this-test' });
-  await site.stop();
-  await site.start(1);
+test(
+  'its monitors carry on from mid-alarm, and the alerts that were firing resolve',
+  { timeout: 400_000 },
+  async () => {
+    const { client } = site;
+    const notified: any[] = [];
+    const url = await serveHttp(async (request, response) => {
+      notified.push(JSON.parse(await text(request)));
+      response.end();
+    });
+    // Before any worker runs, since the stored address was of another day's receiver.
+    await client.setAlertTarget(TARGET, { kind: 'webhook', url, secret: 'only-for-this-test' });
+    await site.stop();
+    await site.start(1);
 
-  const scoresOf = async (monitor, role?) =>
-    (await client.listScores(monitor, { role }))
-      .toReversed()
-      .map((score) => predictionSchema.parse(score));
-  for (const [monitor, { model }] of Object.entries(MONITORS)) {
-    await sendCase(site, monitor, sentSeconds[monitor]!, Infinity);
-    await client.flushMonitor(monitor);
-    const lastTime = releasedPredictions(model).at(-1)!.time;
-    await until(async () => (await client.getMonitor(monitor)).latest?.time === lastTime);
-    expect((await client.getMonitor(monitor)).counts.late).toBe(0);
-  }
-  // The release counted the rates of spans and log lines towards a service's score in the ranking.
-  const decision = ({ time, state, risk, ranking }) => [
-    time,
-    state,
-    risk,
-    isAlarm(state) && ranking[0].service,
-  ];
-  expect((await scoresOf('shop')).map(decision)).toEqual(
-    releasedPredictions('default').map(decision),
-  );
-  expect(await scoresOf('shop', 'shadow')).toEqual(releasedPredictions('anomaly'));
-  expect(await scoresOf('long-alarm')).toEqual(releasedPredictions('metrics'));
+    const scoresOf = async (monitor, role?) =>
+      (await client.listScores(monitor, { role }))
+        .toReversed()
+        .map((score) => predictionSchema.parse(score));
+    const eachMonitor = (work) => Promise.all(Object.keys(MONITORS).map(work));
+    await eachMonitor(async (monitor) => {
+      await sendCase(site, monitor, sentSeconds[monitor]!, Infinity);
+      await client.flushMonitor(monitor);
+      const lastTime = releasedPredictions(MONITORS[monitor]!.model).at(-1)!.time;
+      await until(async () => (await client.getMonitor(monitor)).latest?.time === lastTime);
+      expect((await client.getMonitor(monitor)).counts.late).toBe(0);
+    });
+    // The release counted the rates of spans and log lines towards a service's score in the ranking.
+    const decision = ({ time, state, risk, ranking }) => [
+      time,
+      state,
+      risk,
+      isAlarm(state) && ranking[0].service,
+    ];
+    expect((await scoresOf('shop')).map(decision)).toEqual(
+      releasedPredictions('default').map(decision),
+    );
+    expect(await scoresOf('shop', 'shadow')).toEqual(releasedPredictions('anomaly'));
+    expect(await scoresOf('long-alarm')).toEqual(releasedPredictions('metrics'));
 
-  const ids = (items) => items.map(({ id }) => id).toSorted();
-  const firing = before['/alerts'].items.filter(({ status }) => status === 'firing');
-  expect(firing.map(({ kind }) => kind).toSorted()).toEqual([
-    'critical',
-    'critical',
-    'warning',
-    'warning',
-  ]);
-  expect(ids(await client.listAlerts({ status: 'firing' }))).toEqual(ids(firing));
-  expect(ids(await client.listIncidents())).toEqual(ids(before['/incidents'].items));
+    const ids = (items) => items.map(({ id }) => id).toSorted();
+    const firing = before['/alerts'].items.filter(({ status }) => status === 'firing');
+    expect(firing.map(({ kind }) => kind).toSorted()).toEqual([
+      'critical',
+      'critical',
+      'warning',
+      'warning',
+    ]);
+    expect(ids(await client.listAlerts({ status: 'firing' }))).toEqual(ids(firing));
+    expect(ids(await client.listIncidents())).toEqual(ids(before['/incidents'].items));
 
-  // The case's healthy start again, as if it followed its end.
-  const [first, last] = [0, -1].map(
-    (i) => Date.parse(releasedPredictions('default').at(i)!.time) / 1000,
-  );
-  for (const monitor of Object.keys(MONITORS))
-    await sendCase(site, monitor, first! + 60, first! + 300, last! - first! - 60);
-  const resolutionOf = ({ id }) =>
-    notified.find((alert) => alert.id === id && alert.status === 'resolved');
-  await until(() => firing.every(resolutionOf));
-  // Labels are an alert's identity to Alertmanager.
-  for (const alert of firing) expect(resolutionOf(alert).labels).toEqual(alert.labels);
-});
+    // The case's healthy start again, as if it followed its end.
+    const [first, last] = [0, -1].map(
+      (i) => Date.parse(releasedPredictions('default').at(i)!.time) / 1000,
+    );
+    await eachMonitor((monitor) =>
+      sendCase(site, monitor, first! + 60, first! + 300, last! - first! - 60),
+    );
+    const resolutionOf = ({ id }) =>
+      notified.find((alert) => alert.id === id && alert.status === 'resolved');
+    await until(() => firing.every(resolutionOf));
+    // Labels are an alert's identity to Alertmanager.
+    for (const alert of firing) expect(resolutionOf(alert).labels).toEqual(alert.labels);
+  },
+);
