@@ -2,7 +2,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { codeHash } from './code-hash.ts';
 
-const hash = await codeHash(process.cwd(), ['libs/pipeline/src/stages.ts', 'libs/pipeline/src/tasks/index.ts']);
+const hash = await codeHash(process.cwd(), [
+  'libs/pipeline/src/stages.ts',
+  'libs/pipeline/src/tasks/index.ts',
+]);
 mkdirSync('libs/pipeline/generated', { recursive: true });
 writeFileSync(
   'libs/pipeline/generated/science-hash.ts',

@@ -1,4 +1,4 @@
-// A window seen series by series, for telling which of them a model went by.
+// A window seen series by series, to find which of them a model's output depends on.
 import type { SeriesKey } from '@forewarn/telemetry';
 import { mean } from 'd3-array';
 import { layoutOf } from './feature-layout.ts';

@@ -31,9 +31,9 @@ export function dilute(
     const values = original.values.slice(0, length);
     for (let row = healthyRows; row < length; row++) {
       const phase = (row - healthyRows) % (2 * healthyRows);
-      const calm = values[phase < healthyRows ? healthyRows - 1 - phase : phase - healthyRows]!;
-      if (Number.isNaN(calm)) continue;
-      const [from, to] = [Math.asinh(calm / floor), Math.asinh(values[row]! / floor)];
+      const healthy = values[phase < healthyRows ? healthyRows - 1 - phase : phase - healthyRows]!;
+      if (Number.isNaN(healthy)) continue;
+      const [from, to] = [Math.asinh(healthy / floor), Math.asinh(values[row]! / floor)];
       values[row] = floor * Math.sinh(from + strength * (to - from));
     }
     return { ...original, values };

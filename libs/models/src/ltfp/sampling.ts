@@ -46,11 +46,11 @@ export function examplesOf(
       );
   }
   const faultyShare = sum(faulty.flat(), (example) => example.share) || 1;
-  const calm = healthy.flat();
-  const windows = calm.map((example) => example.window);
+  const allHealthy = healthy.flat();
+  const windows = allHealthy.map((example) => example.window);
   const weights =
     random && objective === 'faults' ? healthyWeights(windows, setting.features) : undefined;
-  return [...sharing(faultyShare, calm, weights), ...faulty.flat()];
+  return [...sharing(faultyShare, allHealthy, weights), ...faulty.flat()];
 }
 
 function sharing(total: number, examples: Example[], weights?: number[]): Example[] {
