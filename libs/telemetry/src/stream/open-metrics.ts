@@ -11,6 +11,7 @@ import { byProcess, isSameSample, resample, usualGap, type Samples } from '../ag
 import { membersOf, seriesOfService, type Member } from '../aggregate/service-series.ts';
 import { hashOf } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
+import { EXPORTERS } from '../meaning/exporters.ts';
 import type { Origin } from '../meaning/identify.ts';
 import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import type { Series } from '../recording.ts';
@@ -53,6 +54,15 @@ const samplesOf = ({ times, values, starts }: OpenSeries, length: number): Sampl
   starts: starts.every(Number.isNaN) ? undefined : new Float64Array(starts.slice(0, length)),
 });
 
+/**
+ * A batch that release 0.1.0 stored knows its series by other hashes, so its last samples would count
+ * beside their own successors. They count only where no newer batch has the kind.
+ */
+const givingWay = (meaning: Meaning): Meaning => ({
+  ...meaning,
+  uses: meaning.uses.map((use) => ({ ...use, exporter: EXPORTERS.length + use.exporter })),
+});
+
 export class OpenMetrics {
   readonly #series = new Map<number, OpenSeries>();
   readonly #writers = new Map<number, OpenWriter>();
@@ -83,7 +93,7 @@ export class OpenMetrics {
         originOf ??= originsOf(batch);
         series = {
           service: services[entries[at]!]!,
-          meaning: meanings[p]!,
+          meaning: batch.origins ? meanings[p]! : givingWay(meanings[p]!),
           origin: originOf(originId),
           isPoint: counted,
           isDelta: parts[p]!.type === 'delta',
