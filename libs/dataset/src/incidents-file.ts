@@ -99,7 +99,7 @@ export async function readIncidents(file: string): Promise<IncidentsFile> {
       failureSeconds,
       endSeconds,
       service: NO_VALUE.includes(service) ? null : service,
-      fault: cell('fault').toLowerCase() || null,
+      fault: cell('fault').toLowerCase().replace(/\s+/g, ' ') || null,
       origin,
     };
     return { caseName: cell('case'), label };

@@ -28,6 +28,7 @@ describe('a file as people save it', () => {
       'title and empty rows': `Export, over time\n\n Time , A_CPU ,B_Memory\n,,\n${T},1.5\n\n${T + 1},1234.5,2\n`,
       'newest first, time last': `b_mem,a_cpu,timestamp\n2,1234.5,${T + 1}\n,1.5,${T}`,
       'a repeated header and row': `time,a_cpu,b_mem\n${T},1.5,\ntime,a_cpu,b_mem\n${T},1.5,\n${T + 1},1234.5,2`,
+      'a column of remarks': `time,a_cpu,b_mem,b_note\n${T},1.5,,checked\n${T + 1},1234.5,2,fine`,
       'date and time apart': `date,time,a_cpu,b_mem\n2023-08-26,16:45:00,1.5,\n2023-08-26,16:45:01,1234.5,2`,
     }),
   )('%s', async (_, content) => expect(await read(content)).toMatchObject(clean));

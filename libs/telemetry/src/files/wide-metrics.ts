@@ -3,6 +3,7 @@ import { InputError } from '@forewarn/contracts';
 import { maxIndex, median, pairs, range } from 'd3-array';
 import { hyphenate } from '../kinds.ts';
 import { lookUp, type Mapping } from '../mapping.ts';
+import { quantityReader } from '../numbers.ts';
 import { requireRoom } from '../recording.ts';
 import type { MetricSource, RawSeries } from '../records.ts';
 import { fieldKey } from '../service-names.ts';
@@ -12,6 +13,7 @@ import { strayTime } from './extent.ts';
 import {
   hasLocalTimes,
   numberCells,
+  textField,
   TIME_FIELDS,
   unitOfCells,
   type FieldReader,
@@ -32,9 +34,17 @@ const ROWS_PER_BLOCK = 256;
 export const metricOfFile = (file: string): string =>
   (GRAFANA_EXPORT.exec(basename(file))?.[1] ?? basename(file).split('.')[0]!).toLowerCase();
 
+/** Such as remarks. A column with any digit in it may be numbers that are spelled oddly. */
+function holdsWords(sample: string[][], column: number): boolean {
+  if (sample.some((cells) => /\p{N}/u.test(cells[column] ?? ''))) return false;
+  const cells = sample.map(textField(column));
+  const read = quantityReader(cells);
+  return cells.filter((cell) => read(cell) === undefined).length > 1;
+}
+
 /** Each column's series: `carts_cpu`, `cpu{pod="carts-0"}` or, in a panel's export, `carts`. */
 function planColumns(
-  { file, header }: Table,
+  { file, header, sample }: Table,
   mapping: Mapping,
   note: (text: string) => void,
 ): (MetricSource & { column: number })[] {
@@ -55,6 +65,10 @@ function planColumns(
     if (seen.has(hyphenate(name)) && !isPanel)
       throw new InputError(`${file} has two columns named "${name}". Remove or rename one.`);
     seen.add(hyphenate(name));
+    if (holdsWords(sample, column)) {
+      note(`column "${name}" skipped: it holds words, not numbers`);
+      return [];
+    }
     const selector = parseSelector(name);
     if (selector) return { ...sourceOfLabels(selector, fileMetric, mapping), column };
     const parts =
