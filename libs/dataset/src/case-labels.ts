@@ -36,7 +36,7 @@ export async function readCaseLabels(
 
   const labels: IncidentLabel[][] = [];
   for (const folder of folders) labels.push((await problems.attempt(() => labelsOf(folder))) ?? []);
-  const text = `taken to be healthy: it has no ${[...sources].join(' or ')}, as other cases do`;
+  const text = `taken to be healthy: unlike other cases, it has no ${[...sources].join(' or ')}`;
   const unlabelled = sources.size > 0 ? folders.filter((_, i) => labels[i]!.length === 0) : [];
   return { labels, notes: unlabelled.map(({ name }) => ({ case: name, text })) };
 }

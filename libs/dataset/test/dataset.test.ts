@@ -177,7 +177,7 @@ test("RCAEval's folders give the service and the fault, and a copy of a case is 
     { case: 'user_db_cpu/multi-source-data', reason: 'it repeats the telemetry of user_db_cpu/1' },
   ]);
   expect(report.notes).toContainEqual({
-    text: 'taken to be healthy: it has no inject_time.txt, as other cases do',
+    text: 'taken to be healthy: unlike other cases, it has no inject_time.txt',
     cases: ['quiet'],
   });
   expect(report.trainable).toEqual({
