@@ -1,11 +1,12 @@
 import { alertTargetRequestSchema } from '@forewarn/contracts';
 import { serveHttp } from '@forewarn/test/http-server.ts';
+import { WAITING } from '@forewarn/test/waiting.ts';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listTargets, setTarget, startOutbox } from '../src/index.ts';
 import { ALL, db } from './rig.ts';
 
 const alert = { status: 'resolved', summary: '', link: '', labels: {} };
-const until = (probe) => vi.waitUntil(probe, { timeout: 30_000, interval: 50 });
+const until = (probe) => vi.waitUntil(probe, WAITING);
 
 describe('the outbox', () => {
   /** A target that gives these replies in turn, and then 200. */
@@ -34,7 +35,8 @@ describe('the outbox', () => {
     const slack = await target('slack', [[429, { 'Retry-After': '2' }]]);
     await slack.notify('a');
     start();
-    await until(async () => (await slack.shown()).error);
+    // A slow test can miss the error, which the retry clears.
+    await until(async () => (await slack.shown()).error || slack.times.length > 1);
     await slack.notify('b');
     await until(async () => (await slack.shown()).pending === 0);
     const [first, ...later] = slack.times;
