@@ -5,6 +5,8 @@ import { InputError, type Problem } from '@forewarn/contracts';
 
 /** Long enough for the largest upload on a slow link. */
 const REQUEST_TIMEOUT_MS = 3600_000;
+/** Longer than clients and load balancers keep an idle connection, so that none is closed as they use it. */
+const KEEP_ALIVE_MS = 95_000;
 const STOP_GRACE_MS = 5000;
 const LOOPBACK_OF: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
@@ -31,8 +33,9 @@ const starting: RequestListener = (_request, response) => {
 /** Takes the port before the slow part of starting, so that a busy one is reported at once. */
 export async function listen(host: string, port: number): Promise<Listener> {
   let handler = starting;
-  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, (request, response) =>
-    handler(request, response),
+  const server = createServer(
+    { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS },
+    (request, response) => handler(request, response),
   );
   await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new InputError(

@@ -1,6 +1,6 @@
 import { createApi } from '@forewarn/api';
 import type { Connection } from '@forewarn/client';
-import { ensureDefaultMonitor, releaseLeases, startRetention } from '@forewarn/live';
+import { ensureDefaultMonitor, releaseLeases, startClearing, startRetention } from '@forewarn/live';
 import {
   endDeadAttempts,
   forgetWorkers,
@@ -13,6 +13,7 @@ import { startRetraining } from '@forewarn/retraining';
 import {
   connectDatabase,
   createSignInLink,
+  explainFullDisk,
   locateSharedArtifacts,
   migrate,
   openArtifacts,
@@ -83,6 +84,7 @@ async function startParts(
   own(startReconciler(db, queue, pipeline, onError));
   own(startRegistrar(db, artifacts, onError));
   own(startRetention(db, onError));
+  own(startClearing(db, onError));
   own(startRetraining({ db, artifacts, scratchDir }, pipeline, queue, onError));
   const publicUrl = environment.FOREWARN_PUBLIC_URL ?? listener.url;
   const settings = { databaseUrl, redisUrl, artifactsLocation, scratchDir, logLevel, publicUrl };
@@ -131,6 +133,6 @@ export async function startPlatform(options: ServeOptions): Promise<Platform> {
     return { ...connection, close };
   } catch (error) {
     await close();
-    throw error;
+    return explainFullDisk(options.dataDir)(error);
   }
 }

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { InputError } from '@forewarn/contracts';
 import {
   ARTIFACTS_FOLDER,
   connectDatabase,
   DamagedArtifactError,
   DUMP_FILE,
+  explainFullDisk,
   folderArtifacts,
   locateSharedArtifacts,
   migrate,
@@ -35,7 +37,7 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
     const artifacts = await openArtifacts(location, folder.scratchDir);
     const copies = folderArtifacts(join(dir, ARTIFACTS_FOLDER), folder.scratchDir);
     let count = 0;
-    await restoreDatabase(db, readDump(join(dir, DUMP_FILE)), async (sha256, bytes) => {
+    await restoreDatabase(url, readDump(join(dir, DUMP_FILE)), async (sha256, bytes) => {
       await artifacts.put(copies.read(sha256), bytes);
       count++;
     });
@@ -52,9 +54,11 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
 export async function restore(dir: string, dataDir: string): Promise<{ artifacts: number }> {
   if (!existsSync(join(dir, DUMP_FILE)))
     throw new InputError(`${dir} has no ${DUMP_FILE}. Give a folder made by "forewarn backup".`);
+  // Every row passes through the heap, which V8 would let grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=25');
   const environment = serverEnvironment();
   const { DATABASE_URL } = environment;
-  const folder = await openDataFolder(dataDir);
+  const folder = await openDataFolder(dataDir).catch(explainFullDisk(dataDir));
   let embedded: RunningDatabase | undefined;
   try {
     await requireSameStorage(folder.dir, environment);
@@ -62,6 +66,9 @@ export async function restore(dir: string, dataDir: string): Promise<{ artifacts
     const artifacts = await load(dir, DATABASE_URL ?? embedded!.url, folder);
     await noteStorage(folder.dir, environment);
     return { artifacts };
+  } catch (error) {
+    if (DATABASE_URL) throw error;
+    return explainFullDisk(dataDir)(error);
   } finally {
     await embedded?.close();
     await folder.close();

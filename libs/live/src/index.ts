@@ -18,6 +18,7 @@ export {
   setShadow,
   type StoredSettings,
 } from './monitors.ts';
+export { clearDeleted, startClearing } from './clearing.ts';
 export { applyRetention, startRetention } from './retention.ts';
 export { listScores } from './scores.ts';
 export { releaseLeases } from './scoring/lease.ts';

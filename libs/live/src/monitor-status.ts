@@ -10,6 +10,7 @@ import { findStaleness } from './staleness.ts';
 
 /** A scorer commits every few seconds, even when nothing happens. */
 const STALE_MS = 30_000;
+const STILL_CLEARING = 'it starts once the recording of the deleted monitor with its name is gone';
 
 const include = { model: { select: { productionStack: true } } } as const;
 type StatusRow = Prisma.MonitorGetPayload<{ include: typeof include }>;
@@ -41,7 +42,7 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   const state = readState(row);
   const { heardSeconds, counts } = state.intake;
   const productionVersion = row.model?.productionStack.at(-1) ?? null;
-  const latest = productionVersion ? await latestScore(db, row.name) : null;
+  const latest = productionVersion && !row.clearingSince ? await latestScore(db, row.name) : null;
   const isLeased = row.leaseUntil !== null && row.leaseUntil > new Date();
 
   const health = problemsOf(state.health);
@@ -49,6 +50,7 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   const crash = (await firingAlerts(db, row.name)).find(({ kind }) => kind === 'scoring');
   if (crash && !health.some(({ kind }) => kind === 'scoring'))
     health.push({ kind: 'scoring', message: crash.summary.slice(`${row.name}: `.length) });
+  if (row.clearingSince) health.push({ kind: 'scoring', message: STILL_CLEARING });
   const isStale = Date.now() - (row.committedAt ?? row.createdAt).getTime() > STALE_MS;
   const isInUse = Boolean(row.progress || row.modelName) || settings.source.kind !== 'otlp';
   if (isStale && isInUse && !health.some(({ kind }) => kind === 'scoring'))
@@ -90,7 +92,7 @@ export async function listMonitors(db: Queries, query: PageQuery): Promise<Page<
   const { items, next } = await findPage(
     'seq',
     query,
-    (page) => db.monitor.findMany({ ...page, include }),
+    (page) => db.monitor.findMany({ ...page, where: { ...page.where, deleted: false }, include }),
     (row) => toMonitor(db, row),
   );
   return { items: await Promise.all(items), next };

@@ -7,7 +7,7 @@ import {
   type MonitorSettings,
 } from '@forewarn/contracts';
 import { getModel, getVersion } from '@forewarn/registry';
-import type { Prisma, Queries, Row } from '@forewarn/store';
+import { listColumns, type Prisma, type Queries, type Row } from '@forewarn/store';
 import { AlertBook } from './alerts/alert-book.ts';
 import { handOverAlerts } from './alerts/hand-over.ts';
 import { requireTargets } from './alerts/targets.ts';
@@ -20,7 +20,10 @@ export type StoredSettings = Omit<MonitorSettings, 'model'>;
 export type MonitorRow = Omit<Row.Monitor, 'settings' | 'progress'> & { settings: StoredSettings };
 
 export async function findMonitor(db: Queries, name: string): Promise<MonitorRow> {
-  const row = await db.monitor.findUnique({ where: { name }, omit: { progress: true } });
+  const row = await db.monitor.findUnique({
+    where: { name, deleted: false },
+    omit: { progress: true },
+  });
   if (row) return row as MonitorRow;
   throw new NotFoundError(
     `there is no monitor "${name}". See "forewarn monitor list", or make it with "forewarn monitor create".`,
@@ -57,10 +60,14 @@ export async function createMonitor(
   const step = given.source?.kind === 'prometheus' && { stepSeconds: 15 };
   const settings = { ...MONITOR_DEFAULTS, ...step, ...given };
   await requireSound(tx, settings);
-  if ((await tx.monitor.count()) >= MAX_MONITORS)
+  if ((await tx.monitor.count({ where: { deleted: false } })) >= MAX_MONITORS)
     throw new ConflictError(`there are ${MAX_MONITORS} monitors, the limit. Delete one.`);
   const data = { name, ...columnsOf(settings) };
-  if (!(await tx.monitor.createMany({ data, skipDuplicates: true })).count)
+  const revived = await tx.monitor.updateMany({
+    where: { name, deleted: true },
+    data: { ...data, deleted: false, createdAt: new Date() },
+  });
+  if (!revived.count && !(await tx.monitor.createMany({ data, skipDuplicates: true })).count)
     throw new ConflictError(
       `there is a monitor "${name}" already. Change it with "forewarn monitor set".`,
     );
@@ -105,12 +112,30 @@ export async function setShadow(tx: Queries, name: string, version: number | nul
   await tx.monitor.update({ where: { name }, data: { shadowVersion: version } });
 }
 
-/** With all that it recorded. Its alerts are resolved. The default monitor starts afresh. */
+/**
+ * Resolves its alerts, and frees its name at once. `clearDeleted` then removes its recording, which is
+ * too large for one transaction. The default monitor starts afresh.
+ */
 export async function deleteMonitor(tx: Queries, name: string): Promise<void> {
   await lockMonitor(tx, name);
   const alerts = await AlertBook.open(tx, name, '');
   alerts.resolve(() => true);
   await alerts.commit(tx);
-  await tx.monitor.delete({ where: { name } });
-  await ensureDefaultMonitor(tx);
+  const where = { monitorName: name };
+  await tx.alert.deleteMany({ where });
+  await tx.incident.deleteMany({ where });
+  await tx.candidate.deleteMany({ where });
+  await tx.checkpoint.deleteMany({ where });
+  const resets = (await listColumns(tx))
+    .filter(({ table, column }) => table === 'Monitor' && !['name', 'settings'].includes(column))
+    .map(({ column }) => `"${column}" = DEFAULT`);
+  await tx.$executeRawUnsafe(`UPDATE "Monitor" SET ${resets.join()} WHERE name = $1`, name);
+  await tx.monitor.update({
+    where: { name },
+    data: {
+      ...columnsOf(MONITOR_DEFAULTS),
+      clearingSince: new Date(),
+      deleted: name !== DEFAULT_MONITOR,
+    },
+  });
 }

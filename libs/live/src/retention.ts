@@ -1,39 +1,71 @@
 import { repeat } from '@forewarn/orchestration';
-import type { Queries } from '@forewarn/store';
+import { paced, PIECE_ROWS, piecesOf, type Queries } from '@forewarn/store';
 import { LEAD_IN_SECONDS } from './incidents/span.ts';
 import type { StoredSettings } from './monitors.ts';
 
 const INTERVAL_MS = 30_000;
-/** The embedded database does nothing else while one statement runs. */
-const ROWS_PER_DELETE = 1000;
+
+/** What was stored for the monitor before a time. */
+interface Expiry {
+  name: string;
+  before: Date;
+  stop?: AbortSignal;
+}
+
+/** It goes on from the last step that it looked at, so that no statement passes over all the kept ones. */
+async function expireSteps(db: Queries, { name, before, stop }: Expiry): Promise<void> {
+  for (let last = { createdAt: new Date(0), time: new Date(0) }; !stop?.aborted;) {
+    const steps = await db.$queryRaw<(typeof last & { bytes: number; isKept: boolean })[]>`
+      SELECT step.*, EXISTS (
+        SELECT FROM "Incident" WHERE "monitorName" = ${name} AND verdict = 'confirmed'
+          AND step.time >= least(start, failure, "raisedAt") - make_interval(secs => ${LEAD_IN_SECONDS})
+          AND step.time <= greatest(failure, coalesce("end", "resolvedAt", "createdAt"))) AS "isKept"
+      FROM (
+        SELECT "createdAt", time, pg_column_size(content) AS bytes FROM "RecordedStep"
+        WHERE "monitorName" = ${name} AND "createdAt" < ${before} AND "createdAt" >= ${last.createdAt}
+          AND ("createdAt" > ${last.createdAt} OR time > ${last.time})
+        ORDER BY "createdAt", time LIMIT ${PIECE_ROWS}) step
+      ORDER BY "createdAt", time`;
+    for (const piece of piecesOf(steps.filter(({ isKept }) => !isKept))) {
+      const time = { in: piece.map((step) => step.time) };
+      const where = { monitorName: name, time, createdAt: { lte: piece.at(-1)!.createdAt } };
+      await paced(() => db.recordedStep.deleteMany({ where }));
+    }
+    if (steps.length < PIECE_ROWS) return;
+    last = steps.at(-1)!;
+  }
+}
+
+async function expireScoresAndAlerts(db: Queries, { name, before, stop }: Expiry): Promise<void> {
+  for (const deletePiece of [
+    () => db.$executeRaw`
+      DELETE FROM "Score" WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM "Score" WHERE "monitorName" = ${name} AND "scoredAt" < ${before}
+        ORDER BY "scoredAt" LIMIT ${PIECE_ROWS}))`,
+    () => db.$executeRaw`
+      DELETE FROM "Alert" WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM "Alert" WHERE "monitorName" = ${name} AND NOT firing AND "sentAt" < ${before}
+        LIMIT ${PIECE_ROWS}))`,
+  ])
+    while (!stop?.aborted && (await paced(deletePiece)) === PIECE_ROWS);
+}
 
 /**
  * Deletes the steps, scores and resolved alerts that were stored longer ago than their monitor keeps
  * them. The steps of a confirmed incident, and those that lead up to it, stay for retraining.
  */
-export async function applyRetention(db: Queries, nowMs: number): Promise<void> {
+export async function applyRetention(
+  db: Queries,
+  nowMs: number,
+  stop?: AbortSignal,
+): Promise<void> {
   for (const { name, settings } of await db.monitor.findMany({
+    where: { clearingSince: null },
     select: { name: true, settings: true },
   })) {
     const before = new Date(nowMs - (settings as StoredSettings).retentionHours * 3600_000);
-    const deletions = [
-      () => db.$executeRaw`
-        DELETE FROM "RecordedStep" WHERE ctid = ANY(ARRAY(
-          SELECT ctid FROM "RecordedStep" step
-          WHERE "monitorName" = ${name} AND "createdAt" < ${before} AND NOT EXISTS (
-            SELECT FROM "Incident" WHERE "monitorName" = ${name} AND verdict = 'confirmed'
-              AND step.time >= least(start, failure, "raisedAt") - make_interval(secs => ${LEAD_IN_SECONDS})
-              AND step.time <= greatest(failure, coalesce("end", "resolvedAt", "createdAt")))
-          LIMIT ${ROWS_PER_DELETE}))`,
-      () => db.$executeRaw`
-        DELETE FROM "Score" WHERE seq IN (
-          SELECT seq FROM "Score" WHERE "monitorName" = ${name} AND "scoredAt" < ${before}
-          LIMIT ${ROWS_PER_DELETE})`,
-    ];
-    for (const deleteSome of deletions) while ((await deleteSome()) === ROWS_PER_DELETE);
-    await db.alert.deleteMany({
-      where: { monitorName: name, firing: false, sentAt: { lt: before } },
-    });
+    await expireSteps(db, { name, before, stop });
+    await expireScoresAndAlerts(db, { name, before, stop });
   }
 }
 
@@ -41,4 +73,5 @@ export async function applyRetention(db: Queries, nowMs: number): Promise<void> 
 export const startRetention = (
   db: Queries,
   onError: (error: Error) => void,
-): { close(): Promise<void> } => repeat(INTERVAL_MS, onError, () => applyRetention(db, Date.now()));
+): { close(): Promise<void> } =>
+  repeat(INTERVAL_MS, onError, (stop) => applyRetention(db, Date.now(), stop));

@@ -23,7 +23,7 @@ export async function listScores(
   monitorName: string,
   query: ScoreQuery & PageQuery,
 ): Promise<Page<Score>> {
-  await findMonitor(db, monitorName);
+  if ((await findMonitor(db, monitorName)).clearingSince) return { items: [], next: null };
   const { role = 'production', everySeconds, cursor, limit } = query;
   const [from, to] = [new Date(query.from ?? 0), new Date(query.to ?? '9999-01-01')];
   const worst =

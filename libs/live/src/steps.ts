@@ -52,6 +52,7 @@ export async function recordedPeriods(
     WITH step AS (
       SELECT extract(epoch FROM time)::float8 AS at, seconds FROM "RecordedStep"
       WHERE "monitorName" = ${monitor} AND "hasValues"
+        AND (SELECT "clearingSince" IS NULL FROM "Monitor" WHERE name = ${monitor})
         AND time BETWEEN ${new Date(from ?? 0)} AND ${new Date(to ?? '9999-01-01')}),
     marked AS (
       SELECT at, seconds, at - lag(at) OVER (ORDER BY at) > greatest(${MAX_GAP_SECONDS}::int, 3 * seconds) AS breaks FROM step),

@@ -6,3 +6,4 @@ await import('./alerts.suite.ts');
 await import('./prometheus.suite.ts');
 await import('./verdicts.suite.ts');
 await import('./outbox.suite.ts');
+await import('./upkeep.suite.ts');

@@ -111,7 +111,7 @@ describe('scoring', () => {
     await migrate(copy.url);
     const restored = connectDatabase(copy.url);
     onTestFinished(() => restored.$disconnect().then(copy.close));
-    await restoreDatabase(restored, Readable.from(entries), async () => {});
+    await restoreDatabase(copy.url, Readable.from(entries), async () => {});
     await live.releaseLeases(restored);
     const session = await Session.open(
       { ...monitor.context, db: restored },

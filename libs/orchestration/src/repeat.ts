@@ -7,12 +7,12 @@ const STOP_WAIT_MS = 2000;
 export function repeat(
   pauseMs: number,
   onError: (error: Error) => void,
-  round: () => Promise<void>,
+  round: (stop: AbortSignal) => Promise<void>,
 ): { close(): Promise<void> } {
   const stop = new AbortController();
   const rounds = (async () => {
     while (!stop.signal.aborted) {
-      await round().catch(onError);
+      await round(stop.signal).catch(onError);
       await setTimeout(pauseMs, null, { signal: stop.signal }).catch(() => {});
     }
   })();

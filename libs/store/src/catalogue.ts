@@ -5,18 +5,32 @@ import type { Queries } from './database.ts';
 import { listDatasetFiles } from './dataset-files.ts';
 
 /** Forewarn's tables. The queue has a schema of its own, and holds nothing that must last. */
+export const TABLES_SQL = `SELECT tablename::text AS name FROM pg_tables
+  WHERE schemaname = current_schema() AND tablename <> '_prisma_migrations' ORDER BY 1`;
+
 export async function listTables(db: Queries): Promise<string[]> {
-  const tables = await db.$queryRaw<{ name: string }[]>`
-    SELECT tablename::text AS name FROM pg_tables
-    WHERE schemaname = current_schema() AND tablename <> '_prisma_migrations' ORDER BY 1`;
+  const tables = await db.$queryRawUnsafe<{ name: string }[]>(TABLES_SQL);
   return tables.map(({ name }) => name);
 }
 
+export function listColumns(
+  db: Queries,
+): Promise<{ table: string; column: string; isText: boolean }[]> {
+  return db.$queryRaw`
+    SELECT relname::text AS table, attname::text AS column, atttypid = 'text'::regtype AS "isText"
+    FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+    WHERE relnamespace = to_regnamespace(quote_ident(current_schema())) AND relkind = 'r'
+      AND attnum > 0 AND NOT attisdropped`;
+}
+
+/** These refer to no artifact, and are too large to search in one statement. */
+const BULK_TABLES = ['LogEntry', 'RecordedStep', 'Score', 'TelemetryBatch'];
+
 /** Every SHA-256 in a text column: the artifacts in use, and other hashes, which do no harm. */
 async function hashesInTables(db: Queries): Promise<string[]> {
-  const columns = await db.$queryRaw<{ table: string; column: string }[]>`
-    SELECT table_name::text AS table, column_name::text AS column FROM information_schema.columns
-    WHERE table_schema = current_schema() AND data_type = 'text'`;
+  const columns = (await listColumns(db)).filter(
+    ({ table, isText }) => isText && !BULK_TABLES.includes(table),
+  );
   const selects = columns.map(({ table, column }) => {
     const [from, hash] = [table, column].map(escapeIdentifier);
     return `SELECT ${hash} AS hash FROM ${from} WHERE octet_length(${hash}) = 64`;

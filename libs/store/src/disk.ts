@@ -1,4 +1,6 @@
 import { statfs } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { InputError } from '@forewarn/contracts';
 
 export class DiskFullError extends Error {}
 
@@ -19,4 +21,17 @@ export async function requireDiskSpace(dir: string, bytes: number): Promise<void
     `the server's disk is too full to write ${Math.ceil(bytes / MIB)} MiB and keep ` +
       `${DISK_RESERVE_BYTES / MIB} MiB in reserve. Free some space, then try again.`,
   );
+}
+
+/** A handler for any error, that puts a full disk into words. `dir` is where the work was writing. */
+export function explainFullDisk(dir: string): (error: unknown) => never {
+  return (error) => {
+    const { code, message, dest, path = dir } = error as NodeJS.ErrnoException & { dest?: string };
+    if (!/ENOSPC|EDQUOT|no space left|quota exceeded/i.test(`${code} ${message}`)) throw error;
+    const written = resolve(dest ?? path);
+    const folder = written.startsWith(resolve(dir)) ? resolve(dir) : dirname(written);
+    throw new InputError(
+      `the disk that holds ${folder} is full. Free some space there, then try again.`,
+    );
+  };
 }

@@ -1,14 +1,14 @@
 // A dump is JSON lines: a header, batches of rows, the artifacts that they refer to, and an end mark.
-import { escapeIdentifier } from 'pg';
 import { ConflictError, InputError } from '@forewarn/contracts';
 import { z } from 'zod';
 import { SHA256, type ArtifactStore } from './artifacts/store.ts';
-import { artifactsInUse, findReferences, listTables } from './catalogue.ts';
+import { artifactsInUse, findReferences, type References } from './catalogue.ts';
 import type { Database, Queries } from './database.ts';
+import { MIGRATION_CHECKSUMS_SQL } from './migrate.ts';
+import { withSnapshot } from './snapshot.ts';
 
 const FORMAT = 'forewarn-dump';
-const BATCH_ROWS = 200;
-const TIMEOUT_MS = 3600 * 1000;
+const NEWLINE = 10;
 
 const entrySchema = z.union([
   z.object({
@@ -24,9 +24,23 @@ const entrySchema = z.union([
 ]);
 export type DumpEntry = z.output<typeof entrySchema>;
 
-/** Parses a dump's lines, and throws unless they reach its end mark. */
-export async function* parseDump(lines: AsyncIterable<string>): AsyncIterable<DumpEntry> {
-  for await (const line of lines) {
+/** Reads only as fast as it is asked to. Node's readline reads a thousand lines ahead, however long they are. */
+async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+  let parts: Uint8Array[] = [];
+  for await (let chunk of chunks) {
+    for (let end; (end = chunk.indexOf(NEWLINE)) >= 0; chunk = chunk.subarray(end + 1)) {
+      const line = Buffer.concat([...parts, chunk.subarray(0, end)]).toString();
+      parts = [];
+      yield line;
+    }
+    parts.push(chunk);
+  }
+  yield Buffer.concat(parts).toString();
+}
+
+/** Parses a dump, and throws unless it reaches its end mark. */
+export async function* parseDump(chunks: AsyncIterable<Uint8Array>): AsyncIterable<DumpEntry> {
+  for await (const line of linesOf(chunks)) {
     let entry: DumpEntry;
     try {
       entry = entrySchema.parse(JSON.parse(line));
@@ -39,50 +53,27 @@ export async function* parseDump(lines: AsyncIterable<string>): AsyncIterable<Du
   throw new InputError("the backup's database file is cut short or corrupt. Make another backup.");
 }
 
-async function migrationsOf(db: Queries): Promise<string[]> {
-  const applied = await db.$queryRaw<{ checksum: string }[]>`
-    SELECT checksum FROM _prisma_migrations ORDER BY migration_name`;
-  return applied.map(({ checksum }) => checksum);
-}
-
-type Write = (entry: DumpEntry) => Promise<void>;
-
-async function dumpTables(tx: Queries, write: Write): Promise<void> {
-  const migrations = await migrationsOf(tx);
+async function describeMoment(tx: Queries): Promise<{ header: DumpEntry; references: References }> {
+  const applied = await tx.$queryRawUnsafe<{ checksum: string }[]>(MIGRATION_CHECKSUMS_SQL);
+  const migrations = applied.map(({ checksum }) => checksum);
   const sequences = await tx.$queryRaw<{ name: string; value: string }[]>`
     SELECT sequencename::text AS name, last_value::text AS value FROM pg_sequences
     WHERE schemaname = current_schema() AND last_value IS NOT NULL`;
   const values = Object.fromEntries(sequences.map(({ name, value }) => [name, value]));
-  await write({ format: FORMAT, migrations, sequences: values });
-  for (const table of await listTables(tx)) {
-    await tx.$executeRawUnsafe(
-      `DECLARE dump CURSOR FOR SELECT row_to_json(t.*)::text AS row FROM ${escapeIdentifier(table)} t`,
-    );
-    for (;;) {
-      const batch = await tx.$queryRawUnsafe<{ row: string }[]>(`FETCH ${BATCH_ROWS} FROM dump`);
-      if (batch.length === 0) break;
-      await write({ table, rows: `[${batch.map(({ row }) => row).join()}]` });
-    }
-    await tx.$executeRaw`CLOSE dump`;
-  }
+  return {
+    header: { format: FORMAT, migrations, sequences: values },
+    references: await findReferences(tx),
+  };
 }
 
-/** Dumps the database as it is at one moment. `write` must be quick: the embedded one waits for it. */
-export async function dumpDatabase(
-  db: Database,
+async function listArtifacts(
   artifacts: ArtifactStore,
-  write: Write,
-): Promise<void> {
-  const references = await db.$transaction(
-    async (tx) => {
-      await dumpTables(tx, write);
-      return findReferences(tx);
-    },
-    { isolationLevel: 'RepeatableRead', timeout: TIMEOUT_MS },
-  );
+  references: References,
+): Promise<DumpEntry[]> {
   const { inUse, essential: unseen } = await artifactsInUse(artifacts, references);
+  const entries: DumpEntry[] = [];
   for await (const { sha256, bytes } of artifacts.list()) {
-    if (inUse.has(sha256)) await write({ artifact: sha256, bytes });
+    if (inUse.has(sha256)) entries.push({ artifact: sha256, bytes });
     unseen.delete(sha256);
   }
   const [lost] = unseen;
@@ -91,73 +82,20 @@ export async function dumpDatabase(
       `artifact ${lost} of a dataset or a model is missing from the store, so a backup would not be whole. ` +
         'Copy it back from an earlier backup, or delete what refers to it.',
     );
-  await write({ end: true });
+  return entries;
 }
 
-async function requireEmpty(tx: Queries, tables: string[]): Promise<void> {
-  for (const table of tables.map(escapeIdentifier)) {
-    await tx.$executeRawUnsafe(`LOCK TABLE ${table}`);
-    if (await tx.$executeRawUnsafe(`SELECT FROM ${table} LIMIT 1`))
-      throw new InputError(
-        'the database is not empty, and a restore never overwrites. ' +
-          'Use a new --data-dir or DATABASE_URL, on which no server has run.',
-      );
-  }
-}
-
-/** Runs `load` without foreign keys and triggers, so that tables may come in any order. */
-async function withoutConstraints(
-  tx: Queries,
-  tables: string[],
-  load: () => Promise<void>,
-): Promise<void> {
-  const keys = await tx.$queryRaw<{ table: string; name: string; definition: string }[]>`
-    SELECT conrelid::regclass::text AS table, quote_ident(conname) AS name,
-      pg_get_constraintdef(oid) AS definition
-    FROM pg_constraint WHERE contype = 'f' AND connamespace = current_schema()::regnamespace`;
-  const alter = (table: string, change: string): Promise<number> =>
-    tx.$executeRawUnsafe(`ALTER TABLE ${table} ${change}`);
-  for (const { table, name } of keys) await alter(table, `DROP CONSTRAINT ${name}`);
-  for (const table of tables) await alter(escapeIdentifier(table), 'DISABLE TRIGGER USER');
-  await load();
-  for (const table of tables) await alter(escapeIdentifier(table), 'ENABLE TRIGGER USER');
-  for (const { table, name, definition } of keys)
-    await alter(table, `ADD CONSTRAINT ${name} ${definition}`);
-}
-
-/** Loads a dump into an empty database that has just the dump's migrations, whole or not at all. */
-export function restoreDatabase(
+/** Dumps the database as it is at one moment. If it refuses, it has written nothing. */
+export function dumpDatabase(
   db: Database,
-  entries: AsyncIterable<DumpEntry>,
-  restoreArtifact: (sha256: string, bytes: number) => Promise<void>,
+  artifacts: ArtifactStore,
+  write: (entry: DumpEntry) => Promise<void>,
 ): Promise<void> {
-  async function load(tx: Queries, entry: DumpEntry): Promise<void> {
-    if ('artifact' in entry) await restoreArtifact(entry.artifact, entry.bytes);
-    else if ('table' in entry) {
-      const table = escapeIdentifier(entry.table);
-      await tx.$executeRawUnsafe(
-        `INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1::text::json)`,
-        entry.rows,
-      );
-    } else if ('format' in entry) {
-      if (String(entry.migrations) !== String(await migrationsOf(tx)))
-        throw new InputError(
-          "the backup's tables are not this database's. Upgrade Forewarn if a newer release made it, and restore to a new database.",
-        );
-      for (const [name, value] of Object.entries(entry.sequences))
-        await tx.$executeRaw`SELECT setval(quote_ident(${name}), ${value}::text::bigint)`;
-    }
-  }
-  return db.$transaction(
-    async (tx) => {
-      // Copying a large artifact leaves the transaction idle for longer than is otherwise allowed.
-      await tx.$executeRaw`SET LOCAL idle_in_transaction_session_timeout = 0`;
-      const tables = await listTables(tx);
-      await requireEmpty(tx, tables);
-      await withoutConstraints(tx, tables, async () => {
-        for await (const entry of entries) await load(tx, entry);
-      });
-    },
-    { timeout: 24 * TIMEOUT_MS },
-  );
+  return withSnapshot(db, describeMoment, async ({ header, references }, pieces) => {
+    const listed = await listArtifacts(artifacts, references);
+    await write(header);
+    for await (const piece of pieces) await write(piece);
+    for (const entry of listed) await write(entry);
+    await write({ end: true });
+  });
 }

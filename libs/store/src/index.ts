@@ -7,6 +7,7 @@ export {
   type ArtifactStore,
 } from './artifacts/store.ts';
 export * from './backup-folder.ts';
+export { listColumns } from './catalogue.ts';
 export * from './clean-up.ts';
 export { connectionConfig } from './connection.ts';
 export * from './database.ts';
@@ -21,6 +22,8 @@ export * from './idempotency.ts';
 export * from './migrate.ts';
 export * from './package-file.ts';
 export * from './paging.ts';
+export * from './pieces.ts';
+export { restoreDatabase } from './restore.ts';
 export * from './scratch-database.ts';
 export * from './sessions.ts';
 export * from './tokens.ts';

@@ -112,3 +112,7 @@ export async function installId(db: Queries): Promise<string> {
     SELECT id FROM _prisma_migrations ORDER BY migration_name LIMIT 1`;
   return first.id;
 }
+
+/** Of the migrations that built its tables, in order. */
+export const MIGRATION_CHECKSUMS_SQL =
+  'SELECT checksum FROM _prisma_migrations ORDER BY migration_name';

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { lockFolder } from '../src/index.ts';
+import { explainFullDisk, lockFolder } from '../src/index.ts';
 
 function temporaryFolder() {
   const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
@@ -22,4 +22,14 @@ test('a folder has one holder at a time, however long its path', async () => {
   expect(winners.length).toBeLessThanOrEqual(1);
   await winners[0]?.value.release();
   await (await lockFolder(dir)).release();
+});
+
+test.each([
+  [{ code: 'ENOSPC', message: 'write' }, 'the disk that holds /data is full'],
+  [{ code: 'EDQUOT', path: '/data/lock/a' }, 'the disk that holds /data is full'],
+  [{ code: 'ENOSPC', path: '/data/lock', dest: '/tmp/a' }, 'the disk that holds /tmp is full'],
+  [{ message: 'could not extend file: No space left on device' }, 'holds /data is full'],
+  [{ code: 'EACCES', message: 'permission denied' }, 'permission denied'],
+])('the error %j is put as "%s"', (fields, message) => {
+  expect(() => explainFullDisk('/data')(Object.assign(new Error(), fields))).toThrow(message);
 });

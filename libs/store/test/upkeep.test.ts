@@ -1,6 +1,7 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
+import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import {
   addDatasetVersion,
@@ -14,10 +15,11 @@ import {
   restoreDatabase,
   storeDatasetFiles,
 } from '../src/index.ts';
+import { splitRows } from '../src/restore.ts';
 
 const report: any = { cases: [], incidents: 0, services: [] };
 const inAMinute = () => new Date(Date.now() + 60_000);
-const { db } = await testDatabase();
+const { db, url } = await testDatabase();
 let artifacts;
 
 beforeAll(async () => {
@@ -83,7 +85,11 @@ test('a dump restores every table exactly, or nothing', async () => {
   await dumpDatabase(db, artifacts, async (entry) => void lines.push(JSON.stringify(entry)));
   const restored = [];
   const restore = (some) =>
-    restoreDatabase(db, parseDump(some), async (sha256) => void restored.push(sha256));
+    restoreDatabase(
+      url,
+      parseDump(some.map((line) => Buffer.from(`${line}\n`))),
+      async (sha256) => void restored.push(sha256),
+    );
 
   await expect(restore(lines)).rejects.toThrow(/not empty/);
   await db.$executeRaw`TRUNCATE "Later", "Dataset" RESTART IDENTITY CASCADE`;
@@ -101,4 +107,67 @@ test('a dump restores every table exactly, or nothing', async () => {
   ]);
   await expect(db.$executeRaw`UPDATE "Later" SET next = 0`).rejects.toThrow(/foreign key/);
   expect((await addDataset('shop', {})).version).toBe(4);
+});
+
+test('a dump is of one moment, while others write and vacuum between its pieces', async () => {
+  await db.$executeRaw`CREATE TABLE "Busy" (id serial PRIMARY KEY, n int, blob bytea)`;
+  await db.$executeRaw`
+    INSERT INTO "Busy" (n, blob) SELECT 0, CASE WHEN i % 500 = 0 THEN large ELSE small END
+    FROM generate_series(1, 4000) i, (SELECT ${randomBytes(300_000)}::bytea, ${randomBytes(200)}::bytea) AS blob (large, small)`;
+  // Leaves empty places for new rows to take.
+  await db.$executeRaw`DELETE FROM "Busy" WHERE id % 7 = 0`;
+  await db.$executeRaw`VACUUM "Busy"`;
+  const before = await db.$queryRaw<any[]>`SELECT row_to_json(t) AS row FROM "Busy" t ORDER BY id`;
+
+  const dumped: any[] = [];
+  let round = 0;
+  await dumpDatabase(db, artifacts, async (entry) => {
+    if ('table' in entry && entry.table === 'Busy') dumped.push(JSON.parse(entry.rows));
+    else if (!('format' in entry)) return;
+    await db.$executeRaw`UPDATE "Busy" SET n = n + 1 WHERE id % 5 = ${++round % 3}`;
+    await db.$executeRaw`DELETE FROM "Busy" WHERE id % 31 = ${round}`;
+    await db.$executeRaw`VACUUM "Busy"`;
+    await db.$executeRaw`INSERT INTO "Busy" (n) SELECT -1 FROM generate_series(1, 100)`;
+    await db
+      .$transaction(async (tx) => {
+        await tx.$executeRaw`DELETE FROM "Busy" WHERE id % 31 = 30`;
+        throw new Error('rolled back');
+      })
+      .catch(() => {});
+  });
+  expect(dumped.length).toBeGreaterThan(7);
+  expect(dumped.flat().toSorted((a, b) => a.id - b.id)).toEqual(before.map(({ row }) => row));
+});
+
+test('a dump that is broken off leaves nothing behind', async () => {
+  await expect(
+    dumpDatabase(db, artifacts, () => Promise.reject(new Error('gone'))),
+  ).rejects.toThrow('gone');
+  expect(
+    await db.$queryRaw`SELECT tgname::text FROM pg_trigger WHERE tgname LIKE 'forewarn%'`,
+  ).toEqual([]);
+});
+
+test('a dump is read no further ahead than it is used', async () => {
+  let read = 0;
+  async function* endless() {
+    for (; ; read++) yield Buffer.from('{"table":"a","rows":"[]"}\n');
+  }
+  for await (const _ of parseDump(endless())) {
+    await db.$executeRaw`SELECT`;
+    break;
+  }
+  expect(read).toBe(0);
+});
+
+test('a long line of rows is split between rows, whatever they hold', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'{}[],"\\a') });
+  const row = fc.record({ text, nested: fc.array(fc.record({ text })) });
+  fc.assert(
+    fc.property(fc.array(row, { minLength: 5 }), (rows) => {
+      const parts = [...splitRows(JSON.stringify(rows), 1)].map((part) => JSON.parse(part));
+      expect(parts).toEqual(rows.map((each) => [each]));
+    }),
+    { seed: 1 },
+  );
 });

@@ -14,6 +14,7 @@ import {
 } from '@forewarn/contracts';
 import {
   changeMonitor,
+  clearDeleted,
   compareShadow,
   createMonitor,
   deleteMonitor,
@@ -27,6 +28,9 @@ import {
 import type { Queries } from '@forewarn/store';
 import { z } from 'zod';
 import { del, get, patch, post, put, type Call, type Route, type Services } from '../route.ts';
+
+/** A small recording is gone within the request. The rest of a large one goes in the background. */
+const CLEARING_WAIT_MS = 500;
 
 const params = z.object({ name: nameSchema });
 
@@ -82,7 +86,10 @@ export function monitorRoutes({ db }: Services): Route[] {
         params,
         reply: null,
       },
-      (call) => db.$transaction((tx) => deleteMonitor(tx, call.params.name)),
+      async (call) => {
+        await db.$transaction((tx) => deleteMonitor(tx, call.params.name));
+        await clearDeleted(db, AbortSignal.timeout(CLEARING_WAIT_MS));
+      },
     ),
     post(
       '/monitors/:name/flush',

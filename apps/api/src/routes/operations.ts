@@ -1,7 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { appendFile, mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { once } from 'node:events';
 import {
   cleanUpRequestSchema,
   cleanUpSchema,
@@ -22,7 +19,6 @@ import {
   dumpDatabase,
   listTokens,
   removeUnusedArtifacts,
-  requireDiskSpace,
   revokeToken,
 } from '@forewarn/store';
 import type { Response } from 'express';
@@ -30,28 +26,24 @@ import { z } from 'zod';
 import { del, get, post, type Route, type Services } from '../route.ts';
 
 const DUMP_TYPE = 'application/jsonl';
+/** A caller that stops reading must not keep its snapshot for ever. */
+const STALLED_DUMP_MS = 300_000;
 
-/** By way of a file, so that a slow caller does not hold the database's transaction open. */
-async function sendDump(
-  { db, artifacts, scratchDir }: Services,
-  response: Response,
-): Promise<void> {
-  const dir = await mkdtemp(join(scratchDir, 'dump-'));
-  try {
-    await dumpDatabase(db, artifacts, async (entry) => {
-      const line = `${JSON.stringify(entry)}\n`;
-      await requireDiskSpace(dir, line.length);
-      await appendFile(join(dir, 'dump'), line);
-    });
-    await pipeline(createReadStream(join(dir, 'dump')), response.type(DUMP_TYPE));
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+/** The database is read only as fast as the caller takes the reply. */
+async function sendDump({ db, artifacts }: Services, response: Response): Promise<void> {
+  const gone = new AbortController();
+  response.on('close', () => gone.abort()).setTimeout(STALLED_DUMP_MS, () => response.destroy());
+  await dumpDatabase(db, artifacts, async (entry) => {
+    if (!response.headersSent) response.type(DUMP_TYPE);
+    if (!response.write(`${JSON.stringify(entry)}\n`))
+      await once(response, 'drain', { signal: gone.signal });
+  });
+  response.end();
 }
 
 async function cleanUp({ db, artifacts }: Services, graceHours: number): Promise<CleanUp> {
   const before = new Date(Date.now() - graceHours * 3600 * 1000);
-  const jobs = await db.$transaction((tx) => deleteUnusedJobs(tx, before));
+  const jobs = await deleteUnusedJobs(db, before);
   return { jobs, ...(await removeUnusedArtifacts(db, artifacts, before)) };
 }
 
@@ -109,7 +101,7 @@ export function operationRoutes(services: Services): Route[] {
         params: z.object({ id: z.uuid() }),
         reply: null,
       },
-      (call) => db.$transaction((tx) => deleteSweep(tx, call.params.id)),
+      (call) => deleteSweep(db, call.params.id),
     ),
     post(
       '/clean-up',

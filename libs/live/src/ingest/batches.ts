@@ -22,7 +22,7 @@ export async function storeBatches(db: Queries, batches: NewBatch[]): Promise<vo
     INSERT INTO "TelemetryBatch" ("monitorName", key, content, "receivedAt")
     SELECT monitor, key, content, ${new Date()}::timestamptz
     FROM (VALUES ${Prisma.join(rows)}) AS sent (place, monitor, key, content)
-    WHERE monitor IN (SELECT name FROM "Monitor") ORDER BY place
+    WHERE monitor IN (SELECT name FROM "Monitor" WHERE NOT deleted) ORDER BY place
     ON CONFLICT DO NOTHING`;
 }
 

@@ -16,7 +16,7 @@ export async function takeLease(db: Queries, holder: string): Promise<Lease | un
       "leaseUntil" = now() + make_interval(secs => ${LEASE_SECONDS})
     WHERE name = (
       SELECT name FROM "Monitor" m
-      WHERE coalesce("leaseUntil" < now(), true) AND (
+      WHERE coalesce("leaseUntil" < now(), true) AND "clearingSince" IS NULL AND (
         "modelName" IS NOT NULL OR progress IS NOT NULL OR settings->'source'->>'kind' <> 'otlp'
         OR EXISTS (SELECT FROM "TelemetryBatch" WHERE "monitorName" = m.name))
       ORDER BY "leaseUntil" NULLS FIRST LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)

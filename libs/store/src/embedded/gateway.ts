@@ -20,8 +20,8 @@ const AWAITS_REPLY = ['Q', 'S', 'H'];
 
 export interface Gateway {
   url: string;
-  /** Runs one statement between clients' transactions. */
-  run(sql: string): Promise<void>;
+  /** Runs one statement between clients' transactions, and returns its column `value`. */
+  run(sql: string): Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -125,7 +125,8 @@ export async function startGateway(db: PGlite): Promise<Gateway> {
     url: `postgresql://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable&options=`,
     async run(sql) {
       const giveBack = await session.borrow();
-      await db.exec(sql).finally(giveBack);
+      const [result] = await db.exec(sql).finally(giveBack);
+      return result!.rows.map((row) => row.value);
     },
     async close() {
       server.close();

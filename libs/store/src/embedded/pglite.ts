@@ -8,6 +8,9 @@ const SETTINGS = [
   'wal_sync_method=fsync',
   'timezone=UTC',
   'shared_buffers=32MB',
+  // These two keep a vacuum short: no page is left to freeze later, and ANALYZE samples 3,000 pages.
+  'vacuum_freeze_min_age=0',
+  'default_statistics_target=10',
 ];
 
 /**
