@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import { InputError, TooLargeError, type Progress } from '@forewarn/contracts';
 import { Problems } from '@forewarn/telemetry';
-import { extract, type ReadEntry } from 'tar';
+import { extract, list, type ReadEntry } from 'tar';
 import yauzl from 'yauzl';
 
 export interface UnpackedFile {
@@ -25,6 +25,8 @@ const MAX_NAME_BYTES = 255;
 const UNIX_TYPE_MASK = 0o170000;
 const UNIX_FILE = 0o100000;
 const UTF8_FLAG = 0x800;
+/** In small synchronous steps, a refusal stops the reading at once and bounds its memory. */
+const TAR_READING = { sync: true, maxReadSize: 2 ** 16, strict: true } as const;
 
 type Kind = 'file' | 'folder' | 'other';
 
@@ -43,18 +45,36 @@ function problemOf(name: string, parts: string[]): string | undefined {
   return undefined;
 }
 
-function admitter(limits: ArchiveLimits, files: Map<string, number>, problems: Problems): Admit {
+function requireWithin(limits: ArchiveLimits, used: ArchiveLimits): void {
+  if (used.entries > limits.entries)
+    throw new TooLargeError(
+      `the archive has over ${limits.entries} entries. Leave out some files.`,
+    );
+  if (used.bytes > limits.bytes)
+    throw new TooLargeError(
+      `the archive unpacks to over ${Math.floor(limits.bytes / 2 ** 20)} MiB, the most that ` +
+        'the limit and the free disk allow. Free some space, or leave out some cases or files.',
+    );
+}
+
+/** Reads only the entries' headers, which is far quicker than writing files until a limit is met. */
+async function measure(file: string, isZip: boolean, limits: ArchiveLimits): Promise<void> {
   const used = { bytes: 0, entries: 0 };
+  function count(bytes: number): void {
+    used.entries++;
+    used.bytes += bytes;
+    requireWithin(limits, used);
+  }
+  if (!isZip) return list({ file, ...TAR_READING, onReadEntry: ({ size }) => count(size) });
+  const zip = await yauzl.openPromise(file, { decodeStrings: false });
+  for await (const entry of zip.eachEntry()) {
+    requireWithin(limits, { bytes: 0, entries: zip.entryCount });
+    count(entry.uncompressedSize);
+  }
+}
+
+function admitter(files: Map<string, number>, problems: Problems): Admit {
   return (name, kind, bytes) => {
-    if (++used.entries > limits.entries)
-      throw new TooLargeError(
-        `the archive has over ${limits.entries} entries. Leave out some files.`,
-      );
-    if ((used.bytes += bytes) > limits.bytes)
-      throw new TooLargeError(
-        `the archive unpacks to over ${Math.floor(limits.bytes / 2 ** 20)} MiB, the most that ` +
-          'the limit and the free disk allow. Free some space, or leave out some cases or files.',
-      );
     const refuse = (problem: string): null => {
       problems.add(`the archive's entry "${name.slice(0, MAX_NAME_BYTES)}" ${problem}`);
       return null;
@@ -80,10 +100,7 @@ function unpackTar(file: string, cwd: string, admit: Admit): void {
   extract({
     file,
     cwd,
-    // In small synchronous steps, a refusal stops the unpacking at once and bounds its memory.
-    sync: true,
-    maxReadSize: 2 ** 16,
-    strict: true,
+    ...TAR_READING,
     preserveOwner: false,
     noMtime: true,
     filter(name, header) {
@@ -158,7 +175,8 @@ export async function unpackArchive(
   const damaged = (cause: string): void =>
     problems.add(`what arrived is not a whole tar.gz or zip archive (${cause}). ${remedy}`);
   try {
-    const admit = admitter(limits, files, problems);
+    await measure(file, isZip, limits);
+    const admit = admitter(files, problems);
     await (isZip ? unpackZip(file, dir, admit, damaged, onProgress) : unpackTar(file, dir, admit));
   } catch (error) {
     if (error instanceof InputError) throw error;

@@ -67,6 +67,17 @@ describe.each([
     expect(readdirSync(dir).toSorted()).toEqual(['archive', 'out']);
   });
 
+  test('that is over a limit is refused before any file is written', async () => {
+    for (const last of [
+      [...'bcdef'].map((path) => ({ path })),
+      [{ path: 'b', text: 'x'.repeat(10_001) }],
+    ]) {
+      const { dir, files } = unpack(pack([{ path: 'a' }, ...last]));
+      await expect(files).rejects.toThrow(TooLargeError);
+      expect(readdirSync(join(dir, 'out'))).toEqual([]);
+    }
+  });
+
   test('has all its wrong entries named at once', async () => {
     const { files } = unpack(pack([{ path: '../b' }, { path: 'c', link: '..' }, file, file]));
     await expect(files).rejects.toThrow(/outside.*\n.*link.*\n.*twice/);
