@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { connectionConfig } from '../src/connection.ts';
 import { startGateway } from '../src/embedded/gateway.ts';
 import { openPglite } from '../src/embedded/pglite.ts';
 import { createDatabase, migrate } from '../src/index.ts';
@@ -24,7 +25,10 @@ afterAll(async () => {
 });
 
 async function connect(options = {}) {
-  const client = new pg.Client({ connectionString: gateway.url, ...options }).on('error', () => {});
+  const client = new pg.Client({ ...connectionConfig(gateway.url), ...options }).on(
+    'error',
+    () => {},
+  );
   await client.connect();
   onTestFinished(() => client.end());
   return client;
