@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { startUpkeep } from '../src/embedded/upkeep.ts';
 import { connectionConfig } from '../src/connection.ts';
 import { startGateway } from '../src/embedded/gateway.ts';
 import { openPglite } from '../src/embedded/pglite.ts';
@@ -99,6 +100,27 @@ test('each client has its own notifications and search_path', async () => {
   expect(misrouted).not.toHaveBeenCalled();
   expect((await listener.query('SHOW search_path')).rows).toEqual([{ search_path: 'other' }]);
   expect((await sender.query('SHOW search_path')).rows).toEqual([{ search_path: 'public' }]);
+});
+
+test('upkeep follows heavy writing, whatever the clients in between have as their search_path', async () => {
+  const clients = [await connect(), await connect({ options: '-c search_path=other' })];
+  await clients[0]!.query('CREATE TABLE busy AS SELECT 1 AS n');
+  const statements: string[] = [];
+  const upkeep = startUpkeep({
+    ...gateway,
+    async run(sql) {
+      // Each switch moves the log on by 16 MiB.
+      if (statements.push(sql) === 2)
+        for (let i = 0; i < 3; i++)
+          await clients[0]!.query('UPDATE busy SET n = n + 1; SELECT pg_switch_wal()');
+      await clients[Number(sql.startsWith('VACUUM'))]!.query('SELECT');
+      return gateway.run(sql);
+    },
+  });
+  await expect.poll(() => statements).toContain('CHECKPOINT');
+  await upkeep.close();
+  const { rows } = await clients[0]!.query(`SELECT reltuples FROM pg_class WHERE relname = 'busy'`);
+  expect(rows).toEqual([{ reltuples: 1 }]);
 });
 
 test('migrations apply once, and a database from a newer release is refused', async () => {

@@ -16,8 +16,10 @@ export function startUpkeep({ run }: Gateway): { close(): Promise<void> } {
     Number((await run(`SELECT pg_current_wal_insert_lsn() - '0/0' AS value`))[0]);
 
   async function vacuum(analyze: boolean): Promise<void> {
+    // With their schemas, since the session has the search_path of whichever client came last.
     const tables = await run(`
-      SELECT oid::regclass::text AS value FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p'`);
+      SELECT format('%s.%I', relnamespace::regnamespace, relname) AS value
+      FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p'`);
     // Cutting off a file's empty end would first read all of that end.
     for (const table of tables)
       if (!stop.signal.aborted) await run(`VACUUM (TRUNCATE false, ANALYZE ${analyze}) ${table}`);
