@@ -1,9 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { DEFAULT_SCORING } from '@forewarn/contracts';
-import { loadScorer, openCase, parseModelFile, serialiseModel } from '@forewarn/scoring';
-import { countRareLines } from '@forewarn/telemetry';
+import {
+  initialStreamState,
+  loadScorer,
+  openCase,
+  parseModelFile,
+  serialiseModel,
+} from '@forewarn/scoring';
+import { countRareLines, rowsOf, toTimeline } from '@forewarn/telemetry';
+import { range } from 'd3-array';
 import { expect, onTestFinished, test } from 'vitest';
-import { CASE_DIR, MODEL_NAMES, modelPath, RELEASE, releasedPredictions } from './fixtures.ts';
+import {
+  CASE_DIR,
+  CULPRIT,
+  MODEL_NAMES,
+  modelPath,
+  RELEASE,
+  releasedPredictions,
+} from './fixtures.ts';
 
 const open = (name) => openCase(parseModelFile(readFileSync(modelPath(name))), CASE_DIR);
 
@@ -70,3 +84,35 @@ test('other defaults alter no stored model', async () => {
   for (const name of ['metrics', 'anomaly'] as const)
     expect(await predict(await open(name))).toEqual(releasedPredictions(name));
 });
+
+test.each([
+  ['its culprit', (service) => service === CULPRIT],
+  ['all telemetry', () => true],
+])(
+  'an alarm of a stored model outlasts 15 minutes without %s, however its rows come',
+  async (_, isSilent) => {
+    const { model, recording } = await open('metrics');
+    const rows = [...rowsOf(toTimeline(recording, model.features.plan.stepSeconds))];
+    const last = rows.at(-1)!;
+    const later = range(1, 240).map((i) => ({
+      ...last,
+      timeSeconds: last.timeSeconds + 5 * i,
+      values: last.series.map(({ service }, s) =>
+        i <= 180 && isSilent(service) ? NaN : last.values[s]!,
+      ),
+    }));
+    const scorer = await loadScorer(model, { evidence: false });
+    onTestFinished(scorer.dispose);
+    const predictions = [...scorer.step(initialStreamState(), [...rows, ...later])];
+    const known = predictions.slice(-later.length - 1).filter(({ state }) => state !== 'unknown');
+    expect(new Set(known.map(({ state, ranking }) => `${state} ${ranking[0]!.service}`))).toEqual(
+      new Set([`critical ${CULPRIT}`]),
+    );
+
+    // A monitor takes them one by one.
+    const state = initialStreamState();
+    expect([...rows, ...later].flatMap((row) => [...scorer.step(state, [row])])).toEqual(
+      predictions,
+    );
+  },
+);

@@ -2,11 +2,20 @@
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_SCORING, resolveConfig, scoringSchema } from '@forewarn/contracts';
-import { calibrate, loadScorer, openCase, parseModelFile, recognise } from '@forewarn/scoring';
+import {
+  alarmTiming,
+  applyPolicy,
+  policyStep,
+  calibrate,
+  loadScorer,
+  openCase,
+  parseModelFile,
+  recognise,
+} from '@forewarn/scoring';
 import { range } from 'd3-array';
 import { randomLcg, randomNormal } from 'd3-random';
 import { expect, test } from 'vitest';
-import { CASE_DIR, modelPath } from './fixtures.ts';
+import { CASE_DIR, CULPRIT, modelPath } from './fixtures.ts';
 
 const open = (name) => openCase(parseModelFile(readFileSync(modelPath(name))), CASE_DIR);
 const [metrics, paper, anomaly] = [
@@ -59,6 +68,28 @@ function calibrating(hours, mean, faultLogit, settings = {}) {
   return { scoring: DEFAULT_SCORING, outcome: (scoring) => calibrate(cases, config, 60, scoring) };
 }
 
+/** The model turns to a victim, which has moved as far as the suspect. */
+const following = (lesserScore) => ({
+  scoring: DEFAULT_SCORING,
+  outcome(scoring) {
+    const { model } = metrics;
+    const observations = range(30).map((i) => {
+      const ranking = (i < 20 ? ['a', 'b'] : ['b', 'a']).map((service, place) => ({
+        service,
+        score: place ? lesserScore : 0.9,
+        movement: service === 'a' && i >= 20 ? 2.5 : 3,
+      }));
+      return {
+        timeSeconds: 5 * i,
+        strain: null,
+        signals: { faultLogit: 12, failureLogit: -12, ranking },
+      };
+    });
+    const step = policyStep({ ...model, scoring }, alarmTiming(model.config, 5));
+    return [...applyPolicy(step, observations as any)];
+  },
+});
+
 const usual = predicting(metrics);
 const calibrations = [
   calibrating(1, 0, 12),
@@ -86,6 +117,9 @@ const lull = withValues(metrics, ({ values }, value, row) =>
 const erring = withValues(metrics, ({ kind }, value, row) =>
   kind === 'error' && row > 50 ? 9 : value,
 );
+const vanished = withValues(metrics, ({ service, values }, value, row) =>
+  row > 90 ? (service === CULPRIT ? NaN : values[row % 40]) : value,
+);
 const shortHold = withModel(metrics, {
   features: {
     ...metrics.model.features,
@@ -102,6 +136,7 @@ const SITUATIONS = {
   silence: [predicting(gaps)],
   reconstruction: [predicting(anomaly)],
   ranking: [usual],
+  faults: [predicting(vanished), predicting(lull), following(0.005), following(0.05)],
   strain: [
     predicting(withScoring(metrics, 'strain', { historySeconds: 25, minHistorySamples: 5 })),
   ],

@@ -89,6 +89,18 @@ const TABLE = {
     listed: entry(10, count),
   },
 
+  /** Telling the faults of one alarm apart, by how far each service has moved. */
+  faults: {
+    /** A service has moved from here up: about one series at four spreads, and twice what noise gives. */
+    movedLevel: entry(1, positive),
+    /** A fault is fading once its service is below this share of its peak. The ranking then turns to noise. */
+    fadedShare: entry(0.5, share),
+    /** With less than this share of another's score, a suspect is no longer in doubt, but ruled out. */
+    outrankedShare: entry(0.01, share),
+    /** A silent suspect whose loss has harmed nothing for this long was removed, and its alarm ends. */
+    maxHeldSeconds: entry(3600, size),
+  },
+
   /** How near users are to being hurt: the log of an entry service's latency or errors over their limit. */
   strain: {
     /** Without a stated SLO, the limits are fitted on this much fault-free time... */

@@ -43,6 +43,20 @@ function quantile(sorted: number[], p: number): number {
   return sorted[below]! + (sorted[Math.ceil(at)]! - sorted[below]!) * (at - below);
 }
 
+/** Undefined until enough is known. */
+export function usualOf(
+  { sorted }: Baseline,
+  plan: BaselinePlan,
+  floor: number,
+  rule: Scoring['baseline'],
+): Usual | undefined {
+  if (sorted.length < plan.min) return undefined;
+  const median = quantile(sorted, 0.5);
+  const low = quantile(sorted, rule.lowQuantile);
+  const high = quantile(sorted, rule.highQuantile);
+  return { median, spread: spreadOf(low, median, high, floor, rule) };
+}
+
 /** Returns what was usual before `value`, if enough is known, and then takes `value` in. */
 export function stepBaseline(
   baseline: Baseline,
@@ -52,13 +66,7 @@ export function stepBaseline(
   rule: Scoring['baseline'],
 ): Usual | undefined {
   const { waiting, waitingAbnormal, sorted } = baseline;
-  let usual: Usual | undefined;
-  if (sorted.length >= plan.min) {
-    const median = quantile(sorted, 0.5);
-    const low = quantile(sorted, rule.lowQuantile);
-    const high = quantile(sorted, rule.highQuantile);
-    usual = { median, spread: spreadOf(low, median, high, floor, rule) };
-  }
+  const usual = usualOf(baseline, plan, floor, rule);
   waiting.push(value);
   waitingAbnormal.push(
     usual !== undefined && Math.abs(value - usual.median) > rule.abnormalSpreads * usual.spread,

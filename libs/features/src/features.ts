@@ -1,56 +1,18 @@
 // The one feature path: training, replay and live scoring all fold rows through `step`.
-import type { Modality } from '@forewarn/contracts';
 import { SPARSE_KINDS, type Row } from '@forewarn/telemetry';
-import { emptyBaseline, stepBaseline, type Baseline } from './baseline.ts';
+import { emptyBaseline, stepBaseline, usualOf } from './baseline.ts';
 import { layoutOf } from './feature-layout.ts';
 import { channelKey, type FeatureSetting } from './feature-schema.ts';
 import { clamp, toLevel, toLogRatio } from './levels.ts';
+import type { FeatureState, Frame, SeriesState } from './feature-state.ts';
 import { sampleReader, type Samples } from './samples.ts';
+import { unseenReader } from './unseen.ts';
 
-/** The network's inputs at one time. Never changed once made, so windows can share it. */
-export interface Frame {
-  timeSeconds: number;
-  /** In name order. */
-  services: string[];
-  /** `values` is [services, width]; `present` is 1 for a service that has this modality. */
-  inputs: Partial<Record<Modality, { values: Float32Array; present: Uint8Array }>>;
-  /** [services, channels, 2], if kept: each value and its usual one, in their own unit, or NaN. */
-  readings?: Float32Array;
-}
-
-/** Consecutive frames, oldest first. Its services are those of the newest. */
-export type Window = readonly Frame[];
-
-interface SeriesState {
-  baseline: Baseline;
-  /** The last level, or NaN after a gap. */
-  level: number;
-  /** Rows since its last sample. */
-  idle: number;
-  /** Whether an error series has been above zero. Until then it may as well have been absent. */
-  risen: boolean;
-}
-
-/** Plain data, which can be saved after any row and resumed. */
-export interface FeatureState {
-  timeSeconds: number | null;
-  /** When a row last held a sample of one of the schema's channels. */
-  heardSeconds: number | null;
-  /** For each service, a slot for each channel. */
-  services: Map<string, (SeriesState | null)[]>;
-  /** Up to a window of the latest frames. */
-  frames: Frame[];
-}
-
-export const initialFeatureState = (): FeatureState => ({
-  timeSeconds: null,
-  heardSeconds: null,
-  services: new Map(),
-  frames: [],
-});
-
-/** Advances `state` in place by one grid row. Rows must come in time order, and may skip times. */
-export type FeatureStep = (state: FeatureState, row: Row) => void;
+/**
+ * Advances `state` in place by one grid row. Rows must come in time order, and may skip times. During
+ * an alarm, the baselines of unseen services do not age, so that a fault is still one when they return.
+ */
+export type FeatureStep = (state: FeatureState, row: Row, isAlarmOn?: boolean) => void;
 
 export function featureStep(
   { features: schema, scoring }: FeatureSetting,
@@ -60,6 +22,10 @@ export function featureStep(
   const scales = scoring.inputs;
   const layout = layoutOf(schema);
   const samplesOf = sampleReader(schema);
+  const unseenIn = unseenReader({ features: schema, scoring });
+  const abnormalLevel = schema.global
+    ? scoring.baseline.abnormalSpreads
+    : toLevel(scoring.baseline.abnormalSpreads, scales);
   const sparse = channels.map(({ kind }) => SPARSE_KINDS.has(kind));
   const moments = new Map(schema.global?.map((s) => [`${channelKey(s)}/${s.service}`, s]));
   /** Rows after which nothing of a silent series is left to remember. */
@@ -73,6 +39,7 @@ export function featureStep(
     c: number,
     out: Float32Array,
     at: number,
+    isKept: boolean,
   ): number | undefined {
     const { typical } = channels[c]!;
     const floor = scoring.baseline.floorShare * typical;
@@ -80,10 +47,13 @@ export function featureStep(
     const fixed = schema.global && moments.get(`${channelKey(channels[c]!)}/${service}`);
     const usual = schema.global
       ? undefined
-      : stepBaseline(series.baseline, value, plan.baseline, floor, scoring.baseline);
+      : isKept
+        ? usualOf(series.baseline, plan.baseline, floor, scoring.baseline)
+        : stepBaseline(series.baseline, value, plan.baseline, floor, scoring.baseline);
     if (fixed) series.level = clamp((value - fixed.mean) / fixed.deviation, scales.maxGlobalLevel);
     else series.level = usual ? toLevel((value - usual.median) / usual.spread, scales) : NaN;
     if (!Number.isNaN(series.level)) {
+      series.wasAbnormal = Math.abs(series.level) > abnormalLevel;
       out[at++] = series.level;
       if (schema.differences) out[at++] = series.level - previous || 0;
       if (usual) {
@@ -97,7 +67,13 @@ export function featureStep(
     return fixed?.mean ?? usual?.median;
   }
 
-  function advance(state: FeatureState, timeSeconds: number, samples: Map<string, Samples>): void {
+  function advance(
+    state: FeatureState,
+    timeSeconds: number,
+    samples: Map<string, Samples>,
+    isAlarmOn: boolean,
+  ): void {
+    const kept = isAlarmOn ? unseenIn(state) : undefined;
     for (const service of samples.keys())
       if (!state.services.has(service))
         state.services.set(
@@ -135,10 +111,12 @@ export function featureStep(
         });
         series.risen ||= Boolean(value);
         series.idle = Number.isNaN(value) ? series.idle + 1 : 0;
+        const isKept = series.idle > 0 && Boolean(kept?.has(service));
+        series.keptRows = series.idle > 0 ? (series.keptRows ?? 0) + Number(isKept) : 0;
         const { modality } = channels[c]!;
         const { values, present } = inputs[modality]!;
         const at = node * layout.widths[modality]! + layout.offsets[c]!;
-        const usual = normalise(series, value, service, c, values, at);
+        const usual = normalise(series, value, service, c, values, at, isKept);
         if (usual !== undefined) {
           if (readings) {
             readings[2 * (node * channels.length + c)] = value;
@@ -147,7 +125,7 @@ export function featureStep(
           present[node] = 1;
           known = true;
         }
-        if (series.idle > memoryRows) slots[c] = null;
+        if (series.idle - series.keptRows > memoryRows) slots[c] = null;
       }
       if (!slots.some(Boolean)) state.services.delete(service);
       if (!known) continue;
@@ -167,7 +145,7 @@ export function featureStep(
     if (samples.size > 0) state.heardSeconds = timeSeconds;
   }
 
-  return (state, row) => {
+  return (state, row, isAlarmOn = false) => {
     const skipped =
       (row.timeSeconds - (state.timeSeconds ?? row.timeSeconds - plan.stepSeconds)) /
         plan.stepSeconds -
@@ -175,7 +153,7 @@ export function featureStep(
     if (skipped < 0 || row.timeSeconds % plan.stepSeconds !== 0)
       throw new RangeError(`Row at ${row.timeSeconds} is off the grid or out of order.`);
     for (let back = Math.min(skipped, memoryRows + 2); back > 0; back--)
-      advance(state, row.timeSeconds - back * plan.stepSeconds, new Map());
-    advance(state, row.timeSeconds, samplesOf(row));
+      advance(state, row.timeSeconds - back * plan.stepSeconds, new Map(), isAlarmOn);
+    advance(state, row.timeSeconds, samplesOf(row), isAlarmOn);
   };
 }

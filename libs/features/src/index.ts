@@ -10,12 +10,13 @@ export {
   type FeatureSetting,
 } from './feature-schema.ts';
 export {
-  featureStep,
   initialFeatureState,
   type FeatureState,
   type Frame,
   type Window,
-} from './features.ts';
+} from './feature-state.ts';
+export { featureStep } from './features.ts';
+export { unseenReader, type Unseen } from './unseen.ts';
 export { toLevel, toLogRatio, toSpreads } from './levels.ts';
 export { fitExpected, missingFrom } from './missing.ts';
 export {

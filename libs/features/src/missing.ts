@@ -3,7 +3,7 @@ import type { Missing } from '@forewarn/contracts';
 import { SPARSE_KINDS, type Channel, type Recording } from '@forewarn/telemetry';
 import { rollup } from 'd3-array';
 import type { FeatureSetting } from './feature-schema.ts';
-import type { FeatureState } from './features.ts';
+import type { FeatureState } from './feature-state.ts';
 
 /** What this share of the training cases have is expected of any telemetry. */
 const EXPECTED_SHARE = 0.9;
@@ -12,7 +12,7 @@ export const silentSeconds = ({ features, scoring: { silence } }: FeatureSetting
   Math.max(silence.seconds, silence.steps * features.plan.stepSeconds);
 
 /** An absent error count is zero, so it is never missing, and a zero one does not show that a service reports. */
-const isAlwaysReported = ({ modality, kind }: Channel): boolean =>
+export const isAlwaysReported = ({ modality, kind }: Channel): boolean =>
   modality !== 'metrics' || !SPARSE_KINDS.has(kind);
 
 export function fitExpected(recordings: Recording[], channels: Channel[]): Missing {

@@ -3,7 +3,7 @@ import type { SeriesKey } from '@forewarn/telemetry';
 import { mean } from 'd3-array';
 import { layoutOf } from './feature-layout.ts';
 import type { FeatureSchema } from './feature-schema.ts';
-import type { Window } from './features.ts';
+import type { Window } from './feature-state.ts';
 
 export interface WindowSeries {
   /** Every series of the window's services, with the size of its level: its mean, or its newest if larger. */

@@ -1,7 +1,8 @@
 import type { Row } from '@forewarn/telemetry';
 import { layoutOf } from './feature-layout.ts';
 import type { FeatureSchema, FeatureSetting } from './feature-schema.ts';
-import { featureStep, initialFeatureState, type FeatureState, type Window } from './features.ts';
+import { initialFeatureState, type FeatureState, type Window } from './feature-state.ts';
+import { featureStep } from './features.ts';
 import { silentSeconds } from './missing.ts';
 
 /** What there is to decide on at one time: a window, or the reason there is none. */

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { alertTargetRequestSchema } from '@forewarn/contracts';
+import { newAlarm, newFault } from '@forewarn/scoring';
 import { formatTime } from '@forewarn/telemetry';
 import { serveHttp } from '@forewarn/test/http-server.ts';
 import { WAITING } from '@forewarn/test/waiting.ts';
@@ -10,7 +11,7 @@ import { requestFor } from '../src/alerts/messages.ts';
 import * as live from '../src/index.ts';
 import { IncidentTracker } from '../src/incidents/tracker.ts';
 import { first } from './models.ts';
-import { alertsOf, ALL, db, LENGTH, rig, sendRecovery } from './rig.ts';
+import { alertsOf, ALL, db, incidentsOf, LENGTH, rig, sendRecovery } from './rig.ts';
 
 const fail = (error) => expect.unreachable(String(error));
 
@@ -78,24 +79,45 @@ describe('alerts', () => {
     expect(JSON.stringify(await live.listTargets(db, ALL))).not.toMatch(/secret|p%40ss|bot/);
   });
 
-  test('follow a new suspect, but not the noise of a fault that has faded', async () => {
-    const { name } = await rig();
+  test('a corrected suspect pages once, and it or a page brings a dismissed incident back for review', async () => {
+    const hook = await target({ kind: 'webhook', secret: 'a secret of some length' });
+    const { name } = await rig(undefined, { targets: [hook.name] });
     const book = await AlertBook.open(db, name, '');
-    const alarms = new IncidentTracker(name, {}, book);
-    for (const [state, service, score] of [
-      ['warning', 'a', 0.8],
-      ['warning', 'b', 0.9],
-      ['warning', 'c', 0.01],
-      ['ok', 'c', 0],
-    ])
-      alarms.follow(
-        { time: formatTime(1e9), state, risk: null, ranking: [{ service, score }] } as any,
+    const tracker = new IncidentTracker(name, { open: [] }, book, null);
+    async function follow(seconds, service, isCritical = false) {
+      const fault = { ...newFault(service, 1e9 + seconds), sinceSeconds: 1e9, isCritical };
+      const state = isCritical ? 'critical' : 'warning';
+      const prediction = {
+        time: formatTime(1e9 + seconds),
+        state,
+        risk: null,
+        ranking: [{ service, score: 1 }],
+      };
+      tracker.follow(
+        { prediction, alarm: newAlarm(fault) } as any,
         { model: 'm', version: 1 } as any,
       );
-    await book.commit(db);
-    expect(await alertsOf(name)).toMatchObject([
-      { status: 'resolved', summary: expect.stringMatching(/in b$/) },
+      await tracker.commit(db);
+      await book.commit(db);
+      const [incident] = await incidentsOf(name);
+      await live.dismissIncident(db, incident!.id, {}, 'ann');
+      return `${incident!.alarm!.prediction.ranking[0]!.service} ${incident!.verdict}`;
+    }
+    expect(await follow(0, 'a')).toBe('a unreviewed');
+    expect(await follow(5, 'a')).toBe('a dismissed');
+    expect(await follow(10, 'b')).toBe('b unreviewed');
+    expect(await follow(15, 'b', true)).toBe('b unreviewed');
+    expect(await follow(20, 'b', true)).toBe('b dismissed');
+    await sendFrom(1);
+    const sent = hook.received.map(
+      ({ json }) => `${json.kind} for ${json.labels.service} names ${json.service}`,
+    );
+    expect(sent.toSorted()).toEqual([
+      'critical for b names b',
+      'warning for a names a',
+      'warning for a names b',
     ]);
+    expect(await alertsOf(name)).toHaveLength(2);
   });
 
   test('are withdrawn from a target that stops getting them in mid-alarm, and sent to one that starts', async () => {

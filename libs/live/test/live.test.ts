@@ -7,3 +7,4 @@ await import('./prometheus.suite.ts');
 await import('./verdicts.suite.ts');
 await import('./outbox.suite.ts');
 await import('./upkeep.suite.ts');
+await import('./outages.suite.ts');

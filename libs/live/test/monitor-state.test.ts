@@ -13,7 +13,7 @@ test('a state with no version is migrated whole, and what is saved then reads th
   const state = parseMonitorState(unnumbered);
   expect(state).toMatchObject({
     intake,
-    incidents: { open: incident },
+    incidents: { open: [{ id: incident.id, sinceSeconds: 80 }] },
     health: { problems, driftingSince: { 'metrics/mem': 5 } },
   });
   expect(parseMonitorState(JSON.parse(JSON.stringify(state)))).toEqual(state);

@@ -25,7 +25,10 @@ export function replay(
   const { strideSeconds } = features.plan;
   const validation = observed.filter((c) => c.role !== 'test');
   const calibration = calibrate(validation, config, strideSeconds, scoring);
-  const step = policyStep({ ...calibration, scoring }, alarmTiming(config, strideSeconds));
+  const step = policyStep(
+    { ...calibration, features, scoring },
+    alarmTiming(config, strideSeconds),
+  );
   const replayed = (c: CaseWithObservations): CaseWithPredictions => ({
     ...c,
     services: servicesOf(c.timeline.series).length,

@@ -1,10 +1,17 @@
 // The cases of a monitor's recording, given its verdicts.
 import type { Stretch } from '@forewarn/contracts';
 import { periodThrough, planCases, type IncidentSpan, type Period } from '@forewarn/dataset';
-import { LEAD_IN_SECONDS, RUN_UP_SECONDS, spanOf, type RecordedPeriod } from '@forewarn/live';
+import {
+  LEAD_IN_SECONDS,
+  RUN_UP_SECONDS,
+  secondsOf,
+  spanOf,
+  suspectOf,
+  type RecordedPeriod,
+} from '@forewarn/live';
 import type { Row } from '@forewarn/store';
 import { formatTime } from '@forewarn/telemetry';
-import { max } from 'd3-array';
+import { max, min } from 'd3-array';
 
 export interface RecordedCase extends Period {
   name: string;
@@ -18,6 +25,9 @@ export interface Selection extends Stretch {
 }
 
 export const incidentCaseName = (id: string): string => `incident-${id}`;
+
+const serviceOf = (incident: Row.Incident): string | null =>
+  incident.service ?? suspectOf(incident);
 
 /** A case keeps its name when only its later part fits the budget. */
 function latestHealthy(periods: Period[], budgetSeconds: number): RecordedCase[] {
@@ -70,7 +80,22 @@ export function recordedCases(
     const skip = (reason: string): number => skipped.push({ case: name, reason });
     const period = periods.find((p) => p.fromSeconds < beganSeconds && beganSeconds < p.toSeconds);
     const before = cases.at(-1);
+    // A case holds one fault. Another in its lead-in would be taught as healthy, and a later one as its doing.
+    const others = spans.filter((other) => {
+      const services = [serviceOf(incident), serviceOf(other.incident)];
+      return !services.includes(null) && services[0] !== services[1];
+    });
+    const during = others.find(
+      (other) => other.fromSeconds < beganSeconds && beganSeconds < other.toSeconds,
+    );
+    const lastSignSeconds = incident.failure ? secondsOf(incident.failure) : beganSeconds;
+    const nextSeconds = min(
+      others.filter((other) => other.fromSeconds > lastSignSeconds),
+      (other) => other.fromSeconds,
+    );
     if (!period) skip('its start is outside the recorded telemetry');
+    else if (during)
+      skip(`it began during incident ${during.incident.id}. Dismiss that one if it was no fault`);
     else if (before && before.toSeconds > beganSeconds) skip(`it overlaps ${before.name}`);
     else if (fromSeconds >= beganSeconds)
       skip('it began before the incident or alarm before it had settled');
@@ -79,7 +104,7 @@ export function recordedCases(
         name,
         incident,
         fromSeconds: Math.max(period.fromSeconds, fromSeconds),
-        toSeconds: Math.min(period.toSeconds, toSeconds),
+        toSeconds: Math.min(period.toSeconds, toSeconds, nextSeconds ?? Infinity),
       });
   }
   return { cases: [...cases, ...latestHealthy(plan.healthy, healthyHours * 3600)], skipped };

@@ -14,6 +14,7 @@ import { range } from 'd3-array';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { requestScheduled, startQueued } from '../src/candidates.ts';
 import { listCandidates, recordDataset, recordForGate, requestCandidate } from '../src/index.ts';
+import { recordedCases } from '../src/recorded-cases.ts';
 
 const { db } = await testDatabase();
 const artifacts = await openFolderArtifacts(folderWith());
@@ -177,4 +178,23 @@ test('the gate judges on what a monitor recorded after both versions, and a repe
   await db.job.update({ where: { id }, data: { status: 'failed', finishedAt: anHourAgo } });
   await neededJob();
   expect(await db.datasetVersion.count(recordings)).toBe(2);
+});
+
+test('a case holds one fault, when a second began during the first', () => {
+  const incident = (id, verdict, from, to) => ({
+    ...{ id, verdict, service: id, start: null, failure: null, end: null, raisedBy: null },
+    ...{ raisedAt: new Date(from * 1000), resolvedAt: new Date(to * 1000) },
+  });
+  const recorded = [{ firstSeconds: 0, lastSeconds: 3000, stepSeconds: 5 }];
+  const plan = (verdict) =>
+    recordedCases(
+      recorded,
+      [incident('mild', verdict, 1000, 2500), incident('serious', 'confirmed', 2000, 3000)] as any,
+      { healthyHours: 0 },
+    );
+  expect(plan('confirmed')).toMatchObject({
+    cases: [{ name: 'incident-mild', toSeconds: 2000 }],
+    skipped: [{ case: 'incident-serious', reason: expect.stringMatching(/during incident mild/) }],
+  });
+  expect(plan('dismissed').cases).toMatchObject([{ name: 'incident-serious' }]);
 });

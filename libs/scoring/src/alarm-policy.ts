@@ -1,8 +1,10 @@
-import type { Config, Prediction, Scoring } from '@forewarn/contracts';
+import type { Config, Prediction } from '@forewarn/contracts';
 import { sigmoid } from '@forewarn/models';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
-import type { Observation } from './observe.ts';
+import type { Alarm } from './alarm.ts';
+import { faultFollower, type FaultSetting } from './faults.ts';
+import type { Observation, Observed } from './observe.ts';
 import { faultSignal, riskLogit, riskModelSchema } from './risk.ts';
 
 export const calibrationSchema = z.object({
@@ -48,6 +50,8 @@ export interface PolicyState {
   warning: Latch;
   critical: Latch;
   violations: boolean[];
+  /** The latches say what the model sees. An alarm also stays on while it cannot see. */
+  alarm?: Alarm;
 }
 
 export const initialPolicyState = (): PolicyState => ({
@@ -61,10 +65,10 @@ export const rounded = (value: number): number => Number(value.toPrecision(4));
 /** Advances `state` in place by one decision. */
 export type PolicyStep = (state: PolicyState, observation: Observation) => Prediction;
 
-export function policyStep(
-  { thresholds, riskModel, scoring }: Calibration & { scoring: Scoring },
-  timing: AlarmTiming,
-): PolicyStep {
+export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTiming): PolicyStep {
+  const { thresholds, riskModel, scoring } = setting;
+  const faults = faultFollower(setting, timing.clear);
+
   function stepLatch(latch: Latch, above: boolean, persist: number): boolean {
     latch.against = above === latch.on ? 0 : latch.against + 1;
     if (latch.against >= (latch.on ? timing.clear : persist))
@@ -72,51 +76,83 @@ export function policyStep(
     return latch.on;
   }
 
+  /** The suspect comes first, with no less than the score of any service that the model puts before it. */
+  function rankingOf(
+    { signals, timeSeconds }: Observed,
+    alarm: Alarm | undefined,
+  ): Prediction['ranking'] {
+    let { ranking } = signals;
+    const lead = alarm?.faults[0];
+    if (lead) {
+      const { service } = lead;
+      const score = Math.max(
+        ranking[0]!.score,
+        faults.isHidden(lead, timeSeconds) ? lead.score : 0,
+      );
+      ranking = [{ service, score }, ...ranking.filter((other) => other.service !== service)];
+    }
+    return ranking
+      .slice(0, scoring.ranking.listed)
+      .map(({ service, score }) => ({ service, score: rounded(score) }));
+  }
+
   return (state, observation) => {
-    const time = formatTime(observation.timeSeconds);
+    const { timeSeconds, missing } = observation;
+    const time = formatTime(timeSeconds);
+    const unknown = (reason: string): Prediction => ({
+      time,
+      state: 'unknown',
+      reason,
+      risk: null,
+      ranking: [],
+    });
+    // A gap looks calm to a model, so during an alarm it decides nothing.
+    if (state.alarm && ('reason' in observation || observation.emptyRow))
+      return unknown('reason' in observation ? observation.reason : 'silent telemetry');
     state.violations = [...state.violations, observation.violating].slice(-timing.sloSamples);
     if ('reason' in observation) {
       const { warning, critical } = initialPolicyState();
       Object.assign(state, { warning, critical });
-      return { time, state: 'unknown', reason: observation.reason, risk: null, ranking: [] };
+      return unknown(observation.reason);
     }
-    // A gap looks calm to a model, and would clear the alarm before it counts as silence.
-    if (observation.emptyRow && state.warning.on)
-      return { time, state: 'unknown', reason: 'silent telemetry', risk: null, ranking: [] };
-    const { ranking } = observation.signals;
-    const risk = riskLogit(riskModel, observation, scoring.risk);
-    const faultLevel = state.warning.on ? thresholds.clear : thresholds.warning;
-    const faulty = stepLatch(
-      state.warning,
-      faultSignal(riskModel, observation, scoring.risk) > faultLevel,
-      timing.persist.warning,
-    );
-    const failing = stepLatch(
-      state.critical,
-      (risk ?? -Infinity) > thresholds.critical,
-      timing.persist.critical,
-    );
+
+    const logit = riskLogit(riskModel, observation, scoring.risk);
+    const signal = faultSignal(riskModel, observation, scoring.risk);
+    const isRisky = (logit ?? -Infinity) > thresholds.critical;
+    const wasHeld = state.alarm?.faults.some((fault) => fault.isInherited || fault.heldSeconds > 0);
+    const faultLevel = state.warning.on || wasHeld ? thresholds.clear : thresholds.warning;
+    const faulty = stepLatch(state.warning, signal > faultLevel, timing.persist.warning);
+    const failing = stepLatch(state.critical, isRisky, timing.persist.critical);
     const breached = state.violations.filter(Boolean).length >= timing.sloViolations;
-    const { missing, mostMetricsMissing } = observation;
-    if (mostMetricsMissing && !faulty && !breached)
-      return {
-        time,
-        state: 'unknown',
-        reason: 'most metrics missing',
-        missing,
-        risk: null,
-        ranking: [],
-      };
+    const alarm = (state.alarm = faults.step(state.alarm, observation, {
+      isAlarm: faulty || breached,
+      // A predicted failure needs a fault, so every such page is also within the warning budget.
+      isCritical: breached || (faulty && failing),
+      wouldWarn: signal > thresholds.warning || (breached && observation.violating),
+      wouldPage: isRisky || (breached && observation.violating),
+    }));
+    if (observation.mostMetricsMissing && !faulty && !breached)
+      return { ...unknown('most metrics missing'), missing };
+
+    let risk = logit === null ? null : rounded(sigmoid(logit));
+    if (risk !== null && alarm?.faults.some((fault) => faults.isHidden(fault, timeSeconds)))
+      risk = Math.max(risk, alarm.risk ?? 0);
+    else if (alarm) alarm.risk = risk;
+    const unseenSeconds = (alarm && observation.unseen?.get(alarm.faults[0]!.service)) ?? 0;
+    const reason = breached
+      ? 'SLO breached'
+      : unseenSeconds > scoring.silence.seconds && 'suspect silent';
     return {
       time,
-      // A predicted failure needs a fault, so every such page is also within the warning budget.
-      state: breached || (faulty && failing) ? 'critical' : faulty ? 'warning' : 'ok',
-      ...(breached && { reason: 'SLO breached' }),
+      state: !alarm
+        ? 'ok'
+        : alarm.faults.some((fault) => fault.isCritical)
+          ? 'critical'
+          : 'warning',
+      ...(reason && { reason }),
       ...(missing && { missing }),
-      risk: risk === null ? null : rounded(sigmoid(risk)),
-      ranking: ranking
-        .slice(0, scoring.ranking.listed)
-        .map(({ service, score }) => ({ service, score: rounded(score) })),
+      risk,
+      ranking: rankingOf(observation, alarm),
     };
   };
 }

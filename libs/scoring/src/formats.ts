@@ -28,6 +28,8 @@ const FORMAT_1_SCORING = {
     recentShare: 0.5,
     listed: 10,
   },
+  // Format 1 did not tell faults apart, and ended an alarm when its suspect fell silent.
+  faults: { movedLevel: 1, fadedShare: 0.5, outrankedShare: 0.01, maxHeldSeconds: 3600 },
   strain: {
     historySeconds: 3600,
     minHistorySamples: 60,

@@ -6,6 +6,7 @@ export {
   policyStep,
   type Calibration,
 } from './alarm-policy.ts';
+export { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
 export { calibrate } from './calibrate.ts';
 export {
   parseModelFile,
@@ -21,6 +22,7 @@ export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';
 export {
+  inheritAlarm,
   initialStreamState,
   STREAM_STATE_VERSION,
   streamStep,

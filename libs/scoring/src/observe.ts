@@ -5,8 +5,10 @@ import {
   featureStep,
   initialFeatureState,
   missingFrom,
+  unseenReader,
   type Decision,
   type FeatureState,
+  type Unseen,
   type Window,
 } from '@forewarn/features';
 import type { ModelSetting } from '@forewarn/models';
@@ -44,6 +46,8 @@ interface TelemetryStatus {
   missing?: Missing;
   /** With most kinds of metric missing, seeing no fault does not mean that there is none. */
   mostMetricsMissing?: boolean;
+  /** Absent if every service is seen. */
+  unseen?: Unseen;
 }
 
 export interface Observer extends Omit<ModelSetting, 'graph'> {
@@ -63,31 +67,40 @@ export const initialObserverState = (): ObserverState => ({
   strain: new Map(),
 });
 
-/** Folds rows into `state`, and runs the model at each decision time. */
+/**
+ * Folds rows into `state`, and runs the model at each decision time. `isAlarmOn` is asked only where
+ * telemetry is lacking, and only once every earlier observation has been taken.
+ */
 export function* observe(
   observer: Observer,
   rows: Iterable<Row>,
   state: ObserverState = initialObserverState(),
+  isAlarmOn: () => boolean = () => false,
 ): Generator<Observation> {
   const { config, features, scoring, entryServices, signalsOf, keepWindows } = observer;
   const step = featureStep(observer, keepWindows);
   const { slo } = config.labels;
-  const { strideSeconds } = features.plan;
+  const { stepSeconds, strideSeconds } = features.plan;
+  const unseenIn = unseenReader(observer);
   const strainOf = strainStep(config.labels, strideSeconds, scoring);
   let due: {
     decision: Decision;
     entries: Map<string, Indicators>;
     missing?: Missing;
     emptyRow: boolean;
+    unseen: Unseen;
+    /** Whether a fault may be going on where the model cannot see it. */
+    mayHideFault: boolean;
   }[] = [];
 
   function decide(): Observation[] {
     const windows = due.flatMap(({ decision }) => ('window' in decision ? [decision.window] : []));
     const predicted = windows.length ? signalsOf(windows) : [];
-    const observations = due.map(({ decision, entries, missing, emptyRow }): Observation => {
+    const observations = due.map((each): Observation => {
+      const { decision, entries, missing, emptyRow, unseen, mayHideFault } = each;
       const signals = 'window' in decision ? predicted.shift() : undefined;
       const faulty = signals !== undefined && signals.faultLogit > scoring.floors.warning;
-      const strain = strainOf(state.strain, entries, faulty);
+      const strain = strainOf(state.strain, entries, faulty || mayHideFault);
       const faultAgeSeconds = stepFaultAge(
         state,
         decision.timeSeconds,
@@ -100,6 +113,7 @@ export function* observe(
         violating: [...entries.values()].some((indicators) => violates(indicators, slo)),
         emptyRow,
         missing,
+        ...(unseen.size > 0 && { unseen }),
         mostMetricsMissing:
           missing &&
           missing.metrics.length > scoring.silence.missingShare * features.expected.metrics.length,
@@ -112,8 +126,17 @@ export function* observe(
     return observations;
   }
 
+  let unseen = unseenIn(state.features);
   for (const row of rows) {
-    step(state.features, row);
+    const isAfterGap = row.timeSeconds - stepSeconds > (state.features.timeSeconds ?? Infinity);
+    const isLacking = isAfterGap || unseen.size > 0;
+    if (isLacking) yield* decide();
+    const mayHideFault = isLacking && isAlarmOn();
+    // A fault that cannot be seen is not forgotten, and goes on ageing.
+    if (mayHideFault && state.firstSeenSeconds !== undefined)
+      state.lastSeenSeconds = row.timeSeconds;
+    step(state.features, row, mayHideFault);
+    unseen = unseenIn(state.features);
     const decision = decisionOf(state.features, observer);
     if (!decision) continue;
     const entries = new Map(
@@ -124,7 +147,8 @@ export function* observe(
     );
     const missing = missingFrom(state.features, observer);
     const emptyRow = state.features.heardSeconds !== decision.timeSeconds;
-    if (due.push({ decision, entries, missing, emptyRow }) === BATCH_WINDOWS) yield* decide();
+    if (due.push({ decision, entries, missing, emptyRow, unseen, mayHideFault }) === BATCH_WINDOWS)
+      yield* decide();
   }
   yield* decide();
 }

@@ -2,6 +2,7 @@
 import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
 import type { Row } from '@forewarn/telemetry';
+import type { Alarm } from './alarm.ts';
 import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
 import { explainer, type Attribution } from './evidence.ts';
 import { initialObserverState, observe, type Observer, type ObserverState } from './observe.ts';
@@ -25,6 +26,23 @@ export const initialStreamState = (): StreamState => ({
 });
 
 /**
+ * Gives a state an alarm that another model raised, or that its own did before the state was lost.
+ * The alarm keeps its age, and stays on until this model sees as much or its services are calm.
+ */
+export function inheritAlarm(state: StreamState, alarm: Alarm, timeSeconds: number): void {
+  state.policy.alarm = {
+    ...structuredClone(alarm),
+    faults: alarm.faults.map((fault) => ({
+      ...fault,
+      isInherited: true,
+      movedSeconds: timeSeconds,
+    })),
+  };
+  state.firstSeenSeconds = Math.min(state.firstSeenSeconds ?? Infinity, alarm.raisedSeconds);
+  state.lastSeenSeconds = timeSeconds;
+}
+
+/**
  * Folds grid rows into `state`, in place, and yields a prediction at each decision time. How the
  * rows are divided among calls changes nothing. Read a call to its end before saving the state.
  */
@@ -38,11 +56,22 @@ export function streamStep(
 ): StreamStep {
   const { attribute, evidence } = explainer(observer, calls);
   return function* (state, rows) {
-    for (const observation of observe(observer, rows, state)) {
+    for (const observation of observe(observer, rows, state, () => Boolean(state.policy.alarm))) {
       const prediction = policy(state.policy, observation);
       const { window } = observation;
       if (window && isAlarm(prediction.state)) {
-        state.attribution = attribute(window, prediction.ranking[0]!.service, state.attribution);
+        const suspect = prediction.ranking[0]!.service;
+        // Of a suspect that cannot be seen, there is nothing to ask the model.
+        const isSeen =
+          !observation.unseen?.has(suspect) && window.at(-1)!.services.includes(suspect);
+        if (isSeen) state.attribution = attribute(window, suspect, state.attribution);
+        else if (state.attribution?.suspect !== suspect)
+          state.attribution = {
+            suspect,
+            sinceSeconds: observation.timeSeconds,
+            retrySeconds: 0,
+            signals: [],
+          };
         prediction.evidence = evidence(window, state.attribution);
       } else state.attribution = null;
       yield prediction;

@@ -1,4 +1,5 @@
 import { DEFAULT_SCORING as scoring, resolveConfig } from '@forewarn/contracts';
+import { planSampling } from '@forewarn/features';
 import { randomLcg, randomNormal } from 'd3-random';
 import { expect, test } from 'vitest';
 import { levelExceeded } from '../src/calibrate.ts';
@@ -6,12 +7,13 @@ import { alarmTiming, applyPolicy, calibrate, policyStep } from '../src/index.ts
 
 const config = resolveConfig();
 const timing = alarmTiming(config, 5);
+const features = { plan: planSampling(config, 5) } as any;
 const healthy = (observations) => [{ observations, incident: null }];
 const observation = (i, faultLogit, failureLogit, violating = false) => ({
   timeSeconds: 5 * i,
   violating,
   strain: null,
-  signals: { faultLogit, failureLogit, ranking: [] },
+  signals: { faultLogit, failureLogit, ranking: [{ service: 'db', score: 1 }] },
 });
 
 // In: . quiet, f a fault, - a fading one, F a fault that will fail, r risk with no fault, v beyond the SLO, ? no window, _ a gap.
@@ -24,9 +26,10 @@ test.each([
   ],
   ['a failure predicted once is no page', 'fFfF', 'wwww'],
   ['twice in a row is', 'ffFFFfff', 'wwwccccw'],
-  ['a gap is no recovery, and no alarm', '_f____..._', 'owuuuuwwoo'],
+  ['a gap is no recovery, and no alarm', '_f____....._', 'owuuuuwwwwoo'],
   ['risk alone is not', 'rrrr', 'oooo'],
-  ['silence is unknown, and no alarm outlasts it', '?FF?.', 'uwcuo'],
+  ['silence is unknown, and an alarm outlasts it', '?FF??....', 'uwcuuccoo'],
+  ['so does a breach of the SLO', 'vvvvvvvvv______v', 'oooooooocuuuuuuc'],
   ['a breached SLO is critical whatever the model says', 'vvvvvvvvv....', 'oooooooocccco'],
 ])('%s', (_, input, expected) => {
   const observations = [...input].map((letter, i) =>
@@ -44,7 +47,12 @@ test.each([
   const predictions = [
     ...applyPolicy(
       policyStep(
-        { thresholds: { warning: 0, clear: -0.5, critical: 0 }, riskModel: null, scoring },
+        {
+          thresholds: { warning: 0, clear: -0.5, critical: 0 },
+          riskModel: null,
+          features,
+          scoring,
+        },
         timing,
       ),
       observations,
@@ -63,9 +71,9 @@ test('thresholds fitted on healthy days hold their budget on other days', () => 
     5,
     scoring,
   );
-  const states = [...applyPolicy(policyStep({ ...calibration, scoring }, timing), days(10))].map(
-    (p) => p.state,
-  );
+  const states = [
+    ...applyPolicy(policyStep({ ...calibration, features, scoring }, timing), days(10)),
+  ].map((p) => p.state);
   const perDay = states.filter((state, i) => state !== 'ok' && states[i - 1] === 'ok').length / 10;
   expect(perDay).toBeGreaterThan(8);
   expect(perDay).toBeLessThan(16);

@@ -51,7 +51,7 @@ export const incidentSchema = z.object({
       resolvedAt: timeSchema.nullable(),
       model: nameSchema,
       version: versionSchema,
-      prediction: predictionSchema.describe('The one that raised it.'),
+      prediction: predictionSchema.describe('The first that named its present suspect.'),
     })
     .nullable()
     .describe("In the telemetry's time. Null for a missed incident."),

@@ -72,12 +72,8 @@ export class AlertBook {
     return this.#notices.length > 0;
   }
 
-  get firing(): Alert[] {
-    return [...this.open.values()].map(({ alert }) => alert);
-  }
-
-  isFiring(topic: Topic): boolean {
-    return this.open.has(keyOf(topic));
+  firing(topic: Topic): Alert | undefined {
+    return this.open.get(keyOf(topic))?.alert;
   }
 
   /** Raises the alert, or brings it up to date. Of updates, only a corrected suspect is news. */

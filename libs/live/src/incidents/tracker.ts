@@ -1,87 +1,129 @@
 import { randomUUID } from 'node:crypto';
-import type { Prediction } from '@forewarn/contracts';
-import type { Queries } from '@forewarn/store';
+import { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from '@forewarn/scoring';
+import type { Prisma, Queries } from '@forewarn/store';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
+import type { Decision, Version } from '../scoring/model-run.ts';
 import { dateOf } from '../steps.ts';
-import type { Version } from '../scoring/model-run.ts';
 
 /** The part of a monitor's saved state that `IncidentTracker` owns. */
 export const trackerStateSchema = z.strictObject({
-  /** The incident whose alarm is on. */
-  open: z.strictObject({ id: z.uuid(), raisedSeconds: z.number() }).optional(),
+  /** One for each fault of the alarm, which `sinceSeconds` identifies. */
+  open: z.array(z.strictObject({ id: z.uuid(), sinceSeconds: z.number() })),
+  /** As of production's latest decision, so that whichever version scores next goes on with it. */
+  alarm: alarmSchema.optional(),
+  /** The model file that made that decision. */
+  artifact: z.string().optional(),
 });
 export type TrackerState = z.output<typeof trackerStateSchema>;
 
-/** As a fault fades, the ranking turns to noise. Below this share of its peak, it changes no alert. */
-const TELLING_SHARE = 0.5;
+/** A dismissal is of what was known then. It must not hide an outage that the alarm turns out to be. */
+const BACK_FOR_REVIEW = {
+  verdict: 'unreviewed',
+  reviewedBy: null,
+  revision: { increment: 1 },
+} as const;
 
-/** Turns production's predictions into incidents and their alerts. */
+/** Keeps an incident, with its alerts, for each fault of production's alarm. */
 export class IncidentTracker {
   readonly #writes: ((tx: Queries) => Promise<unknown>)[] = [];
-  /** The highest score that the version has given in the alarm. */
-  #peak: { key: string; score: number } | undefined;
 
   constructor(
     private readonly monitorName: string,
     private readonly state: TrackerState,
     private readonly alerts: AlertBook,
-  ) {}
+    closedSeconds: number | null,
+  ) {
+    const [incident] = state.open;
+    if (incident && !state.alarm) state.alarm = this.#alarmFromAlerts(incident, closedSeconds ?? 0);
+  }
+
+  /** A state of version 0 has an incident and no alarm, so its alerts say what that was. */
+  #alarmFromAlerts(
+    { id, sinceSeconds }: TrackerState['open'][number],
+    closedSeconds: number,
+  ): Alarm | undefined {
+    const service = this.#namedBy(id);
+    if (service === undefined) return undefined;
+    const isCritical = this.alerts.firing({ kind: 'critical', incident: id }) !== undefined;
+    return newAlarm({ ...newFault(service, closedSeconds), sinceSeconds, isCritical });
+  }
+
+  #namedBy(incident: string): string | undefined {
+    return this.alerts.firing({ kind: 'warning', incident })?.prediction?.ranking[0]?.service;
+  }
 
   get suspects(): string[] {
-    return this.alerts.firing.flatMap(({ kind, prediction }) =>
-      kind === 'warning' ? prediction!.ranking[0]!.service : [],
-    );
+    return this.state.alarm?.faults.map(({ service }) => service) ?? [];
   }
 
-  follow(prediction: Prediction, { model, version }: Version): void {
-    const { state, reason, ranking } = prediction;
+  follow({ prediction, alarm }: Decision, version: Version): void {
     const timeSeconds = Date.parse(prediction.time) / 1000;
-    // Losing sight of a system is no recovery.
-    if (state === 'unknown') return;
-    if (state === 'ok') return this.end(timeSeconds);
+    Object.assign(this.state, { alarm, artifact: version.artifact });
+    this.#resolveAllBut(alarm?.faults ?? [], timeSeconds);
+    if (!alarm || prediction.state === 'unknown') return;
 
-    const { id } = (this.state.open ??= this.#raise(timeSeconds, {
-      model,
-      version,
-      prediction,
-    }));
-    const { service: suspect, score } = ranking[0]!;
-    const key = `${id}/${model}/${version}`;
-    this.#peak = { key, score: Math.max(score, this.#peak?.key === key ? this.#peak.score : 0) };
+    // Only the first fault is what the prediction is about.
+    const fault = alarm.faults[0]!;
+    const { service, sinceSeconds } = fault;
+    const raisedBy = { model: version.model, version: version.version, prediction };
+    const open = this.state.open.find((each) => each.sinceSeconds === sinceSeconds);
+    const id = open?.id ?? this.#raise(fault, timeSeconds, raisedBy);
+    const isCorrected = open !== undefined && this.#namedBy(id) !== service;
+    if (isCorrected) this.#change({ id }, { raisedBy });
+
     const fire = (kind: 'warning' | 'critical', message: string): void => {
-      if (this.alerts.isFiring({ kind, incident: id }) && score < TELLING_SHARE * this.#peak!.score)
-        return;
-      this.alerts.fire({ kind, incident: id, service: suspect, prediction }, message);
+      // A fault that fades or is out of sight keeps the evidence that it had.
+      const isTelling = fault.ledSeconds === timeSeconds || isCorrected;
+      if (isTelling || !this.alerts.firing({ kind, incident: id }))
+        this.alerts.fire({ kind, incident: id, service, prediction }, message);
     };
-    fire('warning', `a fault is developing, most likely in ${suspect}`);
-    if (state === 'warning') return this.alerts.resolve(({ kind }) => kind === 'critical');
-    if (!this.alerts.isFiring({ kind: 'critical', incident: id }))
-      this.#writes.push((tx) =>
-        tx.incident.updateMany({
-          where: { id, criticalAt: null },
-          data: { criticalAt: dateOf(timeSeconds) },
-        }),
-      );
-    const danger = reason ?? 'users are about to be hit';
-    fire('critical', `${danger}; the most likely cause is ${suspect}`);
+    fire('warning', `a fault is developing, most likely in ${service}`);
+    if (!fault.isCritical) return;
+    if (!this.alerts.firing({ kind: 'critical', incident: id }))
+      this.#change({ id, criticalAt: null }, { criticalAt: dateOf(timeSeconds) });
+    const danger =
+      prediction.reason === 'SLO breached' ? prediction.reason : 'users are about to be hit';
+    fire('critical', `${danger}; the most likely cause is ${service}`);
   }
 
-  #raise(raisedSeconds: number, raisedBy: object): NonNullable<TrackerState['open']> {
+  #raise({ sinceSeconds }: Fault, timeSeconds: number, raisedBy: object): string {
     const id = randomUUID();
-    const data = { id, monitorName: this.monitorName, raisedAt: dateOf(raisedSeconds), raisedBy };
+    const data = { id, monitorName: this.monitorName, raisedAt: dateOf(timeSeconds), raisedBy };
     this.#writes.push((tx) => tx.incident.createMany({ data }));
-    return { id, raisedSeconds };
+    this.state.open.push({ id, sinceSeconds });
+    return id;
   }
 
-  end(timeSeconds: number): void {
-    const id = this.state.open?.id;
-    if (!id) return;
-    delete this.state.open;
-    this.alerts.resolve(({ incident }) => incident === id);
-    this.#writes.push((tx) =>
-      tx.incident.updateMany({ where: { id }, data: { resolvedAt: dateOf(timeSeconds) } }),
+  #change(where: Prisma.IncidentWhereInput, data: Prisma.IncidentUpdateManyMutationInput): void {
+    this.#writes.push(
+      (tx) =>
+        tx.incident.updateMany({
+          where: { ...where, verdict: 'dismissed' },
+          data: BACK_FOR_REVIEW,
+        }),
+      (tx) => tx.incident.updateMany({ where, data }),
     );
+  }
+
+  #resolveAllBut(faults: Fault[], timeSeconds: number): void {
+    this.state.open = this.state.open.filter(({ id, sinceSeconds }) => {
+      const fault = faults.find((each) => each.sinceSeconds === sinceSeconds);
+      this.alerts.resolve(
+        ({ incident, kind }) =>
+          incident === id && (!fault || (kind === 'critical' && !fault.isCritical)),
+      );
+      if (fault) return true;
+      const data = { resolvedAt: dateOf(timeSeconds) };
+      this.#writes.push((tx) => tx.incident.updateMany({ where: { id }, data }));
+      return false;
+    });
+  }
+
+  /** With no version in production, nothing could ever see a recovery. */
+  end(timeSeconds: number): void {
+    delete this.state.alarm;
+    this.#resolveAllBut([], timeSeconds);
   }
 
   async commit(tx: Queries): Promise<void> {

@@ -3,10 +3,12 @@ import { deflateSync, inflateSync } from 'node:zlib';
 import type { Prediction } from '@forewarn/contracts';
 import {
   forSystem,
+  inheritAlarm,
   initialStreamState,
   loadScorer,
   parseModelFile,
   STREAM_STATE_VERSION,
+  type Alarm,
   type Scorer,
   type StreamState,
   type TrainedModel,
@@ -29,8 +31,11 @@ const REBUILD = { seconds: 3600, serviceRows: 25_000 };
 
 export interface CatchUp {
   closedSeconds: number;
-  /** When the alarm that is on was raised. */
-  raisedSeconds: number | undefined;
+  /** The monitor's, if one is on, and the model file that it was last followed with. */
+  alarm?: Alarm;
+  artifact?: string;
+  /** A shadow raises its own alarms, and only keeps the monitor's out of what it takes for usual. */
+  isProduction: boolean;
   services: number;
 }
 
@@ -40,6 +45,12 @@ export interface Version {
   artifact: string;
   /** Which of its systems is watched, if it was trained on several. */
   system: string | null;
+}
+
+/** A prediction, and the alarm as it stood after it. */
+export interface Decision {
+  prediction: Prediction;
+  alarm: Alarm | undefined;
 }
 
 interface Saved {
@@ -78,27 +89,45 @@ export class ModelRun {
 
   /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */
   async catchUp(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
-    const { closedSeconds } = target;
+    const { closedSeconds, alarm, artifact = this.version.artifact, isProduction } = target;
     const { stepSeconds } = this.model.features.plan;
     // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
     const oldest = dateOf(Math.max(0, closedSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
-    const checkpoint = await db.checkpoint.findFirst({
-      where: { monitorName, identity: this.#identity, time: { gte: oldest } },
-      orderBy: { time: 'desc' },
-    });
+    // What this version learned in shadow, not seeing the fault, may have made that usual.
+    const isTakingOver = isProduction && alarm && artifact !== this.version.artifact;
+    const checkpoint = isTakingOver
+      ? null
+      : await db.checkpoint.findFirst({
+          where: { monitorName, identity: this.#identity, time: { gte: oldest } },
+          orderBy: { time: 'desc' },
+        });
     if (checkpoint) this.#saved = deserialize(inflateSync(checkpoint.content));
     const fromSeconds = checkpoint
       ? secondsOf(checkpoint.time)
       : await this.#rebuild(db, monitorName, target);
     for await (const content of readSteps(db, monitorName, fromSeconds, closedSeconds))
       this.score(unpackStep(content));
+    if (!isProduction) return;
+    const { stream } = this.#saved;
+    if (alarm && !checkpoint) inheritAlarm(stream, alarm, closedSeconds);
+    else stream.policy.alarm = structuredClone(alarm);
+  }
+
+  /** Their silence keeps no fault open any longer. */
+  retire(services: string[]): void {
+    for (const fault of this.#saved.stream.policy.alarm?.faults ?? [])
+      if (services.includes(fault.service))
+        fault.heldSeconds = this.model.scoring.faults.maxHeldSeconds;
   }
 
   /** Learns what is usual, up to a window before the latest step. Returns the time that it came to. */
   async #rebuild(db: Queries, monitorName: string, target: CatchUp): Promise<number> {
-    const { closedSeconds, raisedSeconds = closedSeconds, services } = target;
+    const { closedSeconds, alarm, services } = target;
+    const raisedSeconds = alarm?.raisedSeconds ?? closedSeconds;
     const { baseline, windowSamples, stepSeconds } = this.model.features.plan;
-    const neededRows = baseline.min + baseline.lag + windowSamples;
+    // A younger baseline would let a fault in.
+    const settledRows = Math.ceil(this.model.scoring.baseline.settledFactor * baseline.min);
+    const neededRows = Math.max(baseline.min, settledRows) + baseline.lag + windowSamples;
     const wantedRows = Math.max(baseline.length + baseline.lag, REBUILD.seconds / stepSeconds);
     const rows = Math.max(neededRows, Math.min(wantedRows, REBUILD.serviceRows / services));
     // With an alarm on, the history is from before it, and is moved up to meet the latest windows.
@@ -126,7 +155,7 @@ export class ModelRun {
     return untilSeconds;
   }
 
-  score(step: RecordedStep, scorer: Scorer = this.scorer): Prediction[] {
+  score(step: RecordedStep, scorer: Scorer = this.scorer): Decision[] {
     const saved = this.#saved;
     const { stepSeconds } = this.model.features.plan;
     if (saved.steps.at(-1)?.timeSeconds !== step.timeSeconds - step.seconds) saved.steps = [];
@@ -142,7 +171,10 @@ export class ModelRun {
     ].filter(({ timeSeconds }) => timeSeconds > saved.doneSeconds && timeSeconds <= dueSeconds);
     saved.doneSeconds = dueSeconds;
     saved.steps = step.timeSeconds > dueSeconds || step.seconds > stepSeconds ? [step] : [];
-    return [...scorer.step(saved.stream, rows)];
+    return Array.from(scorer.step(saved.stream, rows), (prediction) => ({
+      prediction,
+      alarm: structuredClone(saved.stream.policy.alarm),
+    }));
   }
 
   /** Its state after the step that ends at `closedSeconds`, if it is time to save that. */

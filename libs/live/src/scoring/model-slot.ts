@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Prediction } from '@forewarn/contracts';
 import type { RecordedStep } from '@forewarn/telemetry';
-import type { ModelRun, Version } from './model-run.ts';
+import type { Decision, ModelRun, Version } from './model-run.ts';
 
 const RETRY_SECONDS = 30;
 
@@ -28,7 +27,7 @@ export class ModelSlot {
       this.run = await start(wanted).catch((error: Error) => this.#fail(error, nowSeconds));
   }
 
-  score(step: RecordedStep, nowSeconds: number): Prediction[] {
+  score(step: RecordedStep, nowSeconds: number): Decision[] {
     try {
       return this.run?.score(step) ?? [];
     } catch (error) {

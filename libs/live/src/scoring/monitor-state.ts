@@ -18,11 +18,16 @@ export type MonitorState = z.output<typeof monitorStateSchema>;
 
 type Saved = Record<string, unknown>;
 
+const unnumberedIncidentSchema = z
+  .object({ id: z.string(), raisedSeconds: z.number() })
+  .optional()
+  .transform((open) => (open ? [{ id: open.id, sinceSeconds: open.raisedSeconds }] : []));
+
 /** At each index, the change from that version to the next. A state with no number is version 0. */
 const MIGRATIONS: ((saved: Saved) => Saved)[] = [
   ({ incident, driftingSince, health, ...intake }) => ({
     intake,
-    incidents: { open: incident },
+    incidents: { open: unnumberedIncidentSchema.parse(incident) },
     health: { ...initialHealthState(), driftingSince, problems: health },
   }),
 ];
@@ -33,7 +38,7 @@ export function parseMonitorState(saved: Prisma.JsonValue): MonitorState {
     return {
       version: VERSION,
       intake: initialIntakeState(),
-      incidents: {},
+      incidents: { open: [] },
       health: initialHealthState(),
     };
   const { version = 0, ...parts } = z.looseObject({ version: z.int().optional() }).parse(saved);

@@ -55,7 +55,12 @@ export class Session {
   ) {
     this.#startedSeconds = context.now();
     this.#intake = new Intake(context.db, lease.monitor, state.intake, this.#startedSeconds);
-    this.#incidents = new IncidentTracker(lease.monitor, state.incidents, alerts);
+    this.#incidents = new IncidentTracker(
+      lease.monitor,
+      state.incidents,
+      alerts,
+      this.#intake.closedSeconds,
+    );
     this.#health = new HealthWatch(state.health, state.intake, alerts, this.#startedSeconds);
   }
 
@@ -108,24 +113,28 @@ export class Session {
   async #holdVersions({ production, shadow, settings }: Assignment): Promise<void> {
     const { db, artifacts, now } = this.context;
     const { closedSeconds } = this.#intake;
-    const start = async (version: Version): Promise<ModelRun> => {
-      const run = await ModelRun.load(artifacts, version);
-      if (closedSeconds === null) return run;
-      const { incidents, intake } = this.state;
-      const target = {
-        closedSeconds,
-        raisedSeconds: incidents.open?.raisedSeconds,
-        services: intake.assembler!.services.length,
+    const starting =
+      (isProduction: boolean) =>
+      async (version: Version): Promise<ModelRun> => {
+        const run = await ModelRun.load(artifacts, version);
+        if (closedSeconds === null) return run;
+        const { incidents, intake } = this.state;
+        const target = {
+          closedSeconds,
+          alarm: incidents.alarm,
+          artifact: incidents.artifact,
+          isProduction,
+          services: intake.assembler!.services.length,
+        };
+        await run.catchUp(db, this.lease.monitor, target).catch((error: Error) => {
+          run.dispose();
+          throw error;
+        });
+        return run;
       };
-      await run.catchUp(db, this.lease.monitor, target).catch((error: Error) => {
-        run.dispose();
-        throw error;
-      });
-      return run;
-    };
     const { system } = settings;
-    await this.#production.hold(production && { ...production, system }, now(), start);
-    await this.#shadow.hold(shadow && { ...shadow, system }, now(), start);
+    await this.#production.hold(production && { ...production, system }, now(), starting(true));
+    await this.#shadow.hold(shadow && { ...shadow, system }, now(), starting(false));
     if (production) return;
     this.#incidents.end(closedSeconds ?? now());
     this.#health.report('drift', undefined);
@@ -152,9 +161,11 @@ export class Session {
       content: packStep(step),
     });
 
+    this.#production.run?.retire(this.state.health.services.retired);
     let decided: Prediction | undefined;
     for (const slot of [this.#production, this.#shadow])
-      for (const prediction of slot.score(step, nowSeconds)) {
+      for (const decision of slot.score(step, nowSeconds)) {
+        const { prediction } = decision;
         const { version } = slot.run!;
         const { time, state, risk, ranking } = prediction;
         round.scores.push({
@@ -171,7 +182,7 @@ export class Session {
         });
         if (slot !== this.#production) continue;
         decided = prediction;
-        if (!isBackfill) this.#incidents.follow(prediction, version);
+        if (!isBackfill) this.#incidents.follow(decision, version);
       }
 
     if (!isBackfill)

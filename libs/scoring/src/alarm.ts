@@ -1,0 +1,62 @@
+// An alarm that is on, and the faults in it. Times are Unix seconds, and nothing here counts in a
+// model's own steps, so one model can hand an alarm to another.
+import { z } from 'zod';
+
+const faultSchema = z.strictObject({
+  /** When it was first warned of. It identifies the fault, whose service may be corrected. */
+  sinceSeconds: z.number(),
+  service: z.string(),
+  isCritical: z.boolean(),
+  /** The last time that the model itself ranked it first, and its score then. */
+  ledSeconds: z.number(),
+  score: z.number(),
+  /** The furthest that its service has moved, and the last time that it was not calm. */
+  peakMovement: z.number(),
+  movedSeconds: z.number(),
+  /** The last time that its service, and the entry services, could be seen. */
+  seenSeconds: z.number(),
+  /** Until this time, windows hold too little of it to show a recovery. */
+  doubtedSeconds: z.number(),
+  /** How long it has been kept open while the model saw nothing wrong. */
+  heldSeconds: z.number(),
+  /** Another model raised it, and this one has yet to see as much. */
+  isInherited: z.boolean(),
+});
+export type Fault = z.output<typeof faultSchema>;
+
+export const alarmSchema = z.strictObject({
+  raisedSeconds: z.number(),
+  /** The one that predictions name comes first. */
+  faults: z.array(faultSchema).min(1),
+  /** At the last decision that nothing was hidden from. */
+  risk: z.number().nullable(),
+  /** The services that are not calm: since when, and their movements over the last window. */
+  moving: z.array(
+    z.strictObject({ service: z.string(), sinceSeconds: z.number(), recent: z.array(z.number()) }),
+  ),
+  /** The service that the model would put first instead, and since when. */
+  challenger: z.strictObject({ service: z.string(), sinceSeconds: z.number() }).nullable(),
+});
+export type Alarm = z.output<typeof alarmSchema>;
+
+export const newFault = (service: string, timeSeconds: number): Fault => ({
+  sinceSeconds: timeSeconds,
+  service,
+  isCritical: false,
+  ledSeconds: timeSeconds,
+  score: 0,
+  peakMovement: 0,
+  movedSeconds: timeSeconds,
+  seenSeconds: timeSeconds,
+  doubtedSeconds: 0,
+  heldSeconds: 0,
+  isInherited: false,
+});
+
+export const newAlarm = (fault: Fault): Alarm => ({
+  raisedSeconds: fault.sinceSeconds,
+  faults: [fault],
+  risk: null,
+  moving: [],
+  challenger: null,
+});

@@ -1,0 +1,46 @@
+// How far each service has moved from what is usual for it. It needs no network, so it means the
+// same under every model.
+import { layoutOf, toLevel, type FeatureSetting, type Window } from '@forewarn/features';
+import { groupOf } from '@forewarn/telemetry';
+
+/** For each service of a window, the length of the vector of its mean recent levels. Undefined if it is silent. */
+export type MovementReader = (window: Window) => (number | undefined)[];
+
+export function movementReader({ features, scoring }: FeatureSetting): MovementReader {
+  const { offsets, widths, positions } = layoutOf(features);
+  const channels = features.channels.flatMap((channel, c) => {
+    const { modality } = channel;
+    return groupOf(channel) === 'traffic'
+      ? []
+      : { modality, width: widths[modality]!, offset: offsets[c]! };
+  });
+
+  function movement(frames: Window, nodes: number[]): number | undefined {
+    let squares: number | undefined;
+    for (const { modality, width, offset } of channels) {
+      let total = 0;
+      let count = 0;
+      for (let t = 0; t < frames.length; t++) {
+        if (nodes[t]! < 0) continue;
+        const { values } = frames[t]!.inputs[modality]!;
+        const at = nodes[t]! * width + offset;
+        // Z-scores that were fitted in training have no bound, and no flag for presence.
+        total += positions ? values[at]! : toLevel(values[at]!, scoring.inputs);
+        count += positions ? values[at + positions.present]! : 1;
+      }
+      if (count > 0) squares = (squares ?? 0) + (total / count) ** 2;
+    }
+    return squares && Math.sqrt(squares);
+  }
+
+  return (window) => {
+    const recent = window.slice(Math.floor(window.length * (1 - scoring.ranking.recentShare)));
+    const { services } = window.at(-1)!;
+    return services.map((service, v) =>
+      movement(
+        recent,
+        recent.map((frame) => (frame.services === services ? v : frame.services.indexOf(service))),
+      ),
+    );
+  };
+}
