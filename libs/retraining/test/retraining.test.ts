@@ -182,8 +182,15 @@ test('the gate judges on what a monitor recorded after both versions, and a repe
 
 test('a case holds one fault, when a second began during the first', () => {
   const incident = (id, verdict, from, to) => ({
-    ...{ id, verdict, service: id, start: null, failure: null, end: null, raisedBy: null },
-    ...{ raisedAt: new Date(from * 1000), resolvedAt: new Date(to * 1000) },
+    id,
+    verdict,
+    service: id,
+    start: null,
+    failure: null,
+    end: null,
+    raisedBy: null,
+    raisedAt: new Date(from * 1000),
+    resolvedAt: new Date(to * 1000),
   });
   const recorded = [{ firstSeconds: 0, lastSeconds: 3000, stepSeconds: 5 }];
   const plan = (verdict) =>

@@ -119,7 +119,7 @@ export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTim
     const logit = riskLogit(riskModel, observation, scoring.risk);
     const signal = faultSignal(riskModel, observation, scoring.risk);
     const isRisky = (logit ?? -Infinity) > thresholds.critical;
-    const wasHeld = state.alarm?.faults.some((fault) => fault.isInherited || fault.heldSeconds > 0);
+    const wasHeld = state.alarm?.faults.some((fault) => fault.inherited || fault.heldSeconds > 0);
     const faultLevel = state.warning.on || wasHeld ? thresholds.clear : thresholds.warning;
     const faulty = stepLatch(state.warning, signal > faultLevel, timing.persist.warning);
     const failing = stepLatch(state.critical, isRisky, timing.persist.critical);

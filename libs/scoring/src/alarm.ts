@@ -19,8 +19,8 @@ const faultSchema = z.strictObject({
   doubtedSeconds: z.number(),
   /** How long it has been kept open while the model saw nothing wrong. */
   heldSeconds: z.number(),
-  /** Another model raised it, and this one has yet to see as much. */
-  isInherited: z.boolean(),
+  /** The level that another model gave it, while this one has yet to see as much. */
+  inherited: z.enum(['warning', 'critical']).nullable(),
 });
 export type Fault = z.output<typeof faultSchema>;
 
@@ -50,7 +50,7 @@ export const newFault = (service: string, timeSeconds: number): Fault => ({
   seenSeconds: timeSeconds,
   doubtedSeconds: 0,
   heldSeconds: 0,
-  isInherited: false,
+  inherited: null,
 });
 
 export const newAlarm = (fault: Fault): Alarm => ({

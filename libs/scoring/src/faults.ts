@@ -45,7 +45,7 @@ export function faultFollower(
 
   const isHeld = (fault: Fault, timeSeconds: number): boolean =>
     isHidden(fault, timeSeconds) ||
-    (fault.isInherited &&
+    (fault.inherited !== null &&
       timeSeconds - fault.movedSeconds < clearSeconds &&
       fault.heldSeconds < maxHeldSeconds);
 
@@ -173,7 +173,10 @@ export function faultFollower(
       alarm.moving.some(({ service }) => entryServices.includes(service));
     const wereUsersAffected = areUsersAffected();
     noteMovements(alarm, observed);
-    const haveUsersRecovered = wereUsersAffected && !areUsersAffected();
+    const haveUsersRecovered =
+      wereUsersAffected &&
+      !areUsersAffected() &&
+      !entryServices.some((entry) => observed.unseen?.has(entry));
     for (const fault of alarm.faults) watch(fault, observed);
     if (finding.isAlarm) chooseSuspect(alarm, observed, finding);
 
@@ -188,14 +191,17 @@ export function faultFollower(
       lead.isCritical = true;
 
     const open = alarm.faults.filter((fault) => {
-      const isMatched =
-        finding.isAlarm && (finding.isCritical || !fault.isCritical || haveUsersRecovered);
-      if (isMatched && !isHidden(fault, timeSeconds)) fault.isInherited = false;
+      if (haveUsersRecovered) fault.inherited &&= 'warning';
+      if (!isHidden(fault, timeSeconds)) {
+        if (fault.inherited === 'critical' ? finding.isCritical : finding.isAlarm)
+          fault.inherited = null;
+        if (fault.inherited !== 'critical' || !isHeld(fault, timeSeconds))
+          fault.isCritical &&= finding.isCritical;
+      }
       if (isHeld(fault, timeSeconds)) {
         if (!finding.isAlarm) fault.heldSeconds += strideSeconds;
         return true;
       }
-      fault.isCritical &&= finding.isCritical;
       const isNeeded =
         fault === lead && (alarm.faults.length === 1 || lead.ledSeconds === timeSeconds);
       return finding.isAlarm && (isNeeded || timeSeconds - fault.movedSeconds < clearSeconds);

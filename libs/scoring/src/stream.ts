@@ -34,7 +34,7 @@ export function inheritAlarm(state: StreamState, alarm: Alarm, timeSeconds: numb
     ...structuredClone(alarm),
     faults: alarm.faults.map((fault) => ({
       ...fault,
-      isInherited: true,
+      inherited: fault.isCritical ? 'critical' : 'warning',
       movedSeconds: timeSeconds,
     })),
   };

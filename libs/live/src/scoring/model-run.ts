@@ -22,12 +22,13 @@ import {
   type RecordedStep,
 } from '@forewarn/telemetry';
 import { dateOf, readSteps, secondsOf, unpackStep } from '../steps.ts';
+import { planHistory } from './history.ts';
 
 /** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
 export const CHECKPOINT_SECONDS = 300;
 
 /** A new version reads this much history, or for a large system as much as takes a few seconds. */
-const REBUILD = { seconds: 3600, serviceRows: 25_000 };
+const REBUILD = { seconds: 3600, serviceRows: 25_000, incidents: 100 };
 
 export interface CatchUp {
   closedSeconds: number;
@@ -120,39 +121,50 @@ export class ModelRun {
         fault.heldSeconds = this.model.scoring.faults.maxHeldSeconds;
   }
 
-  /** Learns what is usual, up to a window before the latest step. Returns the time that it came to. */
+  /** Learns what is usual, up to two windows before the latest step. Returns the time that it came to. */
   async #rebuild(db: Queries, monitorName: string, target: CatchUp): Promise<number> {
     const { closedSeconds, alarm, services } = target;
-    const raisedSeconds = alarm?.raisedSeconds ?? closedSeconds;
     const { baseline, windowSamples, stepSeconds } = this.model.features.plan;
     // A younger baseline would let a fault in.
     const settledRows = Math.ceil(this.model.scoring.baseline.settledFactor * baseline.min);
     const neededRows = Math.max(baseline.min, settledRows) + baseline.lag + windowSamples;
     const wantedRows = Math.max(baseline.length + baseline.lag, REBUILD.seconds / stepSeconds);
     const rows = Math.max(neededRows, Math.min(wantedRows, REBUILD.serviceRows / services));
-    // With an alarm on, the history is from before it, and is moved up to meet the latest windows.
-    // However long an outage has lasted, it is then not taken for what is usual.
-    const skippedRows =
-      Math.floor((closedSeconds - raisedSeconds) / stepSeconds) - 2 * windowSamples;
-    const shiftSeconds = Math.max(0, skippedRows) * stepSeconds;
-    const untilSeconds = closedSeconds - windowSamples * stepSeconds;
-    const joinSeconds = Math.min(raisedSeconds, untilSeconds);
-    const stretches = [
-      [raisedSeconds - rows * stepSeconds, joinSeconds, shiftSeconds],
-      [joinSeconds + shiftSeconds, untilSeconds, 0],
-    ] as const;
+    const windowSeconds = windowSamples * stepSeconds;
+    const joinSeconds = Math.floor(closedSeconds / stepSeconds) * stepSeconds - 2 * windowSeconds;
+    // However long an outage has lasted, it is not taken for what is usual.
+    const untilSeconds = Math.min(alarm?.raisedSeconds ?? Infinity, joinSeconds);
+    const earlier = await db.incident.findMany({
+      where: { monitorName, raisedAt: { lt: dateOf(untilSeconds) }, resolvedAt: { not: null } },
+      select: { raisedAt: true, resolvedAt: true },
+      orderBy: { resolvedAt: 'desc' },
+      take: REBUILD.incidents,
+    });
+    const history = planHistory(
+      earlier.map(({ raisedAt, resolvedAt }) => ({
+        fromSeconds: secondsOf(raisedAt!) - windowSeconds,
+        toSeconds: secondsOf(resolvedAt!),
+      })),
+      {
+        untilSeconds,
+        joinSeconds,
+        stepSeconds,
+        wantedSeconds: rows * stepSeconds,
+        enoughSeconds: neededRows * stepSeconds,
+      },
+    );
 
     const withoutEvidence = await loadScorer(this.model, { evidence: false });
     try {
-      for (const [from, to, shift] of stretches)
-        for await (const content of readSteps(db, monitorName, from, to)) {
+      for (const { fromSeconds, toSeconds, shiftSeconds } of history)
+        for await (const content of readSteps(db, monitorName, fromSeconds, toSeconds)) {
           const step = unpackStep(content);
-          this.score({ ...step, timeSeconds: step.timeSeconds + shift }, withoutEvidence);
+          this.score({ ...step, timeSeconds: step.timeSeconds + shiftSeconds }, withoutEvidence);
         }
     } finally {
       withoutEvidence.dispose();
     }
-    return untilSeconds;
+    return joinSeconds;
   }
 
   score(step: RecordedStep, scorer: Scorer = this.scorer): Decision[] {
