@@ -55,14 +55,18 @@ function samplesOf(
   startSeconds: number,
   limits: Limits,
   { sampleSeconds }: Rule,
-): { index: number; bad: boolean }[] {
+): { index: number; bad: boolean; hasLatency: boolean }[] {
   return groups(
     rows.filter((row) => row.timeSeconds >= startSeconds),
     (row) => Math.floor((row.timeSeconds - startSeconds) / sampleSeconds),
   ).map(([index, sample]) => {
     const average = (key: keyof Indicators): number => mean(sample, (row) => row[key]) ?? NaN;
     const indicators = { latency: average('latency'), errorRatio: average('errorRatio') };
-    return { index, bad: violates(indicators, limits) };
+    return {
+      index,
+      bad: violates(indicators, limits),
+      hasLatency: !Number.isNaN(indicators.latency),
+    };
   });
 }
 
@@ -91,4 +95,27 @@ export function findBreach(
   const isOneShort = latest(samples - 1) >= Math.max(1, violations - 1);
   const hasBegun = latest(samples - violations + 1) > 0 && last * sampleSeconds < EARLY_SECONDS;
   return isOneShort || hasBegun ? 'undecided' : 'none';
+}
+
+/** Whether the rule would have fired by `untilSeconds`, had the samples that are missing been bad. */
+export function hasHidingGap(
+  rows: TimedIndicators[],
+  startSeconds: number,
+  untilSeconds: number,
+  limits: Limits,
+  rule: Rule,
+): boolean {
+  const needsLatency = limits.latency !== null && rows.some((row) => !Number.isNaN(row.latency));
+  const good = samplesOf(rows, startSeconds, limits, rule)
+    .filter(({ bad, hasLatency }) => !bad && (hasLatency || !needsLatency))
+    .map(({ index }) => index);
+  const count = Math.floor((untilSeconds - startSeconds) / rule.sampleSeconds);
+  const isGood = new Set(good);
+  const doubtful: number[] = [];
+  for (let index = 0; index < count; index++) {
+    if (isGood.has(index)) continue;
+    doubtful.push(index);
+    if (index - (doubtful.at(-rule.violations) ?? -Infinity) < rule.samples) return true;
+  }
+  return false;
 }

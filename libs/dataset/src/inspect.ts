@@ -132,7 +132,7 @@ const unknownOutcomes = (cases: Case[]): Note[] =>
     .filter(({ incident }) => incident?.outcomeUnknown)
     .map(({ name }) => ({
       case: name,
-      text: "the outcome is unknown: the entry service's latency and errors end before the failure rule can decide. Record longer, or give a failure or an end in incidents.csv",
+      text: "the outcome is unknown: the entry service's latency and errors end before the failure rule can decide, or have a gap that could hide a failure. Export the missing time, or give a failure in incidents.csv, or an end that they reach",
     }));
 
 /** Services in under a twentieth of the cases are often another system's, caught by a wide query. */

@@ -4,7 +4,13 @@ import { least } from 'd3-array';
 import type { Incident } from './case.ts';
 import type { Piece } from './cut.ts';
 import { listSome } from './entry.ts';
-import { findBreach, fitLimits, indicatorsOf, type TimedIndicators } from './failure-rule.ts';
+import {
+  findBreach,
+  fitLimits,
+  hasHidingGap,
+  indicatorsOf,
+  type TimedIndicators,
+} from './failure-rule.ts';
 import { isStated, type Limits } from './indicators.ts';
 import { estimateOnset } from './onset.ts';
 
@@ -104,7 +110,11 @@ export function failureFinder(
     // A fault that was recorded up to its recovery has done all that it will.
     const isOver =
       (incident.endSeconds ?? Infinity) <= recording.times.at(-1)! + rule.sampleSeconds;
-    const isKnown = measured.length > 0 && (isOver || !verdicts.includes('undecided'));
+    const untilSeconds = Math.min(incident.endSeconds ?? Infinity, recording.times.at(-1)!);
+    const hasGap = measured.some(({ rows, limits }) =>
+      hasHidingGap(rows, incident.startSeconds, untilSeconds, limits, rule),
+    );
+    const isKnown = measured.length > 0 && !hasGap && (isOver || !verdicts.includes('undecided'));
     return isKnown ? incident : { ...incident, outcomeUnknown: true };
   };
 }

@@ -79,7 +79,16 @@ describe('the failure time', () => {
 
 describe('the outcome of a fault', () => {
   const slow = (start) => ({ web_latency: from(start, 0.1, 0.3) });
+  const gap = (first, last, ...names) =>
+    Object.fromEntries(names.map((n) => [n, (t) => (t >= first && t < last ? '' : calm[n]())]));
+  const silent = (first, last) => gap(first, last, 'web_latency', 'web_workload');
   test.each([
+    ['is unknown if the entry service is silent for a while', silent(305, 500), '', 600, true],
+    ['is unknown then, even with a recovery', silent(305, 500), T + 550, 600, true],
+    ['is unknown if it stays silent while others report', silent(450, 600), '', 600, true],
+    ['is unknown if only its latency is missing', gap(305, 500, 'web_latency'), '', 600, true],
+    ['is known after a gap too short for a failure', silent(330, 360), '', 600, undefined],
+    ['is known if the gap follows its recovery', silent(450, 550), T + 420, 600, undefined],
     ['is unknown 11 s after its start', {}, '', 311, true],
     ['is unknown just as users begin to feel it', slow(400), '', 410, true],
     ['is unknown one sample short of a failure', slow(900), '', 930, true],
