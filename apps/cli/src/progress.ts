@@ -10,6 +10,7 @@ export class ProgressDisplay {
   #label: string | undefined;
   #bar: SingleBar | undefined;
   #printedAt = 0;
+  #wasFinished = false;
 
   update(label: string, { done, total, message }: Progress): void {
     if (label !== this.#label) this.#begin(label);
@@ -18,9 +19,10 @@ export class ProgressDisplay {
       this.#bar.update(Math.floor(share * BAR_STEPS), { message: printable(message) });
       // Training blocks the event loop, so the bar's own timer may never fire.
       if (this.#due(100)) this.#bar.render();
-    } else if (this.#due(PLAIN_LINE_EVERY_MS)) {
+    } else if (this.#due(PLAIN_LINE_EVERY_MS) || (share === 1 && !this.#wasFinished)) {
       console.error(printable(`${label}: ${Math.floor(100 * share)}% ${message}`));
     }
+    this.#wasFinished = share === 1;
   }
 
   stop(): void {
