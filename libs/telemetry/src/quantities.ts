@@ -87,6 +87,10 @@ export function splitQuantity(text: string): Quantity | undefined {
   return unit === suffix ? undefined : { amount, factor: multiple, custom: unit };
 }
 
+/** Whether a quantity is so much per second or minute, as `10 req/s` is. */
+export const isRate = (text: string): boolean =>
+  /\d.*(\/(s|m|min)|[Bbpcwro]ps|reqps|[rocw]pm)$/.test(text);
+
 function compoundSeconds(text: string): number | undefined {
   const [, days = 0, hours, minutes, seconds] = CLOCK.exec(text) ?? [];
   if (hours)

@@ -114,7 +114,13 @@ async function readFiles(
       if (files.length > 0) note(`${modality} skipped: the model does not use them`);
       return [];
     }
-    const how = { mapping: options.mapping, repeatedHourSeconds, period: periods[modality] };
+    const how = {
+      mapping: options.mapping,
+      repeatedHourSeconds,
+      period: periods[modality],
+      hasSiblings: files.length > 1,
+      seenEntries: new Map(),
+    };
     const filled: FileContent[] = [];
     for (const file of files) {
       const notesBefore = notes.size;

@@ -134,7 +134,7 @@ test.each([
 
 test('every broken file of a case is named at once', () =>
   expect(
-    read({ 'metrics/a.csv': 'x', 'metrics/b.csv': '', 'traces.csv': 'service,start' }),
+    read({ 'metrics/a.csv': 'x', 'metrics/b.csv': 'y', 'traces.csv': 'service,start' }),
   ).rejects.toThrow(
-    /a.csv has no time.*\n.*b.csv has no content.*\n.*traces.csv has no duration_ms \(or end_time\) column/,
+    /a.csv has no time.*\n.*b.csv has no time.*\n.*traces.csv has no duration_ms \(or end_time\) column/,
   ));

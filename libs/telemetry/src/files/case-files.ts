@@ -4,7 +4,7 @@ import { InputError, MODALITIES, type Modality } from '@forewarn/contracts';
 import { RECORDED_FILE } from '../stream/recorded.ts';
 import { headOf } from './bytes.ts';
 import { extensionOf, formatOf, isDocument, otlpSignals, type Format } from './formats.ts';
-import { POD_PREFIX } from './text-logs.ts';
+import { POD_LOG, POD_PREFIX } from './text-logs.ts';
 import { GRAFANA_EXPORT } from './wide-metrics.ts';
 
 /** Best first. */
@@ -118,6 +118,12 @@ export async function listCaseFiles(path: string): Promise<CaseFiles> {
 const visibleIn = async (dir: string): Promise<string[]> =>
   (await readdir(dir)).filter((name) => !name.startsWith('.')).toSorted();
 
+const podLogsIn = async (dir: string): Promise<string[]> =>
+  (await readdir(dir, { recursive: true }))
+    .map((name) => join(dir, name))
+    .filter((file) => POD_LOG.test(file) && isTextLog(file))
+    .toSorted();
+
 async function listFolder({ path, files, unread, notes }: CaseFiles): Promise<void> {
   const names = await visibleIn(path);
   const rest = new Set(names.filter((name) => !LABEL_FILE.test(name)));
@@ -140,7 +146,16 @@ async function listFolder({ path, files, unread, notes }: CaseFiles): Promise<vo
           notes.push(`${folder}/${name} is not read as metrics: it is about calls, not services`);
         else if (extensionsOf(modality).includes(extensionOf(name))) files[modality].push(file);
         else if ((await look(file))?.name === 'otlp') files[modality].push(file);
-        else notes.push(`${folder}/${name} skipped: not a known format`);
+        else if (!(await stat(file).catch(() => undefined))?.isDirectory())
+          notes.push(`${folder}/${name} skipped: not a known format`);
+        else {
+          const podLogs = modality === 'logs' ? await podLogsIn(file) : [];
+          files[modality].push(...podLogs);
+          if (podLogs.length === 0)
+            notes.push(
+              `${folder}/${name} skipped: it is a subfolder. Move its files into ${folder}`,
+            );
+        }
       }
     }
   }

@@ -4,6 +4,7 @@ import { least } from 'd3-array';
 import Papa from 'papaparse';
 import { BadRecord } from '../bad-record.ts';
 import { headOf, textOf } from './bytes.ts';
+import { endsInCutNumber, endsInCutTime } from './cut-cell.ts';
 import {
   columnName,
   isBlank,
@@ -19,6 +20,9 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** The header is among this many rows, under any title. */
 const TITLE_ROWS = 50;
 const MAX_ROW_CHARACTERS = 4 << 20;
+/** The last row is compared with the rows before it that hold at least this many cells. */
+const RECENT_CELLS = 10_000;
+const MIN_RECENT_ROWS = 10;
 
 type Dialect = Required<Pick<Papa.ParseConfig, 'newline'>> & { delimiter: string };
 
@@ -48,6 +52,7 @@ export async function openCsv(file: string, rule: HeaderRule): Promise<Table> {
   requireHeader(file, header, rule);
   const dialect: Dialect = { delimiter, newline };
   const width = header.findLastIndex(Boolean) + 1;
+  const recentRows = Math.max(MIN_RECENT_ROWS, RECENT_CELLS / width);
   const isData = (cells: string[]): boolean =>
     !cells.every(isBlank) && !cells.every((cell, i) => columnName(cell) === header[i]);
 
@@ -57,28 +62,50 @@ export async function openCsv(file: string, rule: HeaderRule): Promise<Table> {
       if (!damage) throw error;
       damage.bad(error);
     }
-    // Some tools leave out empty last cells, so a short row waits to show whether it is the last.
-    let short: { cells: string[]; row: number } | undefined;
-    let shortRows = 0;
-    function visitShort(): void {
-      damage?.short(short!.row);
-      visit(short!.cells, short!.row);
-      short = undefined;
+    // Each row waits to show whether it is the last, which alone can be cut short.
+    let held: string[] | undefined;
+    let [heldRow, shortRows] = [0, 0];
+    let [older, recent]: [string[][], string[][]] = [[], []];
+    function visitHeld(cells: string[]): void {
+      // Some tools leave out empty last cells.
+      if (cells.length < width) {
+        shortRows++;
+        damage?.short(heldRow);
+      }
+      visit(cells, heldRow);
+      if (recent.push(cells) > recentRows) [older, recent] = [recent, []];
+    }
+    function signOfCut(cells: string[], hasLineEnd: boolean): string | undefined {
+      const earlier = [...older, ...recent];
+      if (cells.length < width) {
+        const isOdd = shortRows === 0;
+        const isCut = damage ? isOdd || !hasLineEnd : isOdd && !hasLineEnd && earlier.length > 0;
+        return isCut ? `at ${cells.length} of ${width} values` : undefined;
+      }
+      const endsInCut = damage ? endsInCutNumber : endsInCutTime;
+      return !hasLineEnd &&
+        cells.length === width &&
+        endsInCut(header.slice(0, width), earlier, cells)
+        ? `at "${cells.at(-1)!.trim()}"`
+        : undefined;
     }
     const ending = await streamRows(file, dialect, (cells, row) => {
       if (row <= index + 1 || !isData(cells)) return;
-      if (short) visitShort();
-      if (cells.length < width) [short, shortRows] = [{ cells, row }, shortRows + 1];
-      else if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
-        reject(
+      if (held) visitHeld(held);
+      held = undefined;
+      if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
+        return reject(
           row,
           `${cells.length} values under ${header.length} column names. Quote values that contain "${delimiter}".`,
         );
-      else visit(cells, row);
+      held = cells;
+      heldRow = row;
     });
-    if (short && damage && (shortRows === 1 || !ending.hasLineEnd))
-      reject(short.row, `it is cut short, at ${short.cells.length} of ${width} values.`);
-    else if (short) visitShort();
+    const sign = held && signOfCut(held, ending.hasLineEnd || ending.unclosedRow !== undefined);
+    const remedy =
+      damage && held?.length !== width ? '' : ' If it is whole, end it with a line break.';
+    if (sign) reject(heldRow, `it is cut short, ${sign}.${remedy}`);
+    else if (held) visitHeld(held);
     if (ending.unclosedRow)
       reject(ending.unclosedRow, 'it is cut short, or a quote is never closed.');
   }

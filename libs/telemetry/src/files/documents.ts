@@ -3,7 +3,7 @@ import type { Modality } from '@forewarn/contracts';
 import type { Mapping } from '../mapping.ts';
 import type { Sink } from '../records.ts';
 import { decodeJaeger } from '../wire/jaeger.ts';
-import { decodeLokiStream } from '../wire/loki.ts';
+import { decodeLokiStream, type SeenEntries } from '../wire/loki.ts';
 import { decodeOtlpResource } from '../wire/otlp.ts';
 import { checkPrometheusReply, decodePrometheusSeries } from '../wire/prometheus.ts';
 import { zipkinDecoder } from '../wire/zipkin.ts';
@@ -30,6 +30,7 @@ export async function readDocuments(
   { name, depth }: DocumentFormat,
   modality: Modality,
   mapping: Mapping,
+  seenEntries: SeenEntries,
   sink: FileSink,
 ): Promise<void> {
   const each = (
@@ -61,7 +62,7 @@ export async function readDocuments(
         (reply) => checkPrometheusReply(reply, file, sink.note),
       );
     case 'loki':
-      return each((item) => decodeLokiStream(item, mapping, sink));
+      return each((item) => decodeLokiStream(item, mapping, seenEntries, sink));
     case 'jaeger':
       return each((item) => decodeJaeger(item, sink));
     case 'zipkin': {
@@ -69,5 +70,7 @@ export async function readDocuments(
       await forEachJsonItem(file, depth, { item: preview, bad() {} });
       return each((item) => decode(item, sink));
     }
+    default:
+      return name satisfies never;
   }
 }

@@ -1,8 +1,12 @@
 // Finding what a table's columns are, under the many names that exporters give them.
 import { InputError } from '@forewarn/contracts';
 import { BadRecord } from '../bad-record.ts';
+import { lookUp, type Mapping } from '../mapping.ts';
+import { spell } from '../meaning/metric-names.ts';
 import { isAmbiguous, quantityReader } from '../numbers.ts';
 import { serviceOfPod } from '../pod-names.ts';
+import { isRate } from '../quantities.ts';
+import type { MetricSource } from '../records.ts';
 import { fieldKey, isPodField, SERVICE_FIELDS } from '../service-names.ts';
 import { dayComesFirst, hasYearLast, isLocalTime, timeReader } from '../times.ts';
 import { localClock } from './local-clock.ts';
@@ -72,11 +76,19 @@ export function serviceField({ header }: Table, stated?: string): (cells: string
   };
 }
 
+export const isCpu = (metric: string): boolean => /(^|[^a-z])cpu/i.test(metric);
+
+/** Kubernetes writes a quarter of a core as `250m` or `250000000n`. */
+export function coresIn(cell: string): number | undefined {
+  const [, amount, prefix] = /^(\d+(?:\.\d+)?)([mun])$/.exec(cell.trim()) ?? [];
+  return prefix ? Number(amount) / 1000 ** ('mun'.indexOf(prefix) + 1) : undefined;
+}
+
 /** Reads the numbers in any of `columns`, which share one way of spelling them. */
 export function numberCells(
   { file, header, sample }: Table,
   columns: number[],
-): (cells: string[], row: number, column: number) => number {
+): (cells: string[], row: number, column: number, holdsCpu?: boolean) => number {
   // A Unix time such as 1.737.806.400 settles what 54.732 beside it means.
   const telling = [...columns, ...findColumns(header, [...TIME_FIELDS, 'starttime', 'start'])];
   const read = quantityReader(
@@ -84,9 +96,9 @@ export function numberCells(
       .slice(0, Math.ceil(MAX_SAMPLE_CELLS / columns.length))
       .flatMap((cells) => telling.map((column) => cells[column]?.trim() ?? '')),
   );
-  return (cells, row, column) => {
+  return (cells, row, column, holdsCpu) => {
     const cell = cells[column] ?? '';
-    const value = read(cell);
+    const value = read(cell) ?? (holdsCpu ? coresIn(cell) : undefined);
     if (value !== undefined && !(Math.abs(value) > MAX_MAGNITUDE)) return value;
     const error = new BadRecord(
       `${file}, row ${row}, column "${header[column]}"`,
@@ -97,9 +109,26 @@ export function numberCells(
   };
 }
 
-/** A cell such as `250 ms` is read in seconds, whatever unit the name of its metric gives. */
-export const unitOfCells = (cells: string[]): 's' | undefined =>
-  cells.some((cell) => /\d\s?[a-zµμ]+$/i.test(cell.trim())) ? 's' : undefined;
+const ERRORS = /^((http-)?5xx(-errors?)?|errors?)(-(rate|total|percent|percentage|pct|\(?%\)?))?$/;
+
+/** The source, corrected by the units in its first cells, which know better than its name does. */
+export function withUnitOfCells<Source extends MetricSource>(
+  source: Source,
+  cells: string[],
+  mapping: Mapping,
+): Source {
+  const shows = (test: (cell: string) => boolean): boolean => cells.some((c) => test(c.trim()));
+  const { metric } = source;
+  const isErrorRatio =
+    ERRORS.test(spell(metric)) && !lookUp(mapping.metrics, metric) && shows((c) => c.endsWith('%'));
+  return {
+    ...source,
+    ...(isErrorRatio && { metric: 'error-ratio' }),
+    ...(shows(isRate) && { type: 'gauge' }),
+    // A cell such as `250 ms` is converted as it is read, and must not be converted again.
+    ...(shows((cell) => /\d\s?[a-zµμ]+$/i.test(cell)) && { unit: 's' }),
+  };
+}
 
 export const hasLocalTimes = ({ sample }: Table): boolean => sample[0]?.some(isLocalTime) ?? false;
 

@@ -6,7 +6,7 @@ const MAX_NESTING = 64;
 const MAX_ITEM_CHARACTERS = 64 << 20;
 const [QUOTE, BACKSLASH, NEWLINE, SPACE, COMMA] = [0x22, 0x5c, 0x0a, 0x20, 0x2c];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
-const INVALID = 'it is cut short, or is not valid JSON.';
+export const INVALID_JSON = 'it is cut short, or is not valid JSON.';
 
 export interface JsonVisitor {
   /** `line` is where the item starts. */
@@ -36,7 +36,7 @@ export async function forEachJsonItem(
   let item: string | undefined;
   let envelope = '';
 
-  function reject(at: number, problem: string = INVALID): void {
+  function reject(at: number, problem: string = INVALID_JSON): void {
     const error = new BadRecord(`${file}, line ${at}`, problem);
     if (!visitor.bad) throw error;
     visitor.bad(error, at);
@@ -96,7 +96,9 @@ export async function forEachJsonItem(
       if (open.length === 0) [from, documentLine] = [at, line];
       if (opens ? open.length === MAX_NESTING : open.length === 0) {
         abandon(
-          opens ? `JSON is nested more than ${MAX_NESTING} deep. Flatten the record.` : INVALID,
+          opens
+            ? `JSON is nested more than ${MAX_NESTING} deep. Flatten the record.`
+            : INVALID_JSON,
         );
         ignoring = true;
       } else if (code === QUOTE) inString = true;

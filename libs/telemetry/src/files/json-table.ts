@@ -10,8 +10,15 @@ import {
   type Table,
 } from './table.ts';
 
-/** Opens JSON Lines, or an array of records, as a table. A nested field is named `outer.inner`. */
-export async function openJsonTable(file: string, rule: HeaderRule): Promise<Table> {
+/**
+ * Opens JSON Lines, or an array of records, as a table. A nested field is named `outer.inner`.
+ * With `otherLines`, the numbers of the lines that are not JSON are put there, and they are no damage.
+ */
+export async function openJsonTable(
+  file: string,
+  rule: HeaderRule,
+  otherLines?: number[],
+): Promise<Table> {
   const header: string[] = [];
   const indices = new Map<string, number>();
 
@@ -36,7 +43,9 @@ export async function openJsonTable(file: string, rule: HeaderRule): Promise<Tab
   const forEachRow: Table['forEachRow'] = (visit, damage) =>
     forEachJsonItem(file, 1, {
       item: (record, line) => visit(flatten(record, '', []), line),
-      bad: damage?.bad,
+      bad: otherLines
+        ? (_, line) => void (line > (otherLines.at(-1) ?? 0) && otherLines.push(line))
+        : damage?.bad,
     });
 
   // A field may first appear on any line, such as an error count, so the header takes a whole pass.

@@ -16,13 +16,29 @@ import { lacking, type HeaderRule, type Table } from './table.ts';
 const TIMES = ['timeunixnano', 'tsns', 'timestamp', ...TIME_FIELDS];
 const MESSAGES = ['message', 'msg', 'log', 'body', 'line', 'text', 'content'];
 const LEVELS = [
+  'levelname',
   'level',
   'severity',
   'severitytext',
   'loglevel',
-  'levelname',
   'lvl',
   'detectedlevel',
+];
+
+/** Serilog's and MongoDB's names are too short to be looked for in any other spelling. */
+const exactly = (header: string[], ...names: string[]): number[] =>
+  names.map((name) => header.indexOf(name)).filter((column) => column >= 0);
+const timeColumns = (header: string[], stated?: string): number[] => [
+  ...findColumns(header, TIMES, stated),
+  ...exactly(header, '@t', 't.$date'),
+];
+const messageColumns = (header: string[], stated?: string): number[] => [
+  ...findColumns(header, MESSAGES, stated),
+  ...exactly(header, '@mt', '@m'),
+];
+const levelColumns = (header: string[], stated?: string): number[] => [
+  ...findColumns(header, LEVELS, stated),
+  ...exactly(header, header.includes('t.$date') ? 's' : '@l'),
 ];
 
 export const logHeader = (
@@ -31,9 +47,9 @@ export const logHeader = (
 ): HeaderRule => ({
   lacks: (names) =>
     lacking({
-      time: findColumns(names, TIMES, stated.time).length > 0,
+      time: timeColumns(names, stated.time).length > 0,
       service: isServiceKnown || findColumns(names, SERVICE_FIELDS, stated.service).length > 0,
-      message: findColumns(names, MESSAGES, stated.message).length > 0,
+      message: messageColumns(names, stated.message).length > 0,
     }),
   advice: 'Name it so, or map it under columns.logs in dataset.yaml',
 });
@@ -41,10 +57,10 @@ export const logHeader = (
 export async function logRows(table: Table, mapping: Mapping): Promise<FieldReader<LogLine>> {
   const { header } = table;
   const stated = mapping.columns.logs;
-  const timeOf = await timeField(table, findColumns(header, TIMES, stated.time));
+  const timeOf = await timeField(table, timeColumns(header, stated.time));
   const serviceOf = serviceField(table, stated.service);
-  const messageOf = firstFilled(findColumns(header, MESSAGES, stated.message));
-  const levelText = firstFilled(findColumns(header, LEVELS, stated.level));
+  const messageOf = firstFilled(messageColumns(header, stated.message));
+  const levelText = firstFilled(levelColumns(header, stated.level));
   return (cells, row) => ({
     service: serviceOf(cells),
     timeSeconds: timeOf(cells, row),

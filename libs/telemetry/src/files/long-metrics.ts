@@ -6,13 +6,15 @@ import type { Labels, MetricSource, SampleSink } from '../records.ts';
 import { fieldKey, SERVICE_FIELDS } from '../service-names.ts';
 import { parseSelector } from '../wire/prometheus.ts';
 import {
+  coresIn,
   findColumn,
   findColumns,
+  isCpu,
   numberCells,
   serviceField,
   textField,
   TIME_FIELDS,
-  unitOfCells,
+  withUnitOfCells,
 } from './fields.ts';
 import type { RowVisitor, Table } from './table.ts';
 import { metricOfFile } from './wide-metrics.ts';
@@ -29,6 +31,12 @@ const SCRAPE_LABELS = ['job', 'instance', 'id', 'uid'];
 /** The columns in which InfluxDB describes its own reply. */
 const INFLUX_COLUMNS = ['result', 'table', '_start', '_stop'];
 const TYPES = ['gauge', 'counter'] as const;
+
+interface OpenSeries {
+  add: SampleSink;
+  column: number;
+  holdsCpu: boolean;
+}
 
 /** InfluxDB names a series by a measurement and a field, either of which may say nothing. */
 function influxMetric(measurement: string, field: string): string {
@@ -51,6 +59,7 @@ export function longMetricRows(
   mapping: Mapping,
   open: (source: MetricSource) => SampleSink,
   timeOf: (cells: string[], row: number) => number,
+  note: (text: string) => void,
 ): RowVisitor {
   const { header, sample, file } = table;
   const stated = mapping.columns.metrics;
@@ -65,12 +74,14 @@ export function longMetricRows(
   const others = range(header.length).filter(
     (c) => header[c] && header[c] !== stated.time && !TIME_FIELDS.includes(fieldKey(header[c]!)),
   );
+  const isLabel = (column: number): boolean =>
+    services.includes(column) || NUMERIC_LABELS.test(fieldKey(header[column]!));
   function holdsNumbers(column: number): boolean {
     const cells = sample.map(textField(column)).filter(Boolean);
     return (
-      !services.includes(column) &&
-      !NUMERIC_LABELS.test(fieldKey(header[column]!)) &&
+      !isLabel(column) &&
       (cells.length === 0 ||
+        (isCpu(header[column]!) && cells.some((cell) => coresIn(cell) !== undefined)) ||
         cells.some((cell) => quantityReader([])(cell.replace(/[.,]/g, '')) !== undefined))
     );
   }
@@ -78,9 +89,16 @@ export function longMetricRows(
   const labelColumns = others.filter(
     (c) => !valueColumns.includes(c) && !(fieldColumn >= 0 && INFLUX_COLUMNS.includes(header[c]!)),
   );
+  for (const column of valueColumn >= 0 ? [] : labelColumns) {
+    const example = sample.map(textField(column)).find((cell) => /^[+-]?\d/.test(cell));
+    if (example && !isLabel(column))
+      note(
+        `column "${header[column]}" is read as a label, not a metric: "${example.slice(0, 40)}" is not a number with a known unit`,
+      );
+  }
   const numberAt = numberCells(table, valueColumns);
 
-  function openAll(cells: string[]): SampleSink[] {
+  function openAll(cells: string[]): OpenSeries[] {
     const labels: Labels = Object.fromEntries(
       labelColumns
         .filter((c) => c !== metricColumn || valueColumn < 0)
@@ -93,7 +111,7 @@ export function longMetricRows(
       const { __name__: metric = name, ...inName } = parseSelector(name) ?? {};
       const all = { ...labels, ...inName };
       const isScraped = SCRAPE_LABELS.some((label) => all[label]);
-      return open({
+      const source = {
         service: serviceOf(cells),
         isServiceStated: Boolean(
           stated.service || (all.service && !isScraped && !/^(kube|traces)/.test(metric)),
@@ -101,17 +119,20 @@ export function longMetricRows(
         metric,
         labels: all,
         type,
-        unit: unitOfCells([cells[column] ?? '']) ?? (valueColumn >= 0 ? unitOf(cells) : undefined),
-      });
+        unit: valueColumn >= 0 ? unitOf(cells) : undefined,
+      };
+      const add = open(withUnitOfCells(source, [cells[column] ?? ''], mapping));
+      return { add, column, holdsCpu: isCpu(metric) };
     });
   }
 
-  const opened = new Map<string, SampleSink[]>();
+  const opened = new Map<string, OpenSeries[]>();
   return (cells, row) => {
     const time = timeOf(cells, row);
     const key = labelColumns.map((column) => cells[column]).join('\0');
     let sinks = opened.get(key);
     if (!sinks) opened.set(key, (sinks = openAll(cells)));
-    for (let c = 0; c < sinks.length; c++) sinks[c]!(time, numberAt(cells, row, valueColumns[c]!));
+    for (const { add, column, holdsCpu } of sinks)
+      add(time, numberAt(cells, row, column, holdsCpu));
   };
 }

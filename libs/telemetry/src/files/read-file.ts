@@ -4,8 +4,11 @@ import { InputError, type Modality } from '@forewarn/contracts';
 import { BadRecord } from '../bad-record.ts';
 import type { Mapping } from '../mapping.ts';
 import { isTimed, type RawSeries, type Sink } from '../records.ts';
+import type { SeenEntries } from '../wire/loki.ts';
+import { isTextLog } from './case-files.ts';
 import { openCsv } from './csv.ts';
 import { readDocuments, type FileSink } from './documents.ts';
+import { reasonEmpty } from './empty-replies.ts';
 import { emptyExtent, extend, type Extent, type Period } from './extent.ts';
 import { findColumns, hasLocalTimes, TIME_FIELDS, timeField } from './fields.ts';
 import { formatOf, isDocument } from './formats.ts';
@@ -28,6 +31,9 @@ export interface FileOptions {
   repeatedHourSeconds?: number;
   /** Records outside this have a wrong time, and are skipped. */
   period?: Period;
+  /** Whether other files hold the same modality. They share `seenEntries`. */
+  hasSiblings: boolean;
+  seenEntries: SeenEntries;
 }
 
 export interface FileContent {
@@ -40,7 +46,7 @@ export interface FileContent {
 export async function readTelemetryFile(
   file: string,
   modality: Modality,
-  { mapping, repeatedHourSeconds, period }: FileOptions,
+  { mapping, repeatedHourSeconds, period, hasSiblings, seenEntries }: FileOptions,
   receiver: Omit<Sink, 'skip'>,
 ): Promise<FileContent> {
   const format = await formatOf(file, modality);
@@ -48,6 +54,11 @@ export async function readTelemetryFile(
   const extent = emptyExtent(file);
   const skips = new Skips(file);
   const { note } = receiver;
+  const emptiness = format.name !== 'parquet' && (await reasonEmpty(file, modality, hasSiblings));
+  if (emptiness) {
+    note(`${basename(file)} skipped: ${emptiness}`);
+    return { extent, isTable, wide: [] };
+  }
   // A CSV has a header that could have named the service, so its lack is likely a mistake.
   const fileService = modality === 'logs' && format.name !== 'csv' ? serviceOfLogFile(file) : '';
   let [row, hasUnnamed] = [0, false];
@@ -86,7 +97,7 @@ export async function readTelemetryFile(
   };
 
   let wide: RawSeries[] = [];
-  if (isDocument(format)) await readDocuments(file, format, modality, mapping, sink);
+  if (isDocument(format)) await readDocuments(file, format, modality, mapping, seenEntries, sink);
   else if (format.name === 'text') await readTextLogs(file, repeatedHourSeconds, sink);
   else {
     const rule = {
@@ -94,7 +105,12 @@ export async function readTelemetryFile(
       logs: logHeader(mapping, fileService !== ''),
       traces: spanHeader(mapping),
     }[modality];
-    const opened = await OPENERS[format.name](file, rule);
+    // A program that logs JSON may also print plain lines, as when it crashes.
+    const mayHoldText = format.name === 'records' && modality === 'logs' && isTextLog(file);
+    const textLines: number[] = [];
+    const opened = await (mayHoldText
+      ? openJsonTable(file, rule, textLines)
+      : OPENERS[format.name](file, rule));
     if (opened.header.length > MAX_COLUMNS)
       throw new InputError(
         `${file} has ${opened.header.length} columns; the limit is ${MAX_COLUMNS}.`,
@@ -102,6 +118,7 @@ export async function readTelemetryFile(
     const table = skippingBadRows({ ...opened, repeatedHourSeconds }, format.name !== 'records');
     wide = await readTable(table, modality, mapping, sink);
     table.notes().forEach(note);
+    if (textLines.length > 0) await readTextLogs(file, repeatedHourSeconds, sink, textLines);
   }
   skips.requireMostRead();
   skips.notes().forEach(note);
@@ -147,7 +164,7 @@ async function readTable(
     if (!hasServiceColumn(table, mapping))
       return readWideMetrics(table, timeOf, mapping, sink.note);
     const open = hasLocalTimes(table) ? refusingMixedHours(table.file, sink.series) : sink.series;
-    visit = longMetricRows(table, mapping, open, timeOf);
+    visit = longMetricRows(table, mapping, open, timeOf, sink.note);
   }
   await table.forEachRow((cells, row) => {
     sink.moveTo(row);

@@ -7,18 +7,22 @@ import { isLocalTime, timeReader } from '../times.ts';
 import { parseSelector } from '../wire/prometheus.ts';
 import { textOf } from './bytes.ts';
 import type { FileSink } from './documents.ts';
+import { INVALID_JSON } from './json-items.ts';
 import { localClock } from './local-clock.ts';
 
 /** More of a line than this is payload. */
 const MAX_LINE_CHARACTERS = 1 << 16;
 /** `kubectl logs --prefix` */
 export const POD_PREFIX = /^\[pod\/([^/\]]+)\/[^\]]*\] ?/;
+/** A node's `/var/log/pods` holds `<namespace>_<pod>_<uid>/<container>/0.log`. */
+export const POD_LOG =
+  /(?:^|[/\\])[^_/\\]+_([^_/\\]+)_[\da-f-]{32,36}[/\\][^/\\]+[/\\]\d+\.log[^/\\]*$/;
 const TIME = String.raw`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d(?::?\d\d)?\b| [+-]\d{4}\b)?`;
 /** Grafana may put Unix milliseconds before it. */
 const LEADING_TIME = new RegExp(`^(?:\\d{13}\\t)?(${TIME})[ \\t]?`);
 /** The program's own time: after `[` or `level=info ts=`, or in its JSON. */
 const OWN_TIME = new RegExp(
-  `^\\{.*?"(?:time|timestamp|@timestamp|ts)"\\s*:\\s*"?([^",}]+)|^\\S.{0,40}?(${TIME})`,
+  `^\\{.*?"(?:time|timestamp|@timestamp|@t|ts)"\\s*:\\s*"?([^",}]+)|^\\S.{0,40}?(${TIME})`,
 );
 /** A runtime splits a long line into partial ones, P, and a final one, F. */
 const CRI = /^(stdout|stderr) ([PF])(?::\S*)?(?: |$)/;
@@ -31,6 +35,8 @@ const CONTINUATION = /^(\t| {2})(?!\s*\[?(TRACE|DEBUG|INFO|WARN|ERROR|FATAL))|^C
 
 /** The service that a log file is named for, if any. A node names them `<pod>_<namespace>_<container>-<id>.log`. */
 export function serviceOfLogFile(file: string): string {
+  const pod = POD_LOG.exec(file)?.[1];
+  if (pod) return serviceOfPod(pod);
   const name = basename(file).toLowerCase();
   const stem = /^(.+?)_.+_.+-[\da-f]{64}\./.exec(name)?.[1] ?? name.split('.')[0]!;
   const plain = stem
@@ -56,10 +62,12 @@ async function forEachLine(
   if (rest) visit(rest.trimEnd(), ++line);
 }
 
+/** Reads every line, or `onlyLines`: those, in ascending order, that are not JSON in a log of JSON. */
 export async function readTextLogs(
   file: string,
   repeatedHourSeconds: number | undefined,
   sink: FileSink,
+  onlyLines?: number[],
 ): Promise<void> {
   const readTime = timeReader([], String);
   const onLocalClock = localClock(repeatedHourSeconds);
@@ -85,7 +93,14 @@ export async function readTextLogs(
     return wasPartial ? '' : text.slice(marks.length);
   }
 
+  let next = 0;
   await forEachLine(file, (whole, line) => {
+    if (onlyLines) {
+      if (line !== onlyLines[next]) return;
+      next++;
+      sink.moveTo(line);
+      if (whole.startsWith('{')) return sink.skip(INVALID_JSON);
+    }
     const common = timed === 0 && COMMON_LABELS.exec(whole)?.[1];
     if (common) return void (commonService = serviceIn(common.replaceAll(/"([\w.]+)":/g, '$1=')));
     const [prefix = '', pod = ''] = POD_PREFIX.exec(whole) ?? [];
@@ -109,7 +124,7 @@ export async function readTextLogs(
   });
   if (untimed === 0) return;
   sink.note(
-    timed === 0
+    timed === 0 && !onlyLines
       ? `${basename(file)} skipped: its lines have no times. Export them with kubectl logs --timestamps`
       : `${basename(file)}: ${untimed} of its lines have no time, and are taken to continue the line before`,
   );

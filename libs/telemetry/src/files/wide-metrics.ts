@@ -12,10 +12,11 @@ import { splitter } from './column-names.ts';
 import { strayTime } from './extent.ts';
 import {
   hasLocalTimes,
+  isCpu,
   numberCells,
   textField,
   TIME_FIELDS,
-  unitOfCells,
+  withUnitOfCells,
   type FieldReader,
 } from './fields.ts';
 import { mixedHour } from './local-clock.ts';
@@ -95,6 +96,7 @@ export async function readWideMetrics(
     );
   const columns = sources.map(({ column }) => column);
   const numberAt = numberCells(table, columns);
+  const holdsCpu = sources.map(({ metric }) => isCpu(metric));
   const rows: TimedRow[] = [];
   // Rows and series are cut from shared blocks, as thousands of small buffers burden the collector.
   let block = new Float64Array();
@@ -102,7 +104,8 @@ export async function readWideMetrics(
     if (block.length === 0) block = new Float64Array(ROWS_PER_BLOCK * columns.length);
     const values = block.subarray(0, columns.length);
     block = block.subarray(columns.length);
-    for (let c = 0; c < columns.length; c++) values[c] = numberAt(cells, row, columns[c]!);
+    for (let c = 0; c < columns.length; c++)
+      values[c] = numberAt(cells, row, columns[c]!, holdsCpu[c]);
     const time = timeOf(cells, row);
     if (Number.isNaN(time)) note('rows with no time skipped');
     else requireRoom(rows.push({ row, time, values }) * columns.length, file);
@@ -115,8 +118,10 @@ export async function readWideMetrics(
   return sources.map((source, c) => {
     const values = all.subarray(c * kept.length, (c + 1) * kept.length);
     for (let r = 0; r < kept.length; r++) values[r] = kept[r]!.values[c]!;
-    const unit = unitOfCells(table.sample.slice(0, 5).map((cells) => cells[source.column] ?? ''));
-    return { ...source, unit, times, values };
+    // A series may begin late, with nothing in the first rows.
+    const first = table.sample.findIndex((cells) => /\d/.test(cells[source.column] ?? ''));
+    const cells = table.sample.slice(first, first + 5).map(textField(source.column));
+    return { ...withUnitOfCells(source, cells, mapping), times, values };
   });
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { levelOf } from '../aggregate/log-message.ts';
+import { hashOf, hashOfLabels } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
 import type { Labels, Sink } from '../records.ts';
 import { serviceOfLabels } from '../service-names.ts';
@@ -23,8 +24,16 @@ const entrySchema = z.tuple([
     .optional(),
 ]);
 
+/** For each second, the hashes of the entries that were read. Pages of a query often overlap. */
+export type SeenEntries = Map<number, Set<number>>;
+
 /** One element of a query's `data.result`, or of a push's `streams`. */
-export function decodeLokiStream(item: unknown, mapping: Mapping, sink: Sink): void {
+export function decodeLokiStream(
+  item: unknown,
+  mapping: Mapping,
+  seen: SeenEntries,
+  sink: Sink,
+): void {
   const { data } = streamSchema.safeParse(item);
   if (!data) return sink.skip('it is not a Loki stream, with labels and values');
   const { service: statedService, level: statedLevel = 'level' } = mapping.columns.logs;
@@ -34,6 +43,7 @@ export function decodeLokiStream(item: unknown, mapping: Mapping, sink: Sink): v
       labels[statedLevel] ?? labels.severity ?? labels.severity_text ?? labels.detected_level ?? '',
   });
   const shared = describe(data.stream);
+  const stream = hashOfLabels(data.stream);
   for (const value of data.values) {
     const { data: entry } = entrySchema.safeParse(value);
     if (!entry) {
@@ -41,6 +51,16 @@ export function decodeLokiStream(item: unknown, mapping: Mapping, sink: Sink): v
       continue;
     }
     const [nanoseconds, message, own] = entry;
+    // A double does not hold every nanosecond, so the time is taken as it was written.
+    const written = String((value as unknown[])[0]);
+    const hash = hashOf(`${written} ${message}`, own ? hashOfLabels(own, stream) : stream);
+    const second = Math.floor(nanoseconds / 1e9);
+    const hashes = seen.get(second) ?? new Set();
+    if (hashes.has(hash)) {
+      sink.note('Loki entries that come twice count once');
+      continue;
+    }
+    seen.set(second, hashes.add(hash));
     const { service, level } = own ? describe({ ...own, ...data.stream }) : shared;
     sink.log?.({
       service,
