@@ -18,6 +18,8 @@ const LEVEL_IN_PLACE = new RegExp(
 );
 /** Quoted values are matched only to pass over them. */
 const LOGFMT_LEVEL = /"(?:[^"\\]|\\.)*"|\s(?:level|lvl|severity)="?(\w+)/g;
+/** Most lines have no colours and no line ends, and are spared the search for them. */
+const CONTROL = /[^\t -~\xa0-\uffff]/;
 const QUOTED = /"[^"]*"|(?<!\w)'[^']*'/g;
 const WORD = /[\p{L}\p{N}_.@/-]+/gu;
 const VARIABLE =
@@ -103,10 +105,8 @@ function unwrap({
  */
 export function classify(line: LogLine): { level: Level; template: number } {
   const { message, level } = unwrap(line);
-  const start = stripVTControlCharacters(message.slice(0, TELLING_CHARACTERS)).split(
-    /[\r\n]/,
-    1,
-  )[0]!;
+  const head = message.slice(0, TELLING_CHARACTERS);
+  const start = CONTROL.test(head) ? stripVTControlCharacters(head).split(/[\r\n]/, 1)[0]! : head;
   const words: string[] = [];
   for (const word of start.replace(QUOTED, '').match(WORD) ?? [])
     if (!VARIABLE.test(word) && words.push(word) === TELLING_WORDS) break;
