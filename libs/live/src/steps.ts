@@ -17,6 +17,31 @@ export const packStep = (step: RecordedStep): Uint8Array<ArrayBuffer> =>
 export const unpackStep = (content: Uint8Array): RecordedStep =>
   JSON.parse(gunzipSync(content).toString());
 
+export async function storeSteps(
+  tx: Queries,
+  monitorName: string,
+  steps: RecordedStep[],
+): Promise<void> {
+  const data = steps.map((step) => ({
+    monitorName,
+    time: dateOf(step.timeSeconds),
+    seconds: step.seconds,
+    hasValues: step.values.length > 0,
+    content: packStep(step),
+  }));
+  if (data.length > 0) await tx.recordedStep.createMany({ data });
+}
+
+export async function replaceSteps(
+  tx: Queries,
+  monitorName: string,
+  steps: RecordedStep[],
+): Promise<void> {
+  const times = steps.map((step) => dateOf(step.timeSeconds));
+  await tx.recordedStep.deleteMany({ where: { monitorName, time: { in: times } } });
+  await storeSteps(tx, monitorName, steps);
+}
+
 /** The packed steps that end after `fromSeconds`, and by `toSeconds`, in order. */
 export async function* readSteps(
   db: Queries,

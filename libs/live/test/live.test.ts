@@ -2,6 +2,7 @@
 await import('./scoring.suite.ts');
 await import('./versions.suite.ts');
 await import('./health.suite.ts');
+await import('./late.suite.ts');
 await import('./alerts.suite.ts');
 await import('./prometheus.suite.ts');
 await import('./verdicts.suite.ts');

@@ -33,8 +33,15 @@ export { isTimed, type LogLine, type Span } from './records.ts';
 export { fieldKey, serviceNamer, type Naming } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
-export { Assembler, type AssemblerState } from './stream/assembler.ts';
-export { batchWriter, type Batch, type BatchWriter, type Refusal } from './stream/batch.ts';
+export { Assembler, stateAfter, type AssemblerState } from './stream/assembler.ts';
+export { isClockCorrected } from './stream/clock-correction.ts';
+export {
+  batchWriter,
+  recordsWithin,
+  type Batch,
+  type BatchWriter,
+  type Refusal,
+} from './stream/batch.ts';
 export { RECORDED_FILE, RecordingBuilder, type RecordedStep } from './stream/recorded.ts';
 export {
   decodeOtlpRequest,

@@ -66,7 +66,7 @@ test('all three signals give what their files give, out of order, split up and a
     ];
     for (const { signal, body } of shuffle(apart.flatMap((part) => [...encodeBatch(part)]))) {
       kept.push(reduce(signal, body).batch);
-      expect(assembler.add(kept.at(-1))).toEqual({ late: 0, overLimit: 0 });
+      expect(assembler.add(kept.at(-1))).toEqual({ late: 0, future: 0, overLimit: 0 });
     }
     steps.push(...closeUntil(assembler, end - 10));
     if (i % 7 !== 6) continue;

@@ -45,9 +45,18 @@ export async function readBatches(
     takenAfter === undefined
       ? Prisma.sql`"neededSeconds" IS NULL`
       : Prisma.sql`"neededSeconds" IS NOT NULL AND seq > ${takenAfter}`;
+  return selectBatches(
+    db,
+    Prisma.sql`"monitorName" = ${monitor} AND ${which} ORDER BY seq LIMIT ${limit}`,
+  );
+}
+
+export const readBatchesBySeq = (db: Queries, seqs: bigint[]): Promise<StoredBatch[]> =>
+  selectBatches(db, Prisma.sql`seq = ANY(${seqs.map(String)}::bigint[]) ORDER BY seq`);
+
+async function selectBatches(db: Queries, which: Prisma.Sql): Promise<StoredBatch[]> {
   const rows = await db.$queryRaw<{ seq: bigint; content: Uint8Array; receivedAt: Date }[]>`
-    SELECT seq, content, "receivedAt" FROM "TelemetryBatch"
-    WHERE "monitorName" = ${monitor} AND ${which} ORDER BY seq LIMIT ${limit}`;
+    SELECT seq, content, "receivedAt" FROM "TelemetryBatch" WHERE ${which}`;
   return rows.map(({ seq, content, receivedAt }) => ({
     ...unpackContent(content),
     seq,
@@ -67,10 +76,10 @@ export async function markTaken(tx: Queries, neededSeconds: Map<bigint, number>)
 export async function dropUsedBatches(
   tx: Queries,
   monitorName: string,
-  closedSeconds: number,
+  settledSeconds: number,
 ): Promise<void> {
   await tx.telemetryBatch.deleteMany({
-    where: { monitorName, neededSeconds: { lte: closedSeconds } },
+    where: { monitorName, neededSeconds: { lte: settledSeconds } },
   });
 }
 

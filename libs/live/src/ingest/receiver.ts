@@ -20,7 +20,7 @@ export class OverloadedError extends Error {}
 
 /** What decides whether a monitor takes a request. */
 interface Admission {
-  closedSeconds: number | null;
+  settledSeconds: number | null;
   isBehind: boolean;
 }
 
@@ -45,7 +45,7 @@ export class Receiver {
     request: OtlpRequest,
     chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   ): Promise<Pick<Reduced, 'rejected' | 'message'>> {
-    const { closedSeconds, isBehind } = await this.#admission(monitor);
+    const { settledSeconds, isBehind } = await this.#admission(monitor);
     if (isBehind)
       throw new OverloadedError(
         `monitor "${monitor}" has too much telemetry waiting to be scored. Check that a worker is running.`,
@@ -62,7 +62,7 @@ export class Receiver {
           throw new OverloadedError('telemetry is coming faster than this server can store it.');
       }
       const body = Buffer.concat(parts.splice(0));
-      const reduced = await this.#reducer.reduce({ ...request, monitor, body, closedSeconds });
+      const reduced = await this.#reducer.reduce({ ...request, monitor, body, settledSeconds });
       await this.#store({ ...reduced, monitor });
       return reduced;
     } finally {
@@ -80,14 +80,14 @@ export class Receiver {
   }
 
   async #readAdmission(monitor: string): Promise<Admission> {
-    const { settings, closedUntil } = await findMonitor(this.db, monitor);
+    const { settings, settledUntil } = await findMonitor(this.db, monitor);
     if (settings.source.kind !== 'otlp')
       throw new ConflictError(`monitor "${monitor}" polls Prometheus. Send OTLP to another.`);
     await requireDiskSpace(this.dir, MAX_BODY_BYTES);
     const { batches, bytes } = await measureBacklog(this.db, monitor);
     const { backlog } = this.limits;
     return {
-      closedSeconds: closedUntil && closedUntil.getTime() / 1000,
+      settledSeconds: settledUntil && settledUntil.getTime() / 1000,
       isBehind: batches >= backlog.batches || bytes >= backlog.bytes,
     };
   }

@@ -24,7 +24,7 @@ export interface OtlpRequest {
 export interface Order extends OtlpRequest {
   monitor: string;
   body: Uint8Array;
-  closedSeconds: number | null;
+  settledSeconds: number | null;
 }
 
 export interface Reduced {
@@ -50,10 +50,10 @@ function unpack({ body, gzipped }: Order): Buffer {
   }
 }
 
-function explain(refused: Record<Refusal, number>, closedSeconds: number | null): string {
+function explain(refused: Record<Refusal, number>, settledSeconds: number | null): string {
   const { services, metrics, series } = NAME_LIMITS;
   const reasons: Record<Refusal, string> = {
-    late: `are late: the monitor has closed its steps up to ${formatTime(closedSeconds ?? 0)}`,
+    late: `are late: the monitor's steps up to ${formatTime(settledSeconds ?? 0)} are final`,
     future: `are over ${MAX_FUTURE_SECONDS} s in the future: check the sender's clock`,
     invalid: 'are malformed, or have no service.name or no valid time',
     overLimit: `have a name that is too long, or new beyond the limit of ${services} services, ${metrics} metrics and ${series} series`,
@@ -64,10 +64,10 @@ function explain(refused: Record<Refusal, number>, closedSeconds: number | null)
 }
 
 export function reduceRequest(order: Order, limits: NameLimits, nowSeconds: number): Reduced {
-  const { modality, encoding, closedSeconds } = order;
+  const { modality, encoding, settledSeconds } = order;
   const body = unpack(order);
   const { sink, finish } = batchWriter(modality, {
-    afterSeconds: closedSeconds ?? 0,
+    afterSeconds: settledSeconds ?? 0,
     untilSeconds: nowSeconds + MAX_FUTURE_SECONDS,
     admits: limits.admits,
   });
@@ -77,6 +77,6 @@ export function reduceRequest(order: Order, limits: NameLimits, nowSeconds: numb
     key: createHash('sha256').update(modality).update(body).digest('base64url'),
     content: packContent(content),
     rejected: Object.values(content.refused).reduce((a, b) => a + b),
-    message: explain(content.refused, closedSeconds),
+    message: explain(content.refused, settledSeconds),
   };
 }

@@ -18,6 +18,12 @@ export const intakeStateSchema = z.strictObject({
   stepSeconds: z.number().optional(),
   /** Steps that end by this time close with no wait. */
   flushedSeconds: z.number().optional(),
+  /** Steps that end by this time are final. Later ones take in what comes late. */
+  settledSeconds: z.number().optional(),
+  /** The closed steps that lack telemetry which has come since: after the first time, by the second. */
+  amend: z
+    .strictObject({ fromSeconds: z.number(), toSeconds: z.number(), stepSeconds: z.number() })
+    .optional(),
   /** When newer telemetry last came, by the server's clock. */
   heardSeconds: z.number().optional(),
   counts: recordCountsSchema,

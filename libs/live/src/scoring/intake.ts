@@ -1,30 +1,36 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { RecordCounts } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
-import {
-  Assembler,
-  type Batch,
-  type Naming,
-  type RecordedStep,
-  type Refusal,
-} from '@forewarn/telemetry';
+import { Assembler, type Batch, type Naming, type RecordedStep } from '@forewarn/telemetry';
 import { max } from 'd3-array';
 import { dropUsedBatches, markTaken, readBatches } from '../ingest/batches.ts';
 import type { StoredSettings } from '../monitors.ts';
 import type { IntakeState } from './intake-state.ts';
+import { LateTelemetry, type Amended } from './late-telemetry.ts';
 import { PrometheusFeed } from './prometheus-feed.ts';
-import { Watermark } from './watermark.ts';
+import { Watermark, type Timing } from './watermark.ts';
 
 const BATCHES_PER_READ = 200;
+
+/** The time in the telemetry up to which a batch bears on steps. */
+const neededUntil = ({ modality, latestSeconds }: Batch, stepSeconds: number): number =>
+  max(
+    latestSeconds,
+    (time) => time + Assembler.neededSeconds(modality, stepSeconds) + stepSeconds,
+  ) ?? 0;
 
 /** Brings a monitor's telemetry in from its source, and closes its steps when they are due. */
 export class Intake {
   readonly #watermark: Watermark;
+  readonly #late: LateTelemetry;
   readonly #taken = new Map<bigint, number>();
   #assembler: Assembler | undefined;
   #feed: PrometheusFeed | undefined;
   #calls: RecordedStep['calls'] = [];
   #dueSeconds = -Infinity;
-  #hasClosed = false;
+  /** No more telemetry is expected for the steps up to this time. */
+  #expectedSeconds = Infinity;
+  #droppedSeconds = -Infinity;
   /** Whether more batches are waiting than the latest read took. */
   isBehind = false;
 
@@ -35,10 +41,26 @@ export class Intake {
     startedSeconds: number,
   ) {
     this.#watermark = new Watermark(startedSeconds);
+    this.#late = new LateTelemetry(db, monitor, state);
+    state.settledSeconds ??= this.closedSeconds ?? undefined;
   }
 
   get closedSeconds(): number | null {
     return this.state.assembler?.closedSeconds ?? null;
+  }
+
+  get settledSeconds(): number | null {
+    return this.state.settledSeconds ?? null;
+  }
+
+  /** Steps up to this time take in no more telemetry, and have all that came for them. */
+  get finalSeconds(): number {
+    return Math.min(this.settledSeconds ?? 0, this.state.amend?.fromSeconds ?? Infinity);
+  }
+
+  /** Whether closed steps are still to be amended. */
+  get isAmending(): boolean {
+    return this.state.amend !== undefined;
   }
 
   get sourceError(): string | undefined {
@@ -50,7 +72,7 @@ export class Intake {
   }
 
   /** At first, and whenever names come to mean something else, the open steps are put together anew. */
-  async useNaming(naming: Naming | undefined, fallback: Naming): Promise<void> {
+  async useNaming(naming: Naming | undefined, fallback: Naming, timing: Timing): Promise<void> {
     if (this.#assembler && (!naming || isDeepStrictEqual(naming, this.#assembler.naming))) return;
     const assembler = (this.#assembler = new Assembler(naming ?? fallback, this.state.assembler));
     this.state.assembler = assembler.state;
@@ -61,8 +83,12 @@ export class Intake {
       for (const stored of batches) {
         after = stored.seq;
         if ('flush' in stored) continue;
-        assembler.add(stored.batch);
-        this.#watermark.hear(stored.batch, stored.receivedSeconds);
+        const { seq, batch, receivedSeconds } = stored;
+        this.#late.keep(seq, batch, receivedSeconds, neededUntil(batch, timing.stepSeconds));
+        this.#watermark.hear(batch, receivedSeconds, timing);
+        // One that only closed steps need is kept for amending them.
+        if (neededUntil(batch, timing.stepSeconds) > (this.closedSeconds ?? -Infinity))
+          assembler.add(batch, receivedSeconds);
       }
     }
   }
@@ -73,13 +99,14 @@ export class Intake {
     const { source, latenessSeconds } = settings;
     if (source.kind === 'otlp') {
       this.#feed = undefined;
-      return this.#readBatches(settings, stepSeconds, nowSeconds);
+      return this.#readBatches({ ...settings, stepSeconds }, nowSeconds);
     }
     if (!isDeepStrictEqual(source, this.#feed?.source)) this.#feed = new PrometheusFeed(source);
     const feed = this.#feed!;
+    this.#expectedSeconds = Infinity;
     const polled = feed.take();
     if (polled) {
-      this.#add(polled.batch, polled.refused);
+      this.#count(polled.refused, this.#assembler!.add(polled.batch));
       this.#calls.push(...polled.calls);
       if (polled.batch.services.length > 0) this.state.heardSeconds = nowSeconds;
     }
@@ -87,32 +114,54 @@ export class Intake {
     feed.poll(this.closedSeconds, nowSeconds - latenessSeconds, stepSeconds);
   }
 
-  async #readBatches(settings: StoredSettings, stepSeconds: number, now: number): Promise<void> {
+  async #readBatches(timing: Timing, now: number): Promise<void> {
     const { state } = this;
     const batches = await readBatches(this.db, this.monitor, BATCHES_PER_READ);
     for (const stored of batches) {
       const { seq, receivedSeconds } = stored;
       this.#taken.set(seq, 0);
       if ('flush' in stored) {
-        state.flushedSeconds = Math.max(0, this.#watermark.sentUntil(receivedSeconds, settings));
+        state.flushedSeconds = Math.max(0, this.#watermark.sentUntil(receivedSeconds, timing));
         continue;
       }
       const { batch, refused } = stored;
-      this.#add(batch, refused);
-      if (this.#watermark.hear(batch, receivedSeconds)) state.heardSeconds = receivedSeconds;
-      const neededSeconds = Assembler.neededSeconds(batch.modality, stepSeconds) + stepSeconds;
-      this.#taken.set(seq, max(batch.latestSeconds, (time) => time + neededSeconds) ?? 0);
+      const neededSeconds = neededUntil(batch, timing.stepSeconds);
+      this.#taken.set(seq, neededSeconds);
+      this.#late.keep(seq, batch, receivedSeconds, neededSeconds);
+      if (this.#watermark.hear(batch, receivedSeconds, timing))
+        state.heardSeconds = receivedSeconds;
+      const { closedSeconds, settledSeconds } = this;
+      const amending =
+        closedSeconds === null ? 0 : this.#late.notice(batch, settledSeconds ?? 0, closedSeconds);
+      const dropped = this.#assembler!.add(batch, receivedSeconds);
+      this.#count(refused, { ...dropped, late: dropped.late - amending, recorded: amending });
     }
     // What came in time must not be made late by the scorer's own backlog.
     this.isBehind = batches.length === BATCHES_PER_READ;
     const readUntil = this.isBehind ? batches.at(-1)!.receivedSeconds : now;
-    this.#dueSeconds = Math.max(this.#watermark.at(readUntil, settings), state.flushedSeconds ?? 0);
+    const dueSeconds = this.#watermark.at(readUntil, this.closedSeconds, timing);
+    this.#dueSeconds = Math.max(dueSeconds, state.flushedSeconds ?? 0);
+    this.#expectedSeconds = Math.max(
+      this.#watermark.settledUntil(readUntil, this.closedSeconds ?? this.#dueSeconds, timing),
+      state.flushedSeconds ?? 0,
+    );
+    this.#settle();
   }
 
-  #add(batch: Batch, refused: Record<Refusal, number>): void {
-    for (const dropped of [refused, this.#assembler!.add(batch)])
-      for (const [why, count] of Object.entries(dropped))
-        this.state.counts[why as Refusal] += count;
+  #count(...all: Partial<RecordCounts>[]): void {
+    for (const [what, count] of all.flatMap((counts) => Object.entries(counts)))
+      this.state.counts[what as keyof RecordCounts] += count;
+  }
+
+  #settle(untilSeconds: number = this.#expectedSeconds): void {
+    if (this.closedSeconds === null) return;
+    const settledSeconds = Math.min(this.closedSeconds, untilSeconds);
+    this.state.settledSeconds = Math.max(settledSeconds, this.settledSeconds ?? 0);
+  }
+
+  /** Works on the steps that late telemetry belongs in, until `deadlineMs`. Gives those that are done. */
+  amend(deadlineMs: number, knownServices: string[]): Promise<Amended> {
+    return this.#late.work(deadlineMs, this.#assembler!.naming, knownServices);
   }
 
   /** The step changes to the wanted one at the first time that is on both grids. */
@@ -127,24 +176,28 @@ export class Intake {
   close(wantedSeconds: number, knownServices: string[]): RecordedStep | undefined {
     const due = this.#nextDue(wantedSeconds);
     if (!due) return undefined;
+    // Only steps of one length are amended.
+    if (due.seconds !== this.state.stepSeconds) this.#settle(Infinity);
     const { step, records } = this.#assembler!.close(due.endSeconds, due.seconds, knownServices);
     step.calls = step.calls.concat(this.#calls.splice(0));
     this.state.counts.recorded += records;
     this.state.stepSeconds = due.seconds;
-    this.#hasClosed = true;
+    this.#settle();
     return step;
   }
 
   async commit(tx: Queries): Promise<void> {
     await markTaken(tx, this.#taken);
+    const usedSeconds = this.finalSeconds;
     // With no step closing, as when every request is refused, used batches must still not pile up.
-    if (this.#hasClosed || [...this.#taken.values()].some((s) => s <= this.#usedSeconds))
-      await dropUsedBatches(tx, this.monitor, this.#usedSeconds);
+    if (
+      usedSeconds > this.#droppedSeconds ||
+      [...this.#taken.values()].some((s) => s <= usedSeconds)
+    ) {
+      await dropUsedBatches(tx, this.monitor, usedSeconds);
+      this.#late.forget(usedSeconds);
+    }
     this.#taken.clear();
-    this.#hasClosed = false;
-  }
-
-  get #usedSeconds(): number {
-    return this.closedSeconds ?? 0;
+    this.#droppedSeconds = usedSeconds;
   }
 }

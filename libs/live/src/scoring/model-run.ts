@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { deserialize, serialize } from 'node:v8';
 import { deflateSync, inflateSync } from 'node:zlib';
 import type { Prediction } from '@forewarn/contracts';
@@ -32,6 +33,8 @@ const REBUILD = { seconds: 3600, serviceRows: 25_000, incidents: 100 };
 
 export interface CatchUp {
   closedSeconds: number;
+  /** Steps up to this time are final. */
+  settledSeconds: number;
   /** The monitor's, if one is on, and the model file that it was last followed with. */
   alarm?: Alarm;
   artifact?: string;
@@ -54,6 +57,8 @@ export interface Decision {
   alarm: Alarm | undefined;
 }
 
+type Checkpoint = Pick<Row.Checkpoint, 'identity' | 'time' | 'content'>;
+
 interface Saved {
   stream: StreamState;
   /** The latest row of the model's grid that is in `stream`. */
@@ -66,6 +71,11 @@ interface Saved {
 export class ModelRun {
   #saved: Saved = { stream: initialStreamState(), doneSeconds: -Infinity, steps: [] };
   #checkpointSeconds = -Infinity;
+  /** One that catching up passed, and that no late telemetry can undo. */
+  #settledCheckpoint: Checkpoint | undefined;
+  /** The end of the latest step that catching up has read. */
+  #readSeconds = -Infinity;
+  #isRebuilt = false;
   readonly #usual: Set<number>;
 
   private constructor(
@@ -90,10 +100,10 @@ export class ModelRun {
 
   /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */
   async catchUp(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
-    const { closedSeconds, alarm, artifact = this.version.artifact, isProduction } = target;
+    const { settledSeconds, alarm, artifact = this.version.artifact, isProduction } = target;
     const { stepSeconds } = this.model.features.plan;
     // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
-    const oldest = dateOf(Math.max(0, closedSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
+    const oldest = dateOf(Math.max(0, settledSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
     // What this version learned in shadow, not seeing the fault, may have made that usual.
     const isTakingOver = isProduction && alarm && artifact !== this.version.artifact;
     const checkpoint = isTakingOver
@@ -103,14 +113,29 @@ export class ModelRun {
           orderBy: { time: 'desc' },
         });
     if (checkpoint) this.#saved = deserialize(inflateSync(checkpoint.content));
-    const fromSeconds = checkpoint
+    this.#isRebuilt = !checkpoint;
+    this.#readSeconds = checkpoint
       ? secondsOf(checkpoint.time)
       : await this.#rebuild(db, monitorName, target);
-    for await (const content of readSteps(db, monitorName, fromSeconds, closedSeconds))
-      this.score(unpackStep(content));
+    await this.follow(db, monitorName, target);
+  }
+
+  /** Reads the steps that have closed since it caught up, and takes over the monitor's alarm. */
+  async follow(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
+    const { closedSeconds, settledSeconds, alarm, isProduction } = target;
+    // A sender that is always late undoes each checkpoint of the present, so an older one is made here.
+    const dueSeconds = this.#readSeconds + CHECKPOINT_SECONDS;
+    for await (const content of readSteps(db, monitorName, this.#readSeconds, closedSeconds)) {
+      const step = unpackStep(content);
+      this.score(step);
+      if (step.timeSeconds >= dueSeconds && step.timeSeconds <= settledSeconds)
+        this.#settledCheckpoint ??= this.#checkpointAt(step.timeSeconds);
+      await setImmediate();
+    }
+    this.#readSeconds = closedSeconds;
     if (!isProduction) return;
     const { stream } = this.#saved;
-    if (alarm && !checkpoint) inheritAlarm(stream, alarm, closedSeconds);
+    if (alarm && this.#isRebuilt) inheritAlarm(stream, alarm, closedSeconds);
     else stream.policy.alarm = structuredClone(alarm);
   }
 
@@ -160,6 +185,7 @@ export class ModelRun {
         for await (const content of readSteps(db, monitorName, fromSeconds, toSeconds)) {
           const step = unpackStep(content);
           this.score({ ...step, timeSeconds: step.timeSeconds + shiftSeconds }, withoutEvidence);
+          await setImmediate();
         }
     } finally {
       withoutEvidence.dispose();
@@ -189,14 +215,18 @@ export class ModelRun {
     }));
   }
 
-  /** Its state after the step that ends at `closedSeconds`, if it is time to save that. */
-  checkpoint(
-    closedSeconds: number,
-  ): Pick<Row.Checkpoint, 'identity' | 'time' | 'content'> | undefined {
-    if (closedSeconds - this.#checkpointSeconds < CHECKPOINT_SECONDS) return undefined;
-    this.#checkpointSeconds = closedSeconds;
+  #checkpointAt(timeSeconds: number): Checkpoint {
     const content = deflateSync(serialize(this.#saved), { level: 1 });
-    return { identity: this.#identity, time: dateOf(closedSeconds), content };
+    return { identity: this.#identity, time: dateOf(timeSeconds), content };
+  }
+
+  /** The states that it is time to save, now that the step which ends at `closedSeconds` is scored. */
+  checkpoints(closedSeconds: number): Checkpoint[] {
+    const due = this.#settledCheckpoint ? [this.#settledCheckpoint] : [];
+    this.#settledCheckpoint = undefined;
+    if (closedSeconds - this.#checkpointSeconds < CHECKPOINT_SECONDS) return due;
+    this.#checkpointSeconds = closedSeconds;
+    return [...due, this.#checkpointAt(closedSeconds)];
   }
 
   dispose(): void {

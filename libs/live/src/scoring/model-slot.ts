@@ -10,6 +10,8 @@ export class ModelSlot {
   failure: string | undefined;
   #wanted: Version | null = null;
   #retrySeconds = 0;
+  /** The same version, catching up anew in the background. `run` is set once it has. */
+  #renewal: { run?: ModelRun; done?: Promise<unknown> } | undefined;
 
   constructor(readonly role: 'production' | 'shadow') {}
 
@@ -25,6 +27,31 @@ export class ModelSlot {
     [this.#wanted, this.failure] = [wanted, undefined];
     if (wanted)
       this.run = await start(wanted).catch((error: Error) => this.#fail(error, nowSeconds));
+  }
+
+  /** While a renewal is under way or waits to be taken. It resolves once that has caught up. */
+  get renewing(): Promise<unknown> | undefined {
+    return this.#renewal?.done;
+  }
+
+  /** After recorded steps have changed, has `start` read them again while scoring goes on. */
+  renew(start: (version: Version) => Promise<ModelRun>): void {
+    if (!this.run) return;
+    const renewal: { run?: ModelRun; done?: Promise<unknown> } = (this.#renewal = {});
+    renewal.done = start(this.run.version).then(
+      (run) => (this.#renewal === renewal ? (renewal.run = run) : run.dispose()),
+      // The run that goes on is sound, though it has not seen the late telemetry.
+      () => this.#renewal === renewal && (this.#renewal = undefined),
+    );
+  }
+
+  /** Changes to the renewed run if that is ready, once `follow` has brought it to the latest step. */
+  async takeRenewed(follow: (run: ModelRun) => Promise<void>): Promise<void> {
+    const run = this.#renewal?.run;
+    if (!run) return;
+    await follow(run);
+    this.run?.dispose();
+    [this.run, this.#renewal] = [run, undefined];
   }
 
   score(step: RecordedStep, nowSeconds: number): Decision[] {
@@ -45,6 +72,7 @@ export class ModelSlot {
 
   dispose(): void {
     this.run?.dispose();
-    this.run = undefined;
+    this.#renewal?.run?.dispose();
+    [this.run, this.#renewal] = [undefined, undefined];
   }
 }

@@ -5,11 +5,13 @@ import { NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
 import { AlertBook } from '../alerts/alert-book.ts';
 import { HealthWatch } from '../health/watch.ts';
 import { IncidentTracker } from '../incidents/tracker.ts';
-import { dateOf, packStep, secondsOf } from '../steps.ts';
+import { dateOf, replaceSteps, secondsOf, storeSteps } from '../steps.ts';
+import { Amender } from './amender.ts';
 import { readAssignment, type Assignment } from './assignment.ts';
+import { dropCheckpointsFrom, saveCheckpoints } from './checkpoints.ts';
 import { Intake } from './intake.ts';
 import { underLease, type Lease } from './lease.ts';
-import { CHECKPOINT_SECONDS, ModelRun, type Version } from './model-run.ts';
+import { CHECKPOINT_SECONDS, ModelRun, type CatchUp, type Version } from './model-run.ts';
 import { ModelSlot } from './model-slot.ts';
 import { parseMonitorState, toJson, type MonitorState } from './monitor-state.ts';
 
@@ -28,7 +30,9 @@ export interface SessionContext {
 }
 
 interface Round {
-  steps: Prisma.RecordedStepCreateManyInput[];
+  steps: RecordedStep[];
+  /** Steps that were recorded before, with the telemetry that came late for them. */
+  amended: RecordedStep[];
   scores: Omit<Prisma.ScoreCreateManyInput, 'scoredAt'>[];
 }
 
@@ -39,7 +43,9 @@ interface Round {
 export class Session {
   readonly #production = new ModelSlot('production');
   readonly #shadow = new ModelSlot('shadow');
+  readonly #slots = [this.#production, this.#shadow];
   readonly #intake: Intake;
+  readonly #amender: Amender;
   readonly #incidents: IncidentTracker;
   readonly #health: HealthWatch;
   readonly #startedSeconds: number;
@@ -55,6 +61,7 @@ export class Session {
   ) {
     this.#startedSeconds = context.now();
     this.#intake = new Intake(context.db, lease.monitor, state.intake, this.#startedSeconds);
+    this.#amender = new Amender(this.#intake, this.#slots, () => context.now());
     this.#incidents = new IncidentTracker(
       lease.monitor,
       state.incidents,
@@ -83,18 +90,24 @@ export class Session {
     // While production fails, recording goes on as it was.
     const { failure } = this.#production;
     const { mapping, ignoreServices } = naming ?? NO_NAMING;
-    await this.#intake.useNaming(failure ? undefined : { mapping, ignoreServices }, NO_NAMING);
     const stepSeconds =
       naming?.stepSeconds ??
       (failure ? this.state.intake.stepSeconds : null) ??
       settings.stepSeconds;
+    const timing = { ...settings, stepSeconds };
+    await this.#intake.useNaming(
+      failure ? undefined : { mapping, ignoreServices },
+      NO_NAMING,
+      timing,
+    );
+    const knownServices = naming?.knownServices ?? [];
 
     const nowSeconds = this.context.now();
     await this.#intake.read(settings, stepSeconds, nowSeconds);
-    const round: Round = { steps: [], scores: [] };
+    const round: Round = { steps: [], amended: [], scores: [] };
     const deadline = performance.now() + ROUND_MS;
     let step: RecordedStep | undefined;
-    while ((step = this.#intake.close(stepSeconds, naming?.knownServices ?? []))) {
+    while ((step = this.#intake.close(stepSeconds, knownServices))) {
       this.#score(step, assignment, round, nowSeconds);
       // A checkpoint can only follow a round, and a crash must find a recent one.
       const isLong = round.steps.length * step.seconds >= CHECKPOINT_SECONDS;
@@ -102,48 +115,57 @@ export class Session {
     }
     const hasMore = step !== undefined || this.#intake.isBehind;
     if (!hasMore) this.#caughtUpSeconds = nowSeconds;
+    // New steps come first.
+    if (round.steps.length === 0) round.amended = await this.#amender.work(knownServices);
 
     this.#reportHealth(assignment, stepSeconds, nowSeconds);
     await this.#commit(round, nowSeconds);
-    await this.#saveCheckpoints();
-    return hasMore;
+    this.#amender.afterCommit((slot) => slot.renew((version) => this.#start(slot, version)));
+    if (!this.#amender.isBusy) await this.#saveCheckpoints();
+    return hasMore || this.#amender.isBusy;
+  }
+
+  #targetOf({ role }: ModelSlot): CatchUp {
+    const { incidents, intake } = this.state;
+    return {
+      closedSeconds: this.#intake.closedSeconds!,
+      settledSeconds: this.#intake.finalSeconds,
+      alarm: incidents.alarm,
+      artifact: incidents.artifact,
+      isProduction: role === 'production',
+      services: intake.assembler!.services.length,
+    };
   }
 
   /** A new version first catches up on the recorded steps, so that it decides on the very next one. */
-  async #holdVersions({ production, shadow, settings }: Assignment): Promise<void> {
-    const { db, artifacts, now } = this.context;
-    const { closedSeconds } = this.#intake;
-    const starting =
-      (isProduction: boolean) =>
-      async (version: Version): Promise<ModelRun> => {
-        const run = await ModelRun.load(artifacts, version);
-        if (closedSeconds === null) return run;
-        const { incidents, intake } = this.state;
-        const target = {
-          closedSeconds,
-          alarm: incidents.alarm,
-          artifact: incidents.artifact,
-          isProduction,
-          services: intake.assembler!.services.length,
-        };
-        await run.catchUp(db, this.lease.monitor, target).catch((error: Error) => {
-          run.dispose();
-          throw error;
-        });
-        return run;
-      };
-    const { system } = settings;
-    await this.#production.hold(production && { ...production, system }, now(), starting(true));
-    await this.#shadow.hold(shadow && { ...shadow, system }, now(), starting(false));
-    if (production) return;
-    this.#incidents.end(closedSeconds ?? now());
+  async #start(slot: ModelSlot, version: Version): Promise<ModelRun> {
+    const target = this.#intake.closedSeconds === null ? undefined : this.#targetOf(slot);
+    const run = await ModelRun.load(this.context.artifacts, version);
+    if (!target) return run;
+    await run.catchUp(this.context.db, this.lease.monitor, target).catch((error: Error) => {
+      run.dispose();
+      throw error;
+    });
+    return run;
+  }
+
+  async #holdVersions(assignment: Assignment): Promise<void> {
+    const { db, now } = this.context;
+    const { system } = assignment.settings;
+    for (const slot of this.#slots) {
+      const version = assignment[slot.role];
+      await slot.hold(version && { ...version, system }, now(), (v) => this.#start(slot, v));
+      await slot.takeRenewed((run) => run.follow(db, this.lease.monitor, this.#targetOf(slot)));
+    }
+    if (assignment.production) return;
+    this.#incidents.end(this.#intake.closedSeconds ?? now());
     this.#health.report('drift', undefined);
   }
 
   #score(step: RecordedStep, assignment: Assignment, round: Round, nowSeconds: number): void {
     const { monitor: monitorName } = this.lease;
     const { settings, createdAt } = assignment;
-    const { timeSeconds, seconds } = step;
+    const { timeSeconds } = step;
     const lateSeconds = timeSeconds + settings.latenessSeconds;
     const closedAt = dateOf(
       Math.max(
@@ -152,18 +174,11 @@ export class Session {
       ),
     );
     const isBackfill = settings.source.kind === 'prometheus' && lateSeconds < secondsOf(createdAt);
-    const hasValues = step.values.length > 0;
-    round.steps.push({
-      monitorName,
-      time: dateOf(timeSeconds),
-      seconds,
-      hasValues,
-      content: packStep(step),
-    });
+    round.steps.push(step);
 
     this.#production.run?.retire(this.state.health.services.retired);
     let decided: Prediction | undefined;
-    for (const slot of [this.#production, this.#shadow])
+    for (const slot of this.#slots)
       for (const decision of slot.score(step, nowSeconds)) {
         const { prediction } = decision;
         const { version } = slot.run!;
@@ -203,18 +218,24 @@ export class Session {
     this.alerts.remind();
   }
 
-  async #commit({ steps, scores }: Round, now: number): Promise<void> {
-    const hasNews = steps.length > 0 || this.#intake.hasUncommitted || this.alerts.hasNews;
+  async #commit({ steps, amended, scores }: Round, now: number): Promise<void> {
+    const hasNews =
+      steps.length + amended.length > 0 || this.#intake.hasUncommitted || this.alerts.hasNews;
     if (!hasNews && now - this.#committedSeconds < IDLE_COMMIT_SECONDS) return;
-    const { closedSeconds } = this.#intake;
+    const { closedSeconds, settledSeconds } = this.#intake;
     const change = {
       progress: toJson(this.state),
       closedUntil: closedSeconds === null ? null : dateOf(closedSeconds),
+      settledUntil: settledSeconds === null ? null : dateOf(settledSeconds),
       committedAt: new Date(),
     };
     await underLease(this.context.db, this.lease, change, async (tx) => {
       await this.#intake.commit(tx);
-      if (steps.length > 0) await tx.recordedStep.createMany({ data: steps });
+      await storeSteps(tx, this.lease.monitor, steps);
+      if (amended[0]) {
+        await replaceSteps(tx, this.lease.monitor, amended);
+        await dropCheckpointsFrom(tx, this.lease.monitor, dateOf(amended[0].timeSeconds));
+      }
       await this.#incidents.commit(tx);
       await this.alerts.commit(tx);
       const scoredAt = dateOf(this.context.now());
@@ -226,15 +247,15 @@ export class Session {
   }
 
   async #saveCheckpoints(): Promise<void> {
-    const { closedSeconds } = this.#intake;
-    for (const { role, run } of [this.#production, this.#shadow]) {
-      const checkpoint = closedSeconds !== null && run?.checkpoint(closedSeconds);
-      if (!checkpoint) continue;
-      const key = { monitorName: this.lease.monitor, role };
-      await underLease(this.context.db, this.lease, {}, async (tx) => {
-        await tx.checkpoint.deleteMany({ where: key });
-        await tx.checkpoint.createMany({ data: { ...key, ...checkpoint } });
-      });
+    const { closedSeconds, finalSeconds } = this.#intake;
+    if (closedSeconds === null) return;
+    for (const { role, run } of this.#slots) {
+      const checkpoints = run?.checkpoints(closedSeconds) ?? [];
+      if (checkpoints.length === 0) continue;
+      const owner = { monitorName: this.lease.monitor, role };
+      await underLease(this.context.db, this.lease, {}, (tx) =>
+        saveCheckpoints(tx, owner, checkpoints, finalSeconds),
+      );
     }
   }
 

@@ -1,6 +1,6 @@
 // Turns batches, which come in any order, into steps, which are closed in order. A step holds what
 // reading the same records from files would give for it.
-import { max, min } from 'd3-array';
+import { groups, max, min } from 'd3-array';
 import type { Binned } from '../aggregate/bins.ts';
 import { logCounter } from '../aggregate/log-counts.ts';
 import { LULL_SECONDS } from '../aggregate/merge.ts';
@@ -8,6 +8,7 @@ import { spanSummariser } from '../aggregate/span-stats.ts';
 import type { SpanOutline } from '../aggregate/span-window.ts';
 import { serviceNamer, type Naming } from '../service-names.ts';
 import { linesAt, recordsAt, spanAt, WIDTH, type Batch } from './batch.ts';
+import { CLOCK_TOLERANCE_SECONDS, isClockCorrected } from './clock-correction.ts';
 import { OpenMetrics } from './open-metrics.ts';
 import type { RecordedStep } from './recorded.ts';
 
@@ -28,6 +29,20 @@ export interface AssemblerState {
   /** The end of the latest step in which each service, and each modality, had a record. */
   services: { name: string; heardSeconds: number; hasMetrics: boolean }[];
   heardSeconds: Partial<Record<Batch['modality'], number>>;
+}
+
+/** The state of an assembler that has closed its steps up to a time, as the last of them shows it. */
+export function stateAfter(closedSeconds: number, step?: RecordedStep): AssemblerState {
+  const values = step?.values ?? [];
+  return {
+    closedSeconds,
+    services: groups(values, ([name]) => name).map(([name, own]) => ({
+      name,
+      heardSeconds: closedSeconds,
+      hasMetrics: own.some(([, modality]) => modality === 'metrics'),
+    })),
+    heardSeconds: Object.fromEntries(values.map(([, modality]) => [modality, closedSeconds])),
+  };
 }
 
 interface OpenBatch {
@@ -71,8 +86,14 @@ export class Assembler {
     return modality === 'traces' ? ORPHANS.seconds : 0;
   }
 
-  /** Returns how many of its records will be in no step. Late ones still serve as the past. */
-  add(batch: Batch): { late: number; overLimit: number } {
+  /**
+   * Returns how many records will be in no step. Late ones still serve as the past. Those of the
+   * `future` are of earlier batches, and were dated by a clock that this one shows to have been wrong.
+   */
+  add(
+    batch: Batch,
+    receivedSeconds: number = NaN,
+  ): Record<'late' | 'future' | 'overLimit', number> {
     const { modality, services, entries } = batch;
     const closedSeconds = this.state.closedSeconds ?? -Infinity;
     const open = { batch, fromSeconds: Infinity, toSeconds: -Infinity };
@@ -89,11 +110,31 @@ export class Assembler {
       if (modality === 'traces' && entries[at + 3] && time > closedSeconds - ORPHANS.seconds)
         this.#orphans.push(spanAt(batch, at, services[entries[at]!]!));
     }
+    const future = modality === 'metrics' ? 0 : this.#dropMisdated(batch, receivedSeconds);
     let held = entries.length;
     for (const other of this.#open) held += other.batch.entries.length;
-    if (held > MAX_OPEN_ENTRIES * WIDTH) return { late, overLimit: timely };
+    if (held > MAX_OPEN_ENTRIES * WIDTH) return { late, future, overLimit: timely };
     if (open.toSeconds > closedSeconds) this.#open.push(open);
-    return { late, overLimit: modality === 'metrics' ? this.#metrics.add(batch) : 0 };
+    return modality === 'metrics'
+      ? { late, ...this.#metrics.add(batch, receivedSeconds) }
+      : { late, future, overLimit: 0 };
+  }
+
+  /** Drops the lines or spans that the services of `batch` dated ahead, if they are now on time. */
+  #dropMisdated({ modality, services, latestSeconds }: Batch, receivedSeconds: number): number {
+    let dropped = 0;
+    for (const { batch, toSeconds } of this.#open) {
+      if (batch.modality !== modality || !(toSeconds > receivedSeconds + CLOCK_TOLERANCE_SECONDS))
+        continue;
+      const nowDated = batch.services.map((name) => latestSeconds[services.indexOf(name)]!);
+      const { entries } = batch;
+      for (let at = 0; at < entries.length; at += WIDTH) {
+        if (!isClockCorrected(entries[at + 1], nowDated[entries[at]!]!, receivedSeconds)) continue;
+        dropped += recordsAt(batch, at);
+        entries[at + 1] = -Infinity;
+      }
+    }
+    return dropped;
   }
 
   /** The end of the step to close next, if there is one. */

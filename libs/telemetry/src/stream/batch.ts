@@ -186,3 +186,19 @@ export function recordsAt({ modality, parts, entries }: Batch, at: number): numb
   if (modality === 'metrics') return Number(isPoint(parts[entries[at + 2]!]!));
   return modality === 'logs' ? entries[at + 4]! : 1;
 }
+
+/** The records that lie after `fromSeconds`, and by `toSeconds`. With none, the earliest is Infinity. */
+export function recordsWithin(
+  batch: Batch,
+  fromSeconds: number,
+  toSeconds: number,
+): { records: number; earliestSeconds: number } {
+  let [records, earliestSeconds] = [0, Infinity];
+  for (let at = 0; at < batch.entries.length; at += WIDTH) {
+    const time = batch.entries[at + 1]!;
+    if (time <= fromSeconds || time > toSeconds) continue;
+    records += recordsAt(batch, at);
+    earliestSeconds = Math.min(earliestSeconds, time);
+  }
+  return { records, earliestSeconds };
+}

@@ -16,6 +16,7 @@ import type { Origin } from '../meaning/identify.ts';
 import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import type { Series } from '../recording.ts';
 import { isPoint, originsOf, partKey, WIDTH, type Batch } from './batch.ts';
+import { CLOCK_TOLERANCE_SECONDS, isClockCorrected } from './clock-correction.ts';
 
 /** Samples kept from before a step: for a counter's rate, and to know how often the series comes. */
 const PAST_SAMPLES = 3;
@@ -72,13 +73,13 @@ export class OpenMetrics {
     private readonly maxSeries: number,
   ) {}
 
-  /** Returns how many points found no room. */
-  add(batch: Batch): number {
+  /** Returns how many points found no room, and how many earlier ones proved to be dated ahead. */
+  add(batch: Batch, receivedSeconds: number): { overLimit: number; future: number } {
     const { services, parts, entries, starts } = batch;
     const keys = parts.map(partKey);
     let meanings: Meaning[] | undefined;
     let originOf: ((id: number) => Origin) | undefined;
-    let overLimit = 0;
+    let [overLimit, future] = [0, 0];
     for (let at = 0; at < entries.length; at += WIDTH) {
       const [time, p, originId] = [entries[at + 1]!, entries[at + 2]!, entries[at + 3]!];
       const id = hashOf(keys[p]!, originId);
@@ -104,10 +105,23 @@ export class OpenMetrics {
         };
         this.#series.set(id, series);
       }
+      if (isClockCorrected(series.times.at(-1), time, receivedSeconds))
+        future += this.#dropMisdated(series, receivedSeconds);
       insert(series, time, entries[at + 4]!, starts?.[at / WIDTH] ?? NaN);
       if (series.isPoint) this.#hear(series, time);
     }
-    return overLimit;
+    return { overLimit, future };
+  }
+
+  /** A counter loses its past too, since the time between that and its next sample is not known. */
+  #dropMisdated(series: OpenSeries, nowSeconds: number): number {
+    const { times, values, starts, meaning, origin } = series;
+    const past = bisectRight(times, nowSeconds);
+    const dropped = series.isPoint ? times.length - past : 0;
+    for (const column of [times, values, starts]) column.length = meaning.isCounter ? 0 : past;
+    const exports = this.#writers.get(origin.writer)?.exports ?? [];
+    exports.length = bisectRight(exports, nowSeconds + CLOCK_TOLERANCE_SECONDS);
+    return dropped;
   }
 
   #hear({ origin, isDelta }: OpenSeries, time: number): void {
