@@ -139,6 +139,47 @@ export const EXPORTER_CASES: [string, any[], Record<string, number>, 'no preset'
     { ...requests(3, 1), 'ingress/workload': 2, 'ingress/error': 2 },
   ],
   [
+    "Istio: a service with no healthy pod has its callers' failures",
+    [
+      counter(
+        'istio_requests_total',
+        {
+          ...istio,
+          reporter: 'source',
+          destination_workload: 'unknown',
+          destination_service_name: 'web',
+          response_code: '503',
+          response_flags: 'UH',
+        },
+        4,
+      ),
+    ],
+    requests(4, 4),
+  ],
+  [
+    "behind a Collector, a service is its own job, and not the Collector's",
+    ['a', 'b'].map((exported_instance) =>
+      gauge(
+        'process_memory_usage_bytes',
+        { service: 'collector', pod: 'collector-0', exported_job: 'shop/web', exported_instance },
+        5,
+      ),
+    ),
+    { 'web/mem': 5 },
+  ],
+  [
+    'the copies of two Prometheus servers count once, and a gRPC interface is no service',
+    ['0', '1'].map((prometheus_replica) =>
+      counter(
+        'grpc_server_processing_duration_seconds_count',
+        { application: 'web', service: 'shop.Cart', methodType: 'UNARY', prometheus_replica },
+        5,
+      ),
+    ),
+    { 'web/workload': 5 },
+    'no preset',
+  ],
+  [
     'Linkerd counts what comes in',
     ['inbound', 'outbound'].flatMap((direction) => {
       const proxy = { job: 'linkerd-proxy', deployment: 'web', direction };

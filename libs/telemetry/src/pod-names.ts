@@ -16,7 +16,7 @@ const MARK_CUT: Rewrite = [`(.{58})${G}{5}`, '$1~'];
 const without = (...suffixes: string[]): Rewrite => [`(.+?)(?:${suffixes.join('|')})`, '$1'];
 
 /** Those of a Deployment and of a CronJob, which no service's name ends in. */
-const TELLING = [CUT, `${HASH}-${G}{5}`, `${RUN}(?:-${G}{5})?`];
+const TELLING = [CUT, `${HASH}-${G}{5}`, `${RUN}(?:(?:-\\d{1,5})?-${G}{5})?`];
 const ANY_NAME = [MARK_CUT, without(...TELLING)];
 /** A DaemonSet's or StatefulSet's suffix could end a service's name too, so only a pod's loses it. */
 const POD = [MARK_CUT, without(...TELLING, `-${G}{5}`, '-\\d{1,4}')];

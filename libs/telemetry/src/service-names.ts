@@ -13,6 +13,8 @@ const MAX_CACHED_KEYS = 1000;
 export const SERVICE_FIELDS = [
   'destinationworkload',
   'servicename',
+  // Beside it, a scrape's `service`, `pod` and `job` are a Collector's or a gateway's.
+  'exportedjob',
   'service',
   'app',
   'application',
@@ -28,7 +30,6 @@ export const SERVICE_FIELDS = [
   'kubernetespodname',
   'containername',
   'container',
-  'exportedjob',
   'job',
 ];
 
@@ -58,7 +59,8 @@ export function serviceOfLabels(labels: Labels, preferred: string[] = []): strin
   for (const name in labels) {
     const text = labels[name];
     const place = fields.indexOf(cachedFieldKey(name));
-    if (place < 0 || !text) continue;
+    // To Micrometer's gRPC metrics, `service` is the interface that was called.
+    if (place < 0 || !text || (name === 'service' && labels.methodType)) continue;
     // What an OpenTelemetry SDK calls a service that was given no name.
     const rank = text.startsWith('unknown_service') ? fields.length : place;
     if (rank <= best) [best, key, value] = [rank, fields[place]!, text];

@@ -8,6 +8,7 @@ import {
   podB,
   web,
 } from '@forewarn/test/exporter-cases.ts';
+import { range } from 'd3-array';
 import { describe, expect, test } from 'vitest';
 import { mappingSchema } from '../src/index.ts';
 import { csv, prometheus, read, T } from './reading.ts';
@@ -51,6 +52,31 @@ describe('over time', () => {
     ];
     expect(await readReply(all)).toEqual({ 'web/workload': [_, 1, 1, 2, 2] });
   });
+
+  test('the first errors count, unless all of the series are new', async () => {
+    const requests = (status, ...values) => [
+      { __name__: 'http_requests_total', ...web, status },
+      ...values,
+    ];
+    const all = [requests('200', 900, 915, 930, 945), requests('500', null, null, 30, 30)];
+    expect((await readReply(all))['web/error']).toEqual([_, 0, 2, 0]);
+    const relabelled = [...all, requests('201', null, null, 9000, 9000)];
+    expect((await readReply(relabelled))['web/error']).toEqual([_, 0, 0, 0]);
+  });
+
+  test.each([20, 30, 60])(
+    'a counter scraped every %d s and queried every 15 s is steady',
+    async (scrape) => {
+      const counts = range(60).map(
+        (i) => 10 * scrape * Math.floor((15 * Math.min(i, 48)) / scrape),
+      );
+      const rates = (await readReply([[{ __name__: 'requests_total', ...web }, ...counts]]))[
+        'web/workload'
+      ];
+      expect(new Set(rates.slice(4, 49))).toEqual(new Set([10]));
+      expect(rates.slice(52)).toEqual(Array(8).fill(0));
+    },
+  );
 
   test('a bucket is known by its bound, however that is spelled', async () => {
     const bucket = (le, ...values) => [{ __name__: 'latency_bucket', ...web, le }, ...values];
@@ -134,6 +160,7 @@ const long = (length) =>
 test.each([
   ['backup-28492560-8tz4w', 'backup'],
   ['backup-1700000000-8tz4w', 'backup'],
+  ['backup-28492560-3-8tz4w', 'backup'],
   ['agent-zw4xn', 'agent'],
   ['db-12', 'db'],
   ...[46, 47, 50, 56, 57].flatMap((length) =>

@@ -141,6 +141,18 @@ describe('a series is known by', () => {
     expect((await readBoth(requests)).workload).toEqual([_, 1, 10, 10]);
   });
 
+  test('its attributes: the first errors of a process that began long ago count', async () => {
+    const failed = (t) => {
+      const metric: any = cumulative('requests', -900, t, 50);
+      metric.sum.dataPoints[0].attributes = [{ key: 'status', value: { intValue: 500 } }];
+      return metric;
+    };
+    const requests = every5(5, (t) =>
+      send(cumulative('requests', -900, t, t), ...(t > 15 ? [failed(t)] : [])),
+    );
+    expect((await readBoth(requests)).error).toEqual([_, _, _, 10, 0]);
+  });
+
   test('its scope', async () => {
     const requests = every5(2, (t) => {
       const request: any = send();

@@ -127,6 +127,20 @@ test('a cumulative counter gives rates in any order and twice, with no spike at 
   expect(valuesOf(closeUntil(assembler, T + 20), 'workload')).toEqual([undefined, 10, 10, 15, 15]);
 });
 
+test('a clock that was ahead and is corrected gives no spike, and what it misdated is dropped', () => {
+  const assembler = new Assembler(NAMING);
+  const steps: any[] = [];
+  let future = 0;
+  for (let t = 0; t <= 120; t += 5) {
+    const body = request('a', t < 80 ? t + 60 : t, counter, { asDouble: 10 * t });
+    future += assembler.add(reduce('metrics', body).batch, T + t).future;
+    steps.push(...closeUntil(assembler, T + t));
+  }
+  expect(future).toBe(11);
+  expect(new Set(valuesOf(steps, 'workload'))).toEqual(new Set([undefined, 10]));
+  expect(valuesOf(steps, 'workload').slice(-8)).toEqual(Array(8).fill(10));
+});
+
 test("pods' cumulative histograms give the quantiles that the same requests give as a file", async () => {
   const bodies = ['a', 'b'].flatMap((pod, p) =>
     [0, 1, 2, 3].map((i) => {

@@ -6,13 +6,15 @@ import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import { hasValues, requireRoom, type Recording } from '../recording.ts';
 import type { RawSeries } from '../records.ts';
 import { deltaRates, NO_WRITER, usualInterval, type Writer } from './deltas.ts';
+import { zeroBeforeFirstErrors } from './first-errors.ts';
 import { byProcess, resample, usualGap, type Samples } from './samples.ts';
+import { heldBetweenScrapes, slowerScrapeSeconds } from './scrapes.ts';
 import { membersOf, seriesOfService } from './service-series.ts';
 
-type Known = Identity & { samples: Samples };
+type Known = Identity & { samples: Samples; firstSeconds: number };
 
 /** A raw series with its counters as rates, and a set of samples for each of its processes. */
-interface Prepared extends Identity {
+interface Prepared extends Omit<Known, 'samples'> {
   meaning: Meaning;
   processes: Samples[];
   /** For a delta, which needs its sender's other points. */
@@ -26,6 +28,41 @@ function writerOf(own: Known[]): Writer {
     exports: Float64Array.from(times).sort(),
     alwaysSends: own.some(({ part }) => part.type !== 'delta'),
   };
+}
+
+/** `own` are the series of one service. */
+function prepare(
+  own: Known[],
+  mapping: Mapping,
+  writers: Map<number, Writer>,
+  note: (text: string) => void,
+): Prepared[] {
+  const parts = own.map(({ part }) => part);
+  const meanings = parts.map(meaningReader(parts, mapping));
+  const scraped = own.filter(({ origin }, i) => meanings[i]!.isCounter && !origin.writer);
+  const scrapeSeconds = slowerScrapeSeconds(scraped.map(({ samples }) => samples));
+  if (scrapeSeconds)
+    note(`counters repeat their samples, and are read as scraped every ${scrapeSeconds} s`);
+  const withZero = zeroBeforeFirstErrors(own, ({ samples }) => samples);
+
+  return own.map((series, i) => {
+    const { samples, ...known } = series;
+    const meaning = meanings[i]!;
+    const { part, origin } = known;
+    const writer = writers.get(origin.writer) ?? NO_WRITER;
+    if (part.type === 'delta') return { ...known, meaning, processes: [samples], writer };
+    if (!meaning.isCounter) return { ...known, meaning, processes: byProcess(samples, false, []) };
+    // A guess from the name alone is worth a note.
+    if (!part.type && !part.labels.exporter && !/-(bucket|sum|count)$/.test(meaning.name))
+      note(`${meaning.name} is read as a counter`);
+    const processes = byProcess(withZero(series, samples), true, writer.exports);
+    const isRepeated = scrapeSeconds && !origin.writer;
+    return {
+      ...known,
+      meaning,
+      processes: isRepeated ? [heldBetweenScrapes(processes[0]!, scrapeSeconds)] : processes,
+    };
+  });
 }
 
 /** One wide table keeps its own times. Series scraped at their own moments meet on multiples of the step. */
@@ -60,12 +97,12 @@ export function rollUpMetrics(
   const known = raw.flatMap((series): Known | [] => {
     const identity = identify(series);
     if (!identity)
-      note('series skipped that repeat others, or are of calls out, sidecars or the cluster');
+      note(`${series.metric}: series of calls out, sidecars or the cluster itself are skipped`);
     const service = identity && nameOf(identity.service);
     if (!service) return [];
     const { factor } = identity;
     const values = factor === 1 ? series.values : series.values.map((value) => value * factor);
-    return { ...identity, service, samples: { ...series, values } };
+    return { ...identity, service, samples: { ...series, values }, firstSeconds: series.times[0]! };
   });
   const writers = rollup(
     known.filter(({ origin }) => origin.writer),
@@ -73,22 +110,10 @@ export function rollUpMetrics(
     ({ origin }) => origin.writer,
   );
 
-  const services = groups(known, ({ service }) => service).map(([service, own]) => {
-    const meaningOf = meaningReader(
-      own.map(({ part }) => part),
-      mapping,
-    );
-    const prepared = own.map(({ samples, ...identity }): Prepared => {
-      const meaning = meaningOf(identity.part);
-      const writer = writers.get(identity.origin.writer) ?? NO_WRITER;
-      if (identity.part.type === 'delta')
-        return { ...identity, meaning, processes: [samples], writer };
-      if (meaning.isCounter) note(`${meaning.name} is read as a counter`);
-      const processes = byProcess(samples, meaning.isCounter, writer.exports);
-      return { ...identity, meaning, processes };
-    });
-    return { service, prepared };
-  });
+  const services = groups(known, ({ service }) => service).map(([service, own]) => ({
+    service,
+    prepared: prepare(own, mapping, writers, note),
+  }));
   if (services.length === 0) return undefined;
 
   const { times, stepSeconds } = commonTimes(
@@ -96,9 +121,9 @@ export function rollUpMetrics(
     subject,
   );
   const made = services.flatMap(({ service, prepared }) => {
-    const members = prepared.flatMap(({ meaning, origin, processes, writer }) =>
+    const members = prepared.flatMap(({ processes, writer, ...series }) =>
       membersOf(
-        { meaning, origin, firstSeconds: processes[0]!.times[0]! },
+        series,
         processes.map((samples) =>
           writer ? deltaRates(samples, writer, times, stepSeconds) : resample(samples, times),
         ),

@@ -186,6 +186,7 @@ export const EXPORTERS: Exporter[] = [
         kind: 'replicas',
         names: [
           'kube_deployment_status_replicas_available',
+          'kube_statefulset_status_replicas_available',
           'kube_statefulset_status_replicas_ready',
           'kube_daemonset_status_number_available',
         ],
@@ -198,7 +199,7 @@ export const EXPORTERS: Exporter[] = [
   {
     // OpenTelemetry's SDKs, Micrometer, prom-client, and Prometheus' other client libraries.
     name: 'application',
-    service: ['service_name', 'service', 'app', 'application', 'exported_job', 'job'],
+    service: ['service_name', 'exported_job', 'service', 'app', 'application', 'job'],
     namespaceLabel: 'namespace',
     signals: [
       {
@@ -250,6 +251,8 @@ export const EXPORTERS: Exporter[] = [
           'process_cpu_time_seconds_total',
           'process_cpu_time_ns_total',
           'jvm_cpu_time_seconds_total',
+          'dotnet_process_cpu_time_seconds_total',
+          'process_runtime_cpython_cpu_time_seconds_total',
         ],
       },
       {
@@ -257,6 +260,7 @@ export const EXPORTERS: Exporter[] = [
         names: [
           'process_resident_memory_bytes',
           'process_memory_usage_bytes',
+          'dotnet_process_memory_working_set_bytes',
           'jvm_memory_used_bytes',
           'process_runtime_jvm_memory_usage_bytes',
         ],
@@ -288,6 +292,20 @@ export const EXPORTERS: Exporter[] = [
     only: [
       ['reporter', 'source'],
       ['source_workload', '.*(ingress|gateway).*'],
+    ],
+    signals: [istioRequests],
+  },
+  {
+    // With no healthy pod, a service has no proxy to report its requests, and only its callers do.
+    name: 'istio-unreached',
+    preset: 'istio',
+    service: ['destination_service_name'],
+    namespaceLabel: 'destination_service_namespace',
+    sign: 'destination_service_name',
+    only: [
+      ['reporter', 'source'],
+      ['destination_workload', 'unknown'],
+      ['response_flags', '.*UH.*'],
     ],
     signals: [istioRequests],
   },

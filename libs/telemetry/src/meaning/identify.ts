@@ -41,7 +41,7 @@ export interface Origin {
   writer: number;
   /** The pod or process that it describes. */
   replica: number;
-  /** The container or workload that a Kubernetes exporter describes, or zero. */
+  /** What it has in common with the series that may repeat it, such as its container. Else zero. */
   object: number;
 }
 
@@ -76,6 +76,16 @@ const VARIANT_KEYS = ['resource', 'phase', 'condition', 'reason', 'status'];
 
 /** The labels in which a restarted container differs from the one before. */
 const RESTARTED = { id: '', name: '', image: '' };
+/** And those in which the copies from a pair of Prometheus servers do. */
+const COPIED = { prometheus_replica: '', __replica__: '' };
+
+/** What the series that repeat each other have in common, or zero if there can be none. */
+function copyOf(labels: Labels, isContainer: boolean): number {
+  if (isContainer) return hashOfLabels({ ...labels, ...COPIED, ...RESTARTED });
+  return labels.prometheus_replica || labels.__replica__
+    ? hashOfLabels({ ...labels, ...COPIED })
+    : 0;
+}
 
 /** A series' labels that have a value, under their names in any spelling. */
 type Fields = Map<string, string>;
@@ -100,7 +110,9 @@ function readLabels({ labels, writer = 0 }: MetricSource): Reading {
   if (reading) return reading;
   const fields: Fields = new Map();
   for (const name in labels) if (labels[name]) fields.set(keyOf(name), labels[name]);
-  const pod = podOf(fields);
+  // Behind a Collector, the pod is the Collector's.
+  const pod =
+    fields.has('exportedinstance') && !fields.has('exportedpod') ? undefined : podOf(fields);
   const replica = pod
     ? hashOf(pod, hashOfFields(fields, NAMESPACE_KEYS, 0))
     : hashOfFields(fields, PROCESS_KEYS, writer);
@@ -238,7 +250,7 @@ export function identify(source: MetricSource): Identity | undefined {
       id,
       writer: source.writer ?? 0,
       replica: described && !podOf(fields) ? described : replica,
-      object: spelling || !described ? described : hashOfLabels({ ...source.labels, ...RESTARTED }),
+      object: spelling && described ? described : copyOf(source.labels, described !== 0),
     },
     factor: labels.le ? 1 : factor,
   };

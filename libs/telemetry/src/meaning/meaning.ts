@@ -115,6 +115,8 @@ function listedUses(
     rank: 2 * rank + Number(part.labels.level === 'pod'),
   };
   const { kind, divisor } = signal;
+  // Changes in a level say nothing without the level that they began from.
+  if (kind === 'mem' && part.type === 'delta') return [];
   if (kind !== 'requests')
     return [{ ...common, kind, isDivisor, rollUp: divisor ? 'ratio' : rollUpOf(kind, isRate) }];
 
@@ -168,7 +170,9 @@ function plainUses(
 
 /** `parts` are the metrics that came together, which tell a histogram's count from any other. */
 export function meaningReader(parts: MetricPart[], mapping: Mapping): (p: MetricPart) => Meaning {
-  const names = new Set(parts.map(({ metric }) => spell(metric)));
+  // VictoriaMetrics' own buckets have no `le`, and give no percentiles.
+  const usable = parts.filter(({ metric, labels }) => labels.le || !/_bucket$/.test(metric));
+  const names = new Set(usable.map(({ metric }) => spell(metric)));
   const [counters, gauges] = [mapping.counters, mapping.gauges].map((l) => new Set(l.map(spell)));
   const renamed = Object.fromEntries(
     Object.entries(mapping.metrics).map(([from, to]) => [spell(from), spell(to)]),

@@ -41,6 +41,7 @@ export function unitInName(word: string): Unit | undefined {
 /** Undefined for one that needs no conversion, such as `1` or `{request}`. */
 export function declaredUnit(text: string): Unit | undefined {
   const word = text.trim().toLowerCase();
+  if (word === '%') return { factor: 0.01, isTime: false };
   const factor = DECLARED_TIME_UNITS.get(word);
   return factor ? { factor, isTime: true } : unitInName(word);
 }

@@ -7,12 +7,13 @@ import {
   usualInterval,
   type Writer,
 } from '../aggregate/deltas.ts';
+import { zeroBeforeFirstErrors } from '../aggregate/first-errors.ts';
 import { byProcess, isSameSample, resample, usualGap, type Samples } from '../aggregate/samples.ts';
 import { membersOf, seriesOfService, type Member } from '../aggregate/service-series.ts';
 import { hashOf } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
 import { EXPORTERS } from '../meaning/exporters.ts';
-import type { Origin } from '../meaning/identify.ts';
+import type { MetricPart, Origin } from '../meaning/identify.ts';
 import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import type { Series } from '../recording.ts';
 import { isPoint, originsOf, partKey, WIDTH, type Batch } from './batch.ts';
@@ -23,24 +24,26 @@ const PAST_SAMPLES = 3;
 
 interface OpenSeries {
   service: string;
+  part: MetricPart;
   meaning: Meaning;
   origin: Origin;
   isPoint: boolean;
-  isDelta: boolean;
   firstSeconds: number;
   times: number[];
   values: number[];
   starts: number[];
 }
 
+const isDelta = ({ part }: OpenSeries): boolean => part.type === 'delta';
+
 type OpenWriter = Writer & { exports: number[] };
 
 /** Puts a sample in its place in time, or in that of the same sample sent before. */
 function insert(series: OpenSeries, time: number, value: number, start: number): void {
-  const { times, values, starts, isDelta } = series;
+  const { times, values, starts } = series;
   let place = time > times[times.length - 1]! ? times.length : bisectLeft(times, time);
   const isSame = (at: number): boolean =>
-    isSameSample(isDelta, [starts[at]!, values[at]!], [start, value]);
+    isSameSample(isDelta(series), [starts[at]!, values[at]!], [start, value]);
   while (times[place] === time && !isSame(place)) place++;
   const replaced = Number(times[place] === time);
   times.splice(place, replaced, time);
@@ -49,7 +52,7 @@ function insert(series: OpenSeries, time: number, value: number, start: number):
   series.firstSeconds = Math.min(series.firstSeconds, time);
 }
 
-const samplesOf = ({ times, values, starts }: OpenSeries, length: number): Samples => ({
+const samplesOf = ({ times, values, starts }: OpenSeries, length?: number): Samples => ({
   times: new Float64Array(times.slice(0, length)),
   values: new Float64Array(values.slice(0, length)),
   starts: starts.every(Number.isNaN) ? undefined : new Float64Array(starts.slice(0, length)),
@@ -94,10 +97,10 @@ export class OpenMetrics {
         originOf ??= originsOf(batch);
         series = {
           service: services[entries[at]!]!,
+          part: parts[p]!,
           meaning: batch.origins ? meanings[p]! : givingWay(meanings[p]!),
           origin: originOf(originId),
           isPoint: counted,
-          isDelta: parts[p]!.type === 'delta',
           firstSeconds: time,
           times: [],
           values: [],
@@ -124,11 +127,12 @@ export class OpenMetrics {
     return dropped;
   }
 
-  #hear({ origin, isDelta }: OpenSeries, time: number): void {
+  #hear(series: OpenSeries, time: number): void {
+    const { origin } = series;
     if (!origin.writer) return;
     let writer = this.#writers.get(origin.writer);
     if (!writer) this.#writers.set(origin.writer, (writer = { exports: [], alwaysSends: false }));
-    writer.alwaysSends ||= !isDelta;
+    writer.alwaysSends ||= !isDelta(series);
     const place = bisectLeft(writer.exports, time);
     if (writer.exports[place] !== time) writer.exports.splice(place, 0, time);
   }
@@ -136,12 +140,13 @@ export class OpenMetrics {
   /** Drops the samples that no step from `fromSeconds` on needs. */
   #forget(fromSeconds: number, forgetSeconds: number): void {
     const idleSeconds = fromSeconds - IDLE_SECONDS;
-    for (const [id, { times, values, starts, isDelta }] of this.#series) {
+    for (const [id, series] of this.#series) {
+      const { times, values, starts } = series;
       let stale = bisectRight(times, forgetSeconds);
       // An idle delta is remembered by its last point, so that it goes on as zero.
-      if (isDelta && times[stale - 1]! > idleSeconds) stale--;
+      if (isDelta(series) && times[stale - 1]! > idleSeconds) stale--;
       // Where processes share a series, each needs its own past.
-      if (!isDelta && starts.every((start) => Object.is(start, starts[0])))
+      if (!isDelta(series) && starts.every((start) => Object.is(start, starts[0])))
         stale = Math.max(stale, bisectRight(times, fromSeconds) - PAST_SAMPLES);
       for (const column of [times, values, starts]) column.splice(0, stale);
       if (times.length === 0) this.#series.delete(id);
@@ -163,25 +168,29 @@ export class OpenMetrics {
     const grid = Float64Array.of(fromSeconds, toSeconds);
     const byService = new Map<string, Member[]>();
     const gaps: number[] = [];
+    const withZero = zeroBeforeFirstErrors(this.#series.values(), (open) => samplesOf(open));
     let points = 0;
     for (const open of this.#series.values()) {
-      const { service, meaning, origin, times, isDelta } = open;
+      const { service, meaning, origin, times } = open;
       const due = bisectRight(times, toSeconds);
       if (open.isPoint) points += due - bisectRight(times, fromSeconds);
-      const name = (due > 0 || isDelta) && nameOf(service);
+      const name = (due > 0 || isDelta(open)) && nameOf(service);
       if (!name) continue;
 
       const writer = this.#writers.get(origin.writer) ?? NO_WRITER;
-      const samples = samplesOf(open, isDelta ? times.length : due);
-      const processes = isDelta ? [] : byProcess(samples, meaning.isCounter, writer.exports);
-      const values = isDelta
-        ? [deltaRates(samples, writer, grid.subarray(1), toSeconds - fromSeconds)]
-        : processes.map((own) => resample(own, grid).slice(1));
-      if (!byService.has(name)) {
-        byService.set(name, []);
-        gaps.push(
-          (isDelta ? usualInterval(samples, writer) : usualGap(processes[0]!.times)) ?? NaN,
-        );
+      const isFirst = !byService.has(name);
+      if (isFirst) byService.set(name, []);
+      let values: Float64Array[];
+      if (isDelta(open)) {
+        const samples = samplesOf(open);
+        values = [deltaRates(samples, writer, grid.subarray(1), toSeconds - fromSeconds)];
+        if (isFirst) gaps.push(usualInterval(samples, writer) ?? NaN);
+      } else {
+        const { isCounter } = meaning;
+        const samples = isCounter ? withZero(open, samplesOf(open, due)) : samplesOf(open, due);
+        const processes = byProcess(samples, isCounter, writer.exports);
+        values = processes.map((own) => resample(own, grid).slice(1));
+        if (isFirst) gaps.push(usualGap(processes[0]!.times) ?? NaN);
       }
       byService.get(name)!.push(...membersOf(open, values));
     }
