@@ -12,8 +12,7 @@ const START = tape.endsSeconds[0]!;
 const samplesAt = (i) => tape.batchAt(START + 5 * i, 0).samples;
 const SERVICES = [...new Set(samplesAt(1).map((sample) => sample.service))];
 /** The faulty service has the last sender to itself. */
-const senderOf = (service) =>
-  service === 'account-core' ? 2 : SERVICES.indexOf(service) % 2;
+const senderOf = (service) => (service === 'account-core' ? 2 : SERVICES.indexOf(service) % 2);
 const ALL = [0, 1, 2];
 
 async function live(bytes?) {

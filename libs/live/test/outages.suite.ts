@@ -30,6 +30,10 @@ async function start(promoted = second) {
       await live.flushMonitor(db, name);
       await monitor.settle();
     },
+    async sendPart(samples) {
+      await monitor.send({ samples });
+      await monitor.settle();
+    },
     async interrupt(kind) {
       if (kind === 'kill') await monitor.takeOver();
       else if (kind === 'promotion') await force(name, 2);

@@ -1,5 +1,5 @@
-// Plays a random script of faults, gaps, silences, kills and promotions to a real server and a real
-// Alertmanager, and checks the alerts after each scene.
+// Plays a random script of faults, gaps, silences, late senders, kills and promotions to a real
+// server and a real Alertmanager, and checks the alerts after each scene.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { resolveConfig, type Alert } from '@forewarn/contracts';
@@ -33,14 +33,22 @@ async function setUp(deployment: Deployment, alertmanager: Alertmanager): Promis
 function driverFor(deployment: Deployment): Driver {
   const { client, url, token } = deployment;
   const sender = otlpSender({ url: `${url}/monitors/${NAME}`, token });
+  const closedMs = async (): Promise<number> =>
+    Date.parse((await client.getMonitor(NAME)).closedUntil ?? '');
   return {
     async send(samples, untilSeconds) {
       await sender.send({ samples });
       await client.flushMonitor(NAME);
-      await until('the scores', async () => {
-        const { closedUntil } = await client.getMonitor(NAME);
-        return Date.parse(closedUntil ?? '') >= 1000 * untilSeconds;
-      });
+      await until('the scores', async () => (await closedMs()) >= 1000 * untilSeconds);
+    },
+    async sendPart(samples, untilSeconds) {
+      await sender.send({ samples });
+      // After an outage, the steps rightly wait for the late sender.
+      const deadline = Date.now() + 1500;
+      await until(
+        'the steps',
+        async () => Date.now() > deadline || (await closedMs()) >= 1000 * (untilSeconds - 20),
+      );
     },
     async interrupt(kind) {
       if (kind === 'promotion')
@@ -87,7 +95,7 @@ export async function alertsThroughOutages(
     const interruptions = script.filter(({ interruption }) => interruption).length;
     check(
       problems.length === 0,
-      `through ${script.length - 1} events and ${interruptions} kills, promotions and rollbacks, none of ${alerts.length} alerts was lost, doubled, stuck or resolved too soon`,
+      `through ${script.length - 1} events, ${script.filter(({ late }) => late).length} late senders and ${interruptions} kills, promotions and rollbacks, none of ${alerts.length} alerts was lost, doubled, stuck or resolved too soon`,
     );
   } finally {
     await alertmanager.close();

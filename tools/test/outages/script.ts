@@ -16,12 +16,16 @@ export type Event =
 export type Scene = Event & {
   seconds: number;
   interruption?: { kind: Interruption; afterSeconds: number };
+  /** A service that holds its telemetry back at first, up to the interruption if there is one. */
+  late?: { service: string; seconds: number };
 };
 
 /** A monitor that begins with the first of `MODEL_CONFIGS`. A promotion is to the second. */
 export interface Driver {
   /** Resolves once they are scored, up to `untilSeconds`. */
   send(samples: Sample[], untilSeconds: number): Promise<void>;
+  /** Resolves once the monitor has had its chance to score them. More is to come for their steps. */
+  sendPart(samples: Sample[], untilSeconds: number): Promise<void>;
   interrupt(kind: Interruption): Promise<void>;
 }
 
@@ -39,19 +43,20 @@ export async function* play(
 ): AsyncGenerator<{ scene: Scene; condition: Condition }> {
   const condition: Condition = { faults: new Map(), silent: new Set() };
   let timeSeconds = 1.7e9;
-  async function run(seconds: number): Promise<void> {
+  let heldBack: Sample[] = [];
+  async function run(seconds: number, lateService?: string): Promise<void> {
     const times = range(seconds / STEP_SECONDS).map(() => (timeSeconds += STEP_SECONDS));
-    if (times.length > 0)
-      await driver.send(
-        times.flatMap((time) => samplesAt(time, condition)),
-        timeSeconds,
-      );
+    if (times.length === 0) return;
+    const samples = [...heldBack, ...times.flatMap((time) => samplesAt(time, condition))];
+    heldBack = samples.filter(({ service }) => service === lateService);
+    const onTime = samples.filter(({ service }) => service !== lateService);
+    await (lateService ? driver.sendPart(onTime, timeSeconds) : driver.send(onTime, timeSeconds));
   }
   for (const scene of scenes) {
     apply(condition, scene);
     if (scene.kind === 'gap') timeSeconds += scene.gapSeconds;
-    const { kind, afterSeconds = scene.seconds } = scene.interruption ?? {};
-    await run(afterSeconds);
+    const { kind, afterSeconds = scene.late?.seconds ?? scene.seconds } = scene.interruption ?? {};
+    await run(afterSeconds, scene.late?.service);
     if (kind) await driver.interrupt(kind);
     await run(scene.seconds - afterSeconds);
     yield { scene, condition };
@@ -66,7 +71,7 @@ const WARM_UP_SECONDS = 480;
 const LONGEST_SECONDS = 1500;
 const MAX_FACTOR = 256;
 
-/** About `count` events and interruptions, after which all is well again. */
+/** About `count` events, interruptions and late senders, after which all is well again. */
 export function randomScript(seed: number, count: number): Scene[] {
   const random = randomLcg(seed);
   const pick = <T>(items: T[]): T => items[Math.floor(random() * items.length)]!;
@@ -113,6 +118,15 @@ export function randomScript(seed: number, count: number): Scene[] {
       const kind = pick<Interruption>(['kill', isPromoted ? 'rollback' : 'promotion']);
       if (kind !== 'kill') isPromoted = !isPromoted;
       scene.interruption = { kind, afterSeconds: 10 * Math.floor(random() * 8) };
+      events++;
+    }
+    const sending = BACKENDS.filter((each) => !silent.has(each));
+    if (random() < 0.4) {
+      // Less than the monitor's silence, after which the service would rightly be missed.
+      const lateSeconds = 30 + 10 * Math.floor(random() * 5);
+      const suspects = sending.filter((each) => faults.has(each));
+      scene.late = { service: pick([...sending, ...suspects, ...suspects]), seconds: lateSeconds };
+      if (scene.interruption) scene.interruption.afterSeconds = lateSeconds;
       events++;
     }
     scenes.push(scene);

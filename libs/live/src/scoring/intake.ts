@@ -122,6 +122,7 @@ export class Intake {
       this.#taken.set(seq, 0);
       if ('flush' in stored) {
         state.flushedSeconds = Math.max(0, this.#watermark.sentUntil(receivedSeconds, timing));
+        this.#watermark.stopWaiting();
         continue;
       }
       const { batch, refused } = stored;

@@ -114,6 +114,11 @@ export class Watermark {
     };
   }
 
+  /** Says that everyone has sent what they have. */
+  stopWaiting(): void {
+    for (const sender of this.#senders.values()) sender.awaitedUntilSeconds = 0;
+  }
+
   /** The end of what was sent, leaving out clocks that are far ahead of the others. */
   sentUntil(nowSeconds: number, { latenessSeconds }: Timing): number {
     const times = [...this.#senders.values()].map((sender) => sender.latestSeconds);
