@@ -124,6 +124,15 @@ describe('outages', () => {
     expect((await incidentsOf(name)).filter(({ alarm }) => !alarm!.resolvedAt)).toEqual([]);
   });
 
+  test('a culprit whose telemetry is late takes over the incident that its victim opened', async () => {
+    const { name, driver } = await start();
+    const late = { ...fault('db', 180, 4, true), late: { service: 'db', seconds: 70 } };
+    for await (const _ of play([wait(480), late] as any, driver));
+    const alerts = (await alertsOf(name)).map((a) => `${a.kind} ${a.labels.service} ${a.service}`);
+    expect(alerts.toSorted()).toEqual(['critical web db', 'warning web db']);
+    expect(await incidentsOf(name)).toHaveLength(1);
+  });
+
   test('retiring a silent suspect ends its alarm', async () => {
     const { name, driver } = await start();
     const script = play([wait(480), fault('db', 120), silence('db', 120), wait(20)] as any, driver);

@@ -34,6 +34,10 @@ export const alarmSchema = z.strictObject({
   moving: z.array(
     z.strictObject({ service: z.string(), sinceSeconds: z.number(), recent: z.array(z.number()) }),
   ),
+  /** Whether the entry services moved during it, and have been seen to calm down since. */
+  haveUsersRecovered: z.boolean(),
+  /** The services that could not be seen when it was raised, and the last time that was still so. */
+  unseenAtFirst: z.array(z.strictObject({ service: z.string(), lastSeconds: z.number() })),
   /** The service that the model would put first instead, and since when. */
   challenger: z.strictObject({ service: z.string(), sinceSeconds: z.number() }).nullable(),
 });
@@ -58,5 +62,7 @@ export const newAlarm = (fault: Fault): Alarm => ({
   faults: [fault],
   risk: null,
   moving: [],
+  haveUsersRecovered: false,
+  unseenAtFirst: [],
   challenger: null,
 });

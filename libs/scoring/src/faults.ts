@@ -99,6 +99,20 @@ export function faultFollower(
     });
   }
 
+  /** A late sender may hold the cause. It stays a candidate until its return has filled two windows. */
+  function noteUnseen(alarm: Alarm, { timeSeconds, unseen }: Observed): void {
+    if (timeSeconds === alarm.raisedSeconds)
+      alarm.unseenAtFirst = [...(unseen?.keys() ?? [])].map((service) => ({
+        service,
+        lastSeconds: timeSeconds,
+      }));
+    for (const each of alarm.unseenAtFirst)
+      if (unseen?.has(each.service)) each.lastSeconds = timeSeconds;
+    alarm.unseenAtFirst = alarm.unseenAtFirst.filter(
+      ({ lastSeconds }) => timeSeconds - lastSeconds <= 2 * windowSeconds,
+    );
+  }
+
   /** What it would mean to put `top` first. As a fault spreads or fades, the model often blames its victims. */
   function judge(
     alarm: Alarm,
@@ -115,6 +129,11 @@ export function faultFollower(
     const isFading =
       ownMovement < fadedShare * lead.peakMovement && lead.peakMovement >= movedLevel;
     const mayCorrect = !hidden.includes(lead) && !isFading;
+
+    // When it began is not known, and the suspect may have been only its victim.
+    const wasUnseen = alarm.unseenAtFirst.some(({ service }) => service === top.service);
+    const isFirstFault = lead.sinceSeconds === alarm.raisedSeconds && !hidden.includes(lead);
+    if (wasUnseen && isFirstFault && mayDependOn(lead.service, top.service)) return 'correction';
 
     const hasJustBegun = moving && timeSeconds - moving.sinceSeconds <= windowSeconds;
     if (hasJustBegun && moving.sinceSeconds - lead.sinceSeconds > recentSeconds)
@@ -173,10 +192,10 @@ export function faultFollower(
       alarm.moving.some(({ service }) => entryServices.includes(service));
     const wereUsersAffected = areUsersAffected();
     noteMovements(alarm, observed);
-    const haveUsersRecovered =
-      wereUsersAffected &&
-      !areUsersAffected() &&
-      !entryServices.some((entry) => observed.unseen?.has(entry));
+    noteUnseen(alarm, observed);
+    const areUsersSeen = !entryServices.some((entry) => observed.unseen?.has(entry));
+    alarm.haveUsersRecovered =
+      !areUsersAffected() && (alarm.haveUsersRecovered || (wereUsersAffected && areUsersSeen));
     for (const fault of alarm.faults) watch(fault, observed);
     if (finding.isAlarm) chooseSuspect(alarm, observed, finding);
 
@@ -191,7 +210,7 @@ export function faultFollower(
       lead.isCritical = true;
 
     const open = alarm.faults.filter((fault) => {
-      if (haveUsersRecovered) fault.inherited &&= 'warning';
+      if (alarm.haveUsersRecovered) fault.inherited &&= 'warning';
       if (!isHidden(fault, timeSeconds)) {
         if (fault.inherited === 'critical' ? finding.isCritical : finding.isAlarm)
           fault.inherited = null;

@@ -1,6 +1,6 @@
 // What must hold of a monitor's alerts after each scene of a random script.
 import type { Alert } from '@forewarn/contracts';
-import type { Condition, Fault } from './system.ts';
+import { ENTRY, type Condition, type Fault } from './system.ts';
 
 const nameOf = ({ kind, service }: Alert): string => `${kind} ${service}`;
 
@@ -34,7 +34,10 @@ export function alertChecker(): (condition: Condition, alerts: Alert[]) => strin
       const name = nameOf(alert);
       const isNew = !seen.has(alert.id);
       seen.add(alert.id);
-      if (alert.labels.service !== alert.service) problems.push(`mislabelled: ${name}`);
+      // A label keeps the first suspect, which is the victim if the culprit's telemetry came late.
+      const wasLate = open.get(alert.service!)?.late?.service === alert.service;
+      const labels = wasLate ? [alert.service, ENTRY] : [alert.service];
+      if (isNew && !labels.includes(alert.labels.service!)) problems.push(`mislabelled: ${name}`);
       if (alert.status === 'resolved') {
         if (isNew && !(alert.kind === 'critical' && wasHarmed))
           problems.push(`came and went: ${name}`);

@@ -23,6 +23,8 @@ export interface Fault {
   /** By which its service's CPU and latency rise. */
   factor: number;
   isHarmful: boolean;
+  /** The service whose telemetry was late when it began. */
+  late?: { service: string };
 }
 
 export interface Condition {

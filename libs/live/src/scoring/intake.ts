@@ -79,7 +79,7 @@ export class Intake {
     [this.#feed, this.#dueSeconds] = [undefined, -Infinity];
     for (let after = 0n; ;) {
       const batches = await readBatches(this.db, this.monitor, BATCHES_PER_READ, after);
-      if (batches.length === 0) return;
+      if (batches.length === 0) return this.#watermark.awaitAll();
       for (const stored of batches) {
         after = stored.seq;
         if ('flush' in stored) continue;

@@ -62,7 +62,10 @@ export class Watermark {
       this.#resumedSeconds = Math.max(this.#resumedSeconds, receivedSeconds);
       // The pause is not held against those that were still sending when it began.
       for (const sender of this.#senders.values())
-        if (this.#heardSeconds - sender.receivedSeconds <= timing.silenceSeconds) {
+        if (
+          isOnTime(sender, timing) &&
+          this.#heardSeconds - sender.receivedSeconds <= timing.silenceSeconds
+        ) {
           sender.excusedSeconds = this.#resumedSeconds;
           sender.awaitedUntilSeconds = this.#resumedSeconds + BACKOFF_SECONDS;
         }
@@ -97,9 +100,7 @@ export class Watermark {
     const { receivedSeconds } = heard;
     const wasAwaited = receivedSeconds <= (before?.awaitedUntilSeconds ?? 0);
     let awaitedUntilSeconds = 0;
-    if (receivedSeconds < this.startedSeconds)
-      awaitedUntilSeconds = this.startedSeconds + BACKOFF_SECONDS;
-    else if (wasAwaited && !isOnTime(heard, timing))
+    if (wasAwaited && !isOnTime(heard, timing))
       awaitedUntilSeconds = Math.min(
         this.#resumedSeconds + RETRY_SECONDS,
         Math.max(before!.awaitedUntilSeconds, receivedSeconds + timing.latenessSeconds),
@@ -112,6 +113,12 @@ export class Watermark {
       intervalSeconds:
         isRegular && isOnTime(heard, timing) ? gapSeconds : (before?.intervalSeconds ?? 0),
     };
+  }
+
+  /** After a restart, waits for all the senders that have been heard so far. */
+  awaitAll(): void {
+    for (const sender of this.#senders.values())
+      sender.awaitedUntilSeconds = this.startedSeconds + BACKOFF_SECONDS;
   }
 
   /** Says that everyone has sent what they have. */
