@@ -24,7 +24,7 @@ export interface Fault {
   factor: number;
   isHarmful: boolean;
   /** The service whose telemetry was late when it began. */
-  late?: { service: string };
+  late?: { service: string; seconds: number };
 }
 
 export interface Condition {
