@@ -171,7 +171,7 @@ function plainUses(
 /** `parts` are the metrics that came together, which tell a histogram's count from any other. */
 export function meaningReader(parts: MetricPart[], mapping: Mapping): (p: MetricPart) => Meaning {
   // VictoriaMetrics' own buckets have no `le`, and give no percentiles.
-  const usable = parts.filter(({ metric, labels }) => labels.le || !/_bucket$/.test(metric));
+  const usable = parts.filter(({ metric, labels }) => labels.le || !metric.endsWith('_bucket'));
   const names = new Set(usable.map(({ metric }) => spell(metric)));
   const [counters, gauges] = [mapping.counters, mapping.gauges].map((l) => new Set(l.map(spell)));
   const renamed = Object.fromEntries(
