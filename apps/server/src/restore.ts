@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { InputError } from '@forewarn/contracts';
 import {
   ARTIFACTS_FOLDER,
@@ -15,6 +14,7 @@ import {
   readDump,
   restoreDatabase,
   startEmbeddedDatabase,
+  withSmallHeap,
   type RunningDatabase,
 } from '@forewarn/store';
 import { openDataFolder, type DataFolder } from './data-folder.ts';
@@ -54,8 +54,6 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
 export async function restore(dir: string, dataDir: string): Promise<{ artifacts: number }> {
   if (!existsSync(join(dir, DUMP_FILE)))
     throw new InputError(`${dir} has no ${DUMP_FILE}. Give a folder made by "forewarn backup".`);
-  // Every row passes through the heap, which V8 would let grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=25');
   const environment = serverEnvironment();
   const { DATABASE_URL } = environment;
   const folder = await openDataFolder(dataDir).catch(explainFullDisk(dataDir));
@@ -63,7 +61,7 @@ export async function restore(dir: string, dataDir: string): Promise<{ artifacts
   try {
     await requireSameStorage(folder.dir, environment);
     if (!DATABASE_URL) embedded = await startEmbeddedDatabase(folder.databaseDir);
-    const artifacts = await load(dir, DATABASE_URL ?? embedded!.url, folder);
+    const artifacts = await withSmallHeap(() => load(dir, DATABASE_URL ?? embedded!.url, folder));
     await noteStorage(folder.dir, environment);
     return { artifacts };
   } catch (error) {

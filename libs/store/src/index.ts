@@ -26,4 +26,5 @@ export * from './pieces.ts';
 export { restoreDatabase } from './restore.ts';
 export * from './scratch-database.ts';
 export * from './sessions.ts';
+export * from './small-heap.ts';
 export * from './tokens.ts';

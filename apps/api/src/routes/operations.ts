@@ -20,6 +20,7 @@ import {
   listTokens,
   removeUnusedArtifacts,
   revokeToken,
+  withSmallHeap,
 } from '@forewarn/store';
 import type { Response } from 'express';
 import { z } from 'zod';
@@ -120,7 +121,7 @@ export function operationRoutes(services: Services): Route[] {
         scope,
         reply: DUMP_TYPE,
       },
-      (call) => sendDump(services, call.response),
+      (call) => withSmallHeap(() => sendDump(services, call.response)),
     ),
   ];
 }
