@@ -50,25 +50,25 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
   }
 }
 
-/** Restores to wherever `serve` would keep its data, given the same folder and environment. */
-export async function restore(dir: string, dataDir: string): Promise<{ artifacts: number }> {
+async function restoreInto(dir: string, dataDir: string): Promise<{ artifacts: number }> {
   if (!existsSync(join(dir, DUMP_FILE)))
     throw new InputError(`${dir} has no ${DUMP_FILE}. Give a folder made by "forewarn backup".`);
   const environment = serverEnvironment();
   const { DATABASE_URL } = environment;
-  const folder = await openDataFolder(dataDir).catch(explainFullDisk(dataDir));
+  const folder = await openDataFolder(dataDir);
   let embedded: RunningDatabase | undefined;
   try {
     await requireSameStorage(folder.dir, environment);
     if (!DATABASE_URL) embedded = await startEmbeddedDatabase(folder.databaseDir);
-    const artifacts = await withSmallHeap(() => load(dir, DATABASE_URL ?? embedded!.url, folder));
+    const artifacts = await load(dir, DATABASE_URL ?? embedded!.url, folder);
     await noteStorage(folder.dir, environment);
     return { artifacts };
-  } catch (error) {
-    if (DATABASE_URL) throw error;
-    return explainFullDisk(dataDir)(error);
   } finally {
     await embedded?.close();
     await folder.close();
   }
 }
+
+/** Restores to wherever `serve` would keep its data, given the same folder and environment. */
+export const restore = (dir: string, dataDir: string): Promise<{ artifacts: number }> =>
+  withSmallHeap(() => restoreInto(dir, dataDir)).catch(explainFullDisk(dataDir));

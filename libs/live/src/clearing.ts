@@ -1,6 +1,6 @@
 // Removes the recordings of deleted monitors. Any number of servers may, and may be killed in between.
 import { repeat } from '@forewarn/orchestration';
-import { paced, PIECE_ROWS, piecesOf, Prisma, type Queries } from '@forewarn/store';
+import { paced, PIECE_ROWS, piecesOf, Prisma, type Database } from '@forewarn/store';
 
 const INTERVAL_MS = 2000;
 
@@ -11,7 +11,7 @@ const TABLES = [
   { table: 'Score', order: '"scoredAt"', payload: 'prediction' },
 ];
 
-async function clear(db: Queries, name: string, since: Date, signal?: AbortSignal): Promise<void> {
+async function clear(db: Database, name: string, since: Date, signal?: AbortSignal): Promise<void> {
   for (const { table, order, payload } of TABLES) {
     const from = Prisma.raw(`"${table}"`);
     // Another server may finish first, and the rows are then those of a new monitor with this name.
@@ -34,7 +34,11 @@ async function clear(db: Queries, name: string, since: Date, signal?: AbortSigna
     }
   }
   const where = { name, clearingSince: since };
-  await db.monitor.deleteMany({ where: { ...where, deleted: true } });
+  await db.$transaction(async (tx) => {
+    // Statistics from before the deletion would have the cascade read every monitor's rows.
+    await tx.$executeRaw`SET LOCAL enable_seqscan = off`;
+    await tx.monitor.deleteMany({ where: { ...where, deleted: true } });
+  });
   await db.monitor.updateMany({
     where: { ...where, deleted: false },
     data: { clearingSince: null, committedAt: new Date() },
@@ -42,7 +46,7 @@ async function clear(db: Queries, name: string, since: Date, signal?: AbortSigna
 }
 
 /** The latest deletion comes first. It stops early once `signal` aborts, and a later call goes on. */
-export async function clearDeleted(db: Queries, signal?: AbortSignal): Promise<void> {
+export async function clearDeleted(db: Database, signal?: AbortSignal): Promise<void> {
   for (const { name, clearingSince } of await db.monitor.findMany({
     where: { clearingSince: { not: null } },
     select: { name: true, clearingSince: true },
@@ -52,6 +56,6 @@ export async function clearDeleted(db: Queries, signal?: AbortSignal): Promise<v
 }
 
 export const startClearing = (
-  db: Queries,
+  db: Database,
   onError: (error: Error) => void,
 ): { close(): Promise<void> } => repeat(INTERVAL_MS, onError, (stop) => clearDeleted(db, stop));

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const PIECE_ROWS = 500;
-const PIECE_BYTES = 512 * 2 ** 10;
+const PIECE_BYTES = 256 * 2 ** 10;
 
 /** Groups rows into pieces, by their number and their stored size. A larger row is a piece alone. */
 export function* piecesOf<T extends { bytes: number }>(rows: T[]): Iterable<T[]> {

@@ -8,7 +8,7 @@ import { MIGRATION_CHECKSUMS_SQL } from './migrate.ts';
 
 /** Both kinds of database end a transaction that is idle for 10 s. */
 const KEEP_ALIVE_MS = 2000;
-const INSERT_CHARACTERS = 2 ** 20;
+const INSERT_CHARACTERS = 2 ** 19;
 
 type RestoreArtifact = (sha256: string, bytes: number) => Promise<void>;
 

@@ -15,6 +15,8 @@ export interface ThreadOptions {
   idleMs?: number;
   /** A call that needs more fails with the code ERR_WORKER_OUT_OF_MEMORY. */
   heapMebibytes?: number;
+  /** A small young generation is collected more often, which frees large buffers sooner. */
+  youngMebibytes?: number;
   /** Told if the thread crashes between calls. */
   onIdleCrash?(error: Error): void;
 }
@@ -65,12 +67,15 @@ export class Thread<T extends Exposed<Functions>> {
   }
 
   #start(): Piscina<Request, Reply> {
-    const { idleMs, heapMebibytes, onIdleCrash } = this.#options;
+    const { idleMs, heapMebibytes, youngMebibytes, onIdleCrash } = this.#options;
     return new Piscina<Request, Reply>({
       minThreads: 0,
       maxThreads: 1,
       idleTimeout: idleMs || Infinity,
-      resourceLimits: { maxOldGenerationSizeMb: heapMebibytes },
+      resourceLimits: {
+        maxOldGenerationSizeMb: heapMebibytes,
+        maxYoungGenerationSizeMb: youngMebibytes,
+      },
       // Otherwise an idle thread blocks, and its timers and sockets with it.
       atomics: 'disabled',
       recordTiming: false,

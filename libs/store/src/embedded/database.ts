@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '@forewarn/contracts';
 import { Thread } from '@forewarn/threads';
 import { extract } from 'tar';
+import { explainFullDisk } from '../disk.ts';
 import { syncFile, syncFolder } from '../fsync.ts';
 import { packageFile } from '../package-file.ts';
 import type databaseThread from './database-thread.ts';
@@ -44,9 +45,8 @@ export async function startEmbeddedDatabase(dir: string): Promise<RunningDatabas
   if (!existsSync(dir)) await createDatabase(dir);
   const thread = new Thread<typeof databaseThread>('database-thread', {
     idleMs: Infinity,
-    onIdleCrash(error) {
-      throw error;
-    },
+    youngMebibytes: 3,
+    onIdleCrash: explainFullDisk(dir),
   });
   const url = await thread.call('open', dir).catch(async (error: Error) => {
     await thread.stop();
