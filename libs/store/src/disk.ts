@@ -1,3 +1,4 @@
+import { existsSync, statfsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { InputError } from '@forewarn/contracts';
@@ -23,11 +24,18 @@ export async function requireDiskSpace(dir: string, bytes: number): Promise<void
   );
 }
 
+/** The embedded database fails in other words when it cannot make its next 16 MiB file of log. */
+function isFull(dir: string): boolean {
+  const disk = existsSync(dir) && statfsSync(dir);
+  return disk && disk.bavail * disk.bsize <= 16 * MIB;
+}
+
 /** A handler for any error, that puts a full disk into words. `dir` is where the work was writing. */
 export function explainFullDisk(dir: string): (error: unknown) => never {
   return (error) => {
     const { code, message, dest, path = dir } = error as NodeJS.ErrnoException & { dest?: string };
-    if (!/ENOSPC|EDQUOT|no space left|quota exceeded/i.test(`${code} ${message}`)) throw error;
+    const saysFull = /ENOSPC|EDQUOT|no space left|quota exceeded/i.test(`${code} ${message}`);
+    if (!saysFull && (error instanceof InputError || !isFull(dir))) throw error;
     const written = resolve(dest ?? path);
     const folder = written.startsWith(resolve(dir)) ? resolve(dir) : dirname(written);
     throw new InputError(

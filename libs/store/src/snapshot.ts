@@ -5,7 +5,7 @@ import { escapeIdentifier, escapeLiteral } from 'pg';
 import { listColumns, listTables } from './catalogue.ts';
 import type { Database, Queries } from './database.ts';
 import { CHANGE_LOG_PREFIX, startChangeLog } from './embedded/change-log.ts';
-import { piecesOf } from './pieces.ts';
+import { paced, piecesOf } from './pieces.ts';
 
 /** Of 8 KiB each. Listing their rows does not read the large values, which are stored elsewhere. */
 const PAGES_PER_LISTING = 64;
@@ -44,8 +44,10 @@ async function* readTable(db: Queries, table: Table, log?: string): AsyncIterabl
     const present = `SELECT ${fromTable} FROM ${escapeIdentifier(table.name)} t WHERE ctid ${places}`;
     if (!log) return db.$queryRawUnsafe(present);
     const changed = `FROM ${log} WHERE name = ${escapeLiteral(table.name)} AND place ${places}`;
-    return db.$queryRawUnsafe(`${present} AND ctid NOT IN (SELECT place ${changed})
-      UNION ALL SELECT ${fromLog} ${changed} AND before IS NOT NULL`);
+    return paced(() =>
+      db.$queryRawUnsafe(`${present} AND ctid NOT IN (SELECT place ${changed})
+      UNION ALL SELECT ${fromLog} ${changed} AND before IS NOT NULL`),
+    );
   }
   for (let page = 0; page < table.pages; page += PAGES_PER_LISTING) {
     const listed = await select<{ place: string; bytes: number }>(
