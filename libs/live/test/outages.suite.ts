@@ -90,6 +90,17 @@ describe('outages', () => {
       outage,
       end,
     ]],
+    ['a promotion keeps the fault of a service that was silent before the alarm', [
+      [fault('cart', 120), '+warning cart'],
+      [recovery('cart', 120), '-warning cart'],
+      [silence('db', 600), '+missing db'],
+      [fault('mail', 120), '+warning mail'],
+      [back('db', 600), '-missing db'],
+      [fault('db', 180, 16, true), '+critical db, +warning db'],
+      [recovery('mail', 120), '-warning mail'],
+      [wait(300, 'promotion'), ''],
+      end,
+    ]],
     ['a serious fault after a mild one has its own incident', [
       [fault('mail', 180), '+warning mail'],
       [fault('db', 180, 16, true), '+critical db, +warning db'],

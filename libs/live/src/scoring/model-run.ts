@@ -23,7 +23,7 @@ import {
   type RecordedStep,
 } from '@forewarn/telemetry';
 import { dateOf, readSteps, secondsOf, unpackStep } from '../steps.ts';
-import { planHistory } from './history.ts';
+import { planHistory, readHistory } from './history.ts';
 
 /** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
 export const CHECKPOINT_SECONDS = 300;
@@ -165,28 +165,41 @@ export class ModelRun {
       orderBy: { resolvedAt: 'desc' },
       take: REBUILD.incidents,
     });
-    const history = planHistory(
-      earlier.map(({ raisedAt, resolvedAt }) => ({
-        fromSeconds: secondsOf(raisedAt!) - windowSeconds,
-        toSeconds: secondsOf(resolvedAt!),
-      })),
-      {
-        untilSeconds,
-        joinSeconds,
-        stepSeconds,
-        wantedSeconds: rows * stepSeconds,
-        enoughSeconds: neededRows * stepSeconds,
-      },
-    );
+    const incidents = earlier.map(({ raisedAt, resolvedAt }) => ({
+      fromSeconds: secondsOf(raisedAt!) - windowSeconds,
+      toSeconds: secondsOf(resolvedAt!),
+    }));
+    const plan = {
+      joinSeconds,
+      stepSeconds,
+      wantedSeconds: rows * stepSeconds,
+      enoughSeconds: neededRows * stepSeconds,
+    };
+    const readUntil = (seconds: number): AsyncIterable<RecordedStep> =>
+      readHistory(db, monitorName, planHistory(incidents, { ...plan, untilSeconds: seconds }));
+
+    // The suspect of a later fault may have been silent, or not yet deployed, before the alarm.
+    const ownPasts = new Map<string, Map<number, RecordedStep['values']>>();
+    for (const { service, sinceSeconds } of alarm?.faults ?? []) {
+      if (sinceSeconds <= alarm!.raisedSeconds) continue;
+      const past = new Map<number, RecordedStep['values']>();
+      for await (const { timeSeconds, values } of readUntil(Math.min(sinceSeconds, joinSeconds)))
+        past.set(
+          timeSeconds,
+          values.filter(([name]) => name === service),
+        );
+      ownPasts.set(service, past);
+    }
 
     const withoutEvidence = await loadScorer(this.model, { evidence: false });
     try {
-      for (const { fromSeconds, toSeconds, shiftSeconds } of history)
-        for await (const content of readSteps(db, monitorName, fromSeconds, toSeconds)) {
-          const step = unpackStep(content);
-          this.score({ ...step, timeSeconds: step.timeSeconds + shiftSeconds }, withoutEvidence);
-          await setImmediate();
-        }
+      for await (const step of readUntil(untilSeconds)) {
+        for (const [service, past] of ownPasts)
+          if (!step.values.some(([name]) => name === service))
+            step.values.push(...(past.get(step.timeSeconds) ?? []));
+        this.score(step, withoutEvidence);
+        await setImmediate();
+      }
     } finally {
       withoutEvidence.dispose();
     }
