@@ -116,7 +116,12 @@ async function explainNoData({ client, sets, nowSeconds }: Run): Promise<InputEr
 
 function checkAnswers({ sets, answered, onWarning }: Run): void {
   for (const { name, metrics, isPreset } of sets) {
-    const empty = metrics.filter((query) => !answered.has(query));
+    // A preset has either percentiles of latency or its mean, and needs no word about the other.
+    const isLatency = ({ kind }: { kind: string }): boolean => kind.startsWith('latency-');
+    const hasLatency = isPreset && metrics.some((query) => isLatency(query) && answered.has(query));
+    const empty = metrics.filter(
+      (query) => !answered.has(query) && !(hasLatency && isLatency(query)),
+    );
     if (empty.length === 0) continue;
     const message = `${name} returned nothing for ${empty.map((query) => query.kind).join(', ')}.`;
     // An error counter may rightly not exist yet.
