@@ -7,11 +7,12 @@ import { WAITING } from './tools/test/waiting.ts';
 const paths: Record<string, [string]> = JSON.parse(readFileSync('tsconfig.base.json', 'utf8'))
   .compilerOptions.paths;
 
-/** The CLI's tests are the longest, and one that began last would leave the other cores idle. */
-class CliFirst extends BaseSequencer {
+/** The CLI's and the monitors' tests are the longest, and one that began last would leave the other cores idle. */
+class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isCli = (file: TestSpecification): number => Number(file.moduleId.includes('/apps/cli/'));
-    return (await super.sort(files)).toSorted((a, b) => isCli(b) - isCli(a));
+    const isLong = (file: TestSpecification): number =>
+      Number(/\/apps\/cli\/|\/live\.test\.ts$/.test(file.moduleId));
+    return (await super.sort(files)).toSorted((a, b) => isLong(b) - isLong(a));
   }
 }
 
@@ -33,7 +34,7 @@ export default defineConfig({
     // Loading TensorFlow.js, Prisma and BullMQ anew for each file would cost more than most files do.
     isolate: false,
     setupFiles: ['tools/test/setup.ts'],
-    sequence: { sequencer: CliFirst },
+    sequence: { sequencer: LongestFirst },
     // Nx forces colour, and Node warns on a child's stderr when NO_COLOR is set as well.
     env: { NO_COLOR: '' },
   },
