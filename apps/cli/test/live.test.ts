@@ -169,7 +169,7 @@ test('bad requests are refused in kind, and what is known goes on after a flood 
     refusal(400, /^\{"message":"the body is not OTLP/),
   );
   expect(await post('{"resourceMetrics": [{"scopeMetrics": 1}]}')).toEqual(
-    refusal(200, /"rejectedDataPoints":"1".*malformed/),
+    refusal(400, /scopeMetrics/),
   );
   expect(await post(`{"resourceMetrics": ${'['.repeat(9999)}${']'.repeat(9999)}}`)).toEqual(
     refusal(400, /nested/),

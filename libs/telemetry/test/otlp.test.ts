@@ -301,3 +301,12 @@ test('one bad point costs one point', () => {
   const { batch, refused } = reduce('metrics', send(metric, { gauge: metric.gauge }));
   expect([batch.entries[4], batch.entries[9], refused.invalid]).toEqual([1, 2, 2]);
 });
+
+test('a malformed resource costs only itself, and a request with no other is refused', () => {
+  const request: any = send(gauge('cpu', 0, 5, 1));
+  request.resourceMetrics.unshift({ scopeMetrics: 1 });
+  const { batch, refused } = reduce('metrics', request);
+  expect([batch.services, refused.invalid]).toEqual([['a'], 1]);
+  request.resourceMetrics.pop();
+  expect(() => reduce('metrics', request)).toThrow(/scopeMetrics/);
+});

@@ -1,9 +1,9 @@
 // The bodies of OTLP/HTTP's requests and replies, in either encoding.
-import { InputError, TooLargeError, type Modality } from '@forewarn/contracts';
+import { InputError, parseInput, TooLargeError, type Modality } from '@forewarn/contracts';
 import type { Type } from 'protobufjs';
 import type { Sink } from '../records.ts';
 import { otlpMessage, statusMessage } from './otlp-protobuf.ts';
-import { decodeOtlpResource } from './otlp.ts';
+import { decodeOtlpResource, resourceSchema } from './otlp.ts';
 
 export type OtlpEncoding = 'json' | 'protobuf';
 
@@ -62,6 +62,9 @@ export function decodeOtlpRequest(
     if (other !== modality && request[name])
       throw new InputError(`the body holds ${other}. Send those to /v1/${other}.`);
   requireModest(resources);
+  // A bad resource among good ones costs only itself. With no good one, the body is malformed.
+  if (resources.length > 0 && !resources.some((item) => resourceSchema.safeParse(item).success))
+    parseInput(resourceSchema, resources[0], `${field}[0]`);
   for (const item of resources) decodeOtlpResource(item, sink);
 }
 

@@ -39,7 +39,7 @@ const scopeSchema = z.object({
   logRecords: items,
   spans: items,
 });
-const resourceSchema = z.object({
+export const resourceSchema = z.object({
   resource: z.object({ attributes }).nullish(),
   scopeMetrics: items,
   scopeLogs: items,
