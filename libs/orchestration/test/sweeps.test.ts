@@ -16,6 +16,8 @@ afterEach(async () => {
 });
 
 const inTransaction = (change, ...args) => db.$transaction((tx) => change(tx, ...args));
+/** With no time budget, so that a busy machine does not leave work for a later call. */
+const advance = () => o.advanceSweeps(db, pipeline, Infinity);
 const hidden = (...values) => ({ 'network.hidden': { values } });
 
 async function submit(request) {
@@ -38,7 +40,7 @@ async function train(attempt, epochs = attempt.config.training.epochs) {
       validationLoss: attempt.config.network.hidden / epoch,
     };
     if (!(await o.recordEpoch(db, attempt, report, `checkpoint-${epoch}`))) return;
-    await o.advanceSweeps(db, pipeline);
+    await advance();
   }
 }
 
@@ -54,7 +56,7 @@ async function finish(attempt, refusal?) {
     attempt,
     refusal ? { kind: 'refused', cause: refusal } : { kind: 'succeeded', artifact: 'a', summary },
   );
-  await Promise.all([o.advanceSweeps(db, pipeline), o.advanceSweeps(db, pipeline)]);
+  await Promise.all([advance(), advance()]);
 }
 
 /** Runs jobs until none is on offer, and returns them. */
@@ -261,7 +263,7 @@ test('pruning decides the same whatever the order, the crashes and the reuse', a
   expect((await o.getJobDetail(db, first.id)).curve.map(({ epoch }) => epoch)).toEqual([1, 2, 3]);
 
   const again = await submit({ ...request, dataset: calm.dataset });
-  await o.advanceSweeps(db, pipeline);
+  await advance();
   expect(await work()).toEqual([]);
   expect(await outcome(again)).toEqual(expected);
 });

@@ -64,8 +64,12 @@ export async function advanceSweep(tx: Queries, pipeline: Pipeline, id: string):
 }
 
 /** Takes every running sweep as far as it can go. Dispatch afterwards. */
-export async function advanceSweeps(db: Database, pipeline: Pipeline): Promise<void> {
-  const deadline = Date.now() + ADVANCE_BUDGET_MS;
+export async function advanceSweeps(
+  db: Database,
+  pipeline: Pipeline,
+  budgetMs: number = ADVANCE_BUDGET_MS,
+): Promise<void> {
+  const deadline = Date.now() + budgetMs;
   const sweeps = await db.sweep.findMany({ where: { status: 'running' }, select: { id: true } });
   for (const { id } of sweeps)
     while (
