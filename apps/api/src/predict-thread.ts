@@ -12,7 +12,7 @@ import {
   type PredictQuery,
   type ServiceGraph,
 } from '@forewarn/contracts';
-import { unpackArchive } from '@forewarn/dataset';
+import { ReleaseLists, unpackArchive } from '@forewarn/dataset';
 import { warmUpSeconds } from '@forewarn/features';
 import {
   forSystem,
@@ -85,12 +85,17 @@ async function score({ artifact, file, query }: ScoreRequest): Promise<Scored> {
   const { last, system, newSystem, entryService } = query;
   const path = await toCase(file);
   const dependencies = join(path, 'dependencies.csv');
-  const { model, recording, notes } = await openCase(loaded.get(artifact)!, path, {
+  const opened = await openCase(loaded.get(artifact)!, path, {
     system,
     newSystem: Boolean(newSystem),
     entryServices: entryService?.split(','),
     nearbyDependenciesFile: existsSync(dependencies) ? dependencies : undefined,
   });
+  const { model, recording, notes } = await new ReleaseLists(path).addTo(
+    opened,
+    path,
+    opened.model.features.mapping,
+  );
   const scorer = await loadScorer(model);
   let predictions: Prediction[];
   try {

@@ -1,5 +1,5 @@
 import { resolveConfig } from '@forewarn/contracts';
-import { readMapping } from '@forewarn/dataset';
+import { readMapping, withNearbyReleases } from '@forewarn/dataset';
 import { openCase, parseModelFile } from '@forewarn/scoring';
 import { NO_MAPPING, readCase, type ReadResult } from '@forewarn/telemetry';
 import Papa from 'papaparse';
@@ -14,16 +14,25 @@ export interface ExportOptions {
   mapping?: string;
 }
 
-async function read(path: string, { model, system, mapping }: ExportOptions): Promise<ReadResult> {
-  if (model) return openCase(parseModelFile(await readUserFile(model), model), path, { system });
-  const file = mapping ?? nearbyFile(path, 'dataset.yaml') ?? nearbyFile(path, 'dataset.yml');
+async function read(path: string, options: ExportOptions): Promise<ReadResult> {
+  const { model, system } = options;
+  if (model) {
+    const opened = await openCase(parseModelFile(await readUserFile(model), model), path, {
+      system,
+    });
+    return withNearbyReleases(opened, path, opened.model.features.mapping);
+  }
+  const file =
+    options.mapping ?? nearbyFile(path, 'dataset.yaml') ?? nearbyFile(path, 'dataset.yml');
+  const mapping = file ? await readMapping(file) : NO_MAPPING;
   const { features, window } = resolveConfig({});
-  const { notes, ...result } = await readCase(path, {
-    mapping: file ? await readMapping(file) : NO_MAPPING,
+  const result = await readCase(path, {
+    mapping,
     ignoreServices: features.ignoreServices,
     stepSeconds: window.stepSeconds,
   });
-  return { ...result, notes: file ? [`read with ${file}`, ...notes] : notes };
+  if (file) result.notes.unshift(`read with ${file}`);
+  return withNearbyReleases(result, path, mapping);
 }
 
 /** The shortest text that reads back as the same 32-bit float. Nine digits always do. */

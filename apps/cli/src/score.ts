@@ -1,4 +1,5 @@
 import type { Backend } from '@forewarn/contracts';
+import { withNearbyReleases } from '@forewarn/dataset';
 import { loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
 import { nearbyFile } from './nearby-file.ts';
 import { formatChanges } from './prediction-table.ts';
@@ -25,12 +26,17 @@ export async function score(
   const trained = parseModelFile(await readUserFile(modelFile), modelFile);
   const noted = new Set<string>();
   for (const path of cases) {
-    const { model, recording, notes } = await openCase(trained, path, {
+    const opened = await openCase(trained, path, {
       ...options,
       entryServices: options.entryService,
       dependenciesFile: options.dependencies,
       nearbyDependenciesFile: nearbyFile(path, 'dependencies.csv'),
     });
+    const { model, recording, notes } = await withNearbyReleases(
+      opened,
+      path,
+      opened.model.features.mapping,
+    );
     for (const note of notes) {
       if (!noted.has(note)) console.error(printable(`note: ${path}: ${note}`));
       noted.add(note);

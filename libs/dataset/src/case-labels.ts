@@ -42,18 +42,24 @@ export async function readCaseLabels(
 }
 
 /** Where a local hour comes twice in a case, its later telemetry is an hour on, and so must its labels be. */
+export function timeOnCaseClock(
+  seconds: number,
+  repeatedHourSeconds: number | undefined,
+  origin: string,
+): number {
+  if (repeatedHourSeconds === undefined || seconds < repeatedHourSeconds) return seconds;
+  if (seconds >= repeatedHourSeconds + HOUR_SECONDS) return seconds + HOUR_SECONDS;
+  throw new InputError(
+    `${origin} is in ${describeHour(seconds)}, which comes twice in the telemetry, as clocks went back. Give the times of both in UTC.`,
+  );
+}
+
 export function onCaseClock(
   label: IncidentLabel,
   repeatedHourSeconds: number | undefined,
 ): IncidentLabel {
-  function moved(seconds: number | null): number | null {
-    if (seconds === null || repeatedHourSeconds === undefined || seconds < repeatedHourSeconds)
-      return seconds;
-    if (seconds >= repeatedHourSeconds + HOUR_SECONDS) return seconds + HOUR_SECONDS;
-    throw new InputError(
-      `${label.origin} is in ${describeHour(seconds)}, which comes twice in the telemetry, as clocks went back. Give the times of both in UTC.`,
-    );
-  }
+  const moved = (seconds: number | null): number | null =>
+    seconds === null ? null : timeOnCaseClock(seconds, repeatedHourSeconds, label.origin);
   return {
     ...label,
     startSeconds: moved(label.startSeconds),

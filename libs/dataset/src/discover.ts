@@ -100,7 +100,9 @@ export async function findCaseFolders(dir: string): Promise<Discovery> {
       note(`${listOf(unread)} skipped: not in a folder named metrics, logs or traces`);
     else if (found.length === foundBefore) skipped.push(lack);
     else if (isTop)
-      note(`${listOf(unread)} skipped: beside the cases, only ${TOP_FILES.join(', ')} are read`);
+      note(
+        `${listOf(unread)} skipped: beside the cases, only ${TOP_FILES.join(', ')} and releases.csv are read`,
+      );
     else note(`${listOf(unread)} skipped: not in a case's folder`);
   }
   await visit([], false);

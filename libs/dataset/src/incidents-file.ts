@@ -157,21 +157,24 @@ function requireNamed(
 }
 
 /** Spreadsheets change letter case and drop the zeros of `007`; Windows turns the slashes. */
+export const looseCaseName = (name: string): string =>
+  name
+    .toLowerCase()
+    .replaceAll('\\', '/')
+    .replace(/^\.(\/|$)|\/$|^0+(?=\d+$)/g, '');
+
 function caseFinder(
   names: string[],
   otherFolders: Note[],
 ): (cell: string, origin: string) => string {
-  const loosely = (name: string): string =>
-    name
-      .toLowerCase()
-      .replaceAll('\\', '/')
-      .replace(/^\.\/|\/$|^0+(?=\d+$)/g, '');
   const exact = new Set(names);
   return (cell, origin) => {
     if (exact.has(cell)) return cell;
-    const matches = cell ? names.filter((name) => loosely(name) === loosely(cell)) : names;
+    const matches = cell
+      ? names.filter((name) => looseCaseName(name) === looseCaseName(cell))
+      : names;
     if (matches.length === 1) return matches[0]!;
-    const folder = otherFolders.find((other) => loosely(other.case) === loosely(cell));
+    const folder = otherFolders.find((other) => looseCaseName(other.case) === looseCaseName(cell));
     if (folder && matches.length === 0 && !names.some((name) => name.startsWith(`${folder.case}/`)))
       throw new InputError(
         `${origin}: the folder "${folder.case}" is not a case, as ${folder.text}.`,

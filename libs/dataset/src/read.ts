@@ -5,24 +5,27 @@ import { capabilitiesOf, InputError, type Config, type Progress } from '@forewar
 import { warmUpSeconds } from '@forewarn/features';
 import {
   findFile,
+  isRelease,
   NO_MAPPING,
   Problems,
-  serviceNamer,
   servicesOf,
   type Coverage,
   type Mapping,
+  type ReadResult,
   type Recording,
 } from '@forewarn/telemetry';
-import type { Case, Dependency } from './case.ts';
+import type { Case, Dependency, IncidentLabel } from './case.ts';
 import { onCaseClock, readCaseLabels } from './case-labels.ts';
 import { cutForFolds, cutRecording } from './cut.ts';
 import { distinctCalls, readDependencies } from './dependencies-file.ts';
-import { findCaseFolders, findSystemFolders, type Note } from './discover.ts';
+import { findCaseFolders, findSystemFolders, type CaseFolder, type Note } from './discover.ts';
 import { labelsByCase, readIncidents, requireServiceNamed } from './incidents-file.ts';
 import { incidentOf } from './label.ts';
 import { readMapping } from './mapping-file.ts';
 import { isNezhaConstructData, readNezhaCalls } from './nezha-labels.ts';
 import { readCases, threadsFor } from './read-cases.ts';
+import { ReleaseLists } from './releases-file.ts';
+import { namerFor } from './service-namer.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
 /** What the files say, before anything is split or fitted. */
@@ -43,7 +46,26 @@ export async function readDatasetFiles(
   onProgress?: (progress: Progress) => void,
 ): Promise<DatasetFiles> {
   const folders = await findSystemFolders(dir);
-  if (folders.length === 0) return readSystem(dir, config, onProgress);
+  const releases = new ReleaseLists(dir);
+  const files =
+    folders.length === 0
+      ? await readSystem(dir, config, releases, onProgress)
+      : await readSystems(dir, folders, config, releases, onProgress);
+  for (const caseName of new Set(releases.unclaimed.map((row) => row.caseName)))
+    files.notes.push({
+      case: '.',
+      text: `releases.csv names the case "${caseName}", which is not in the dataset`,
+    });
+  return files;
+}
+
+async function readSystems(
+  dir: string,
+  folders: string[],
+  config: Config,
+  releases: ReleaseLists,
+  onProgress?: (progress: Progress) => void,
+): Promise<DatasetFiles> {
   const all: DatasetFiles = { cases: [], systems: [], skipped: [], notes: [], folders: [] };
   const problems = new Problems();
   for (const [i, folder] of folders.entries()) {
@@ -52,7 +74,7 @@ export async function readDatasetFiles(
     if (all.systems.some(({ name }) => name === system))
       throw new InputError(`${dir} has two systems named "${system}". Rename one.`);
     const own = await problems.attempt(() =>
-      readSystem(join(dir, folder), config, ({ done, total, message }) =>
+      readSystem(join(dir, folder), config, releases, ({ done, total, message }) =>
         onProgress?.({
           done: i + done / total,
           total: folders.length,
@@ -77,16 +99,10 @@ export async function readDatasetFiles(
   return all;
 }
 
-/** Returns a function from a user's name for a service to the one it has in `recordings`. */
-export function namerFor(mapping: Mapping, recordings: Recording[]): (name: string) => string {
-  const known = servicesOf(recordings.flatMap((recording) => recording.series));
-  const nameOf = serviceNamer({ mapping, ignoreServices: [] }, known, () => {});
-  return (name) => nameOf(name) ?? name;
-}
-
 async function readSystem(
   dir: string,
   config: Config,
+  releases: ReleaseLists,
   onProgress?: (progress: Progress) => void,
 ): Promise<DatasetFiles> {
   const { found, others, ...passedOver } = await findCaseFolders(dir);
@@ -122,12 +138,15 @@ async function readSystem(
     threadsFor(folders),
     report,
   );
-  const reads = outcomes.flatMap((outcome, i) => {
-    if (!(outcome instanceof InputError))
-      return { ...outcome, folder: folders[i]!, labels: labels[i]! };
-    problems.add(outcome.message);
-    return [];
-  });
+  const reads: (ReadResult & { folder: CaseFolder; labels: IncidentLabel[] })[] = [];
+  for (const [i, outcome] of outcomes.entries()) {
+    const folder = folders[i]!;
+    if (outcome instanceof InputError) problems.add(outcome.message);
+    else {
+      const read = await problems.attempt(() => releases.addTo(outcome, folder.path, mapping));
+      reads.push({ ...(read ?? outcome), folder, labels: labels[i]! });
+    }
+  }
 
   const nameOf = namerFor(
     mapping,
@@ -217,9 +236,10 @@ async function readSystem(
   return files;
 }
 
+/** A case is the same case with its releases or without. */
 function fingerprintOf({ times, series, templates = [] }: Recording): string {
   const hash = createHash('sha256').update(times);
-  for (const { service, modality, kind, values } of series) {
+  for (const { service, modality, kind, values } of series.filter((s) => !isRelease(s))) {
     // NaN has many bit patterns, and arithmetic makes a different one from a literal.
     const plain = values.slice();
     for (let i = 0; i < plain.length; i++) if (Number.isNaN(plain[i])) plain[i] = NaN;

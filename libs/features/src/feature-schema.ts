@@ -6,7 +6,13 @@ import {
   type Modality,
   type Scoring,
 } from '@forewarn/contracts';
-import { mappingSchema, SPARSE_KINDS, type Recording, type Series } from '@forewarn/telemetry';
+import {
+  isRelease,
+  mappingSchema,
+  SPARSE_KINDS,
+  type Recording,
+  type Series,
+} from '@forewarn/telemetry';
 import { group, groups, median, sum } from 'd3-array';
 import { z } from 'zod';
 import type { SamplingPlan } from './sampling-plan.ts';
@@ -64,7 +70,7 @@ export function fitFeatureSchema(
   entryServices: string[],
   features: Config['features'],
 ): Omit<FeatureSchema, 'mapping' | 'usualTemplates' | 'expected' | 'systems'> {
-  const all = recordings.flatMap((recording) => recording.series);
+  const all = recordings.flatMap((recording) => recording.series.filter((s) => !isRelease(s)));
   const byChannel = commonestFirst(all, channelKey);
   const chosen = roundRobin(byChannel, (series) => series[0]!.modality, features.maxChannels);
   const global =

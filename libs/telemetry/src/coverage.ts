@@ -1,6 +1,7 @@
 import type { Modality } from '@forewarn/contracts';
 import { flatGroup } from 'd3-array';
 import type { Tally } from './aggregate/bins.ts';
+import { isRelease } from './kinds.ts';
 import type { Recording } from './recording.ts';
 
 /** Samples further apart than this many steps have a gap between them. */
@@ -23,7 +24,7 @@ export function coverageOf(
   tallies: Partial<Record<Modality, Map<string, Tally>>>,
 ): Coverage[] {
   const bySource = flatGroup(
-    series,
+    series.filter((s) => !isRelease(s)),
     (s) => s.service,
     (s) => s.modality,
   );

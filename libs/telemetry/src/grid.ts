@@ -1,3 +1,4 @@
+import { isRelease } from './kinds.ts';
 import type { Recording, Series, SeriesKey } from './recording.ts';
 
 /** Telemetry on a grid of multiples of the step. The row at time t sums up (t - step, t]. */
@@ -22,6 +23,7 @@ export const LATE = 1.25;
 /**
  * Averages a recording onto the grid, using nothing later than each grid time. A grid row that no
  * recorded row falls in repeats the one before while that is still current, and is missing after.
+ * A release is never repeated.
  */
 export function toTimeline(
   { times, series, ...recorded }: Recording,
@@ -43,12 +45,12 @@ export function toTimeline(
       from[row] = next - 1;
   }
 
-  const average = (values: Float32Array): Float32Array => {
+  const average = (values: Float32Array, repeats: boolean): Float32Array => {
     const means = new Float32Array(length);
     for (let row = 0; row < length; row++) {
       let sum = 0;
       let count = 0;
-      for (let i = from[row]!; i < to[row]!; i++) {
+      for (let i = repeats ? from[row]! : (to[row - 1] ?? 0); i < to[row]!; i++) {
         if (Number.isNaN(values[i])) continue;
         sum += values[i]!;
         count++;
@@ -61,7 +63,7 @@ export function toTimeline(
     startSeconds,
     stepSeconds,
     length,
-    series: series.map((s) => ({ ...s, values: average(s.values) })),
+    series: series.map((s) => ({ ...s, values: average(s.values, !isRelease(s)) })),
   };
 }
 

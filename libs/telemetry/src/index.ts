@@ -5,7 +5,15 @@ export { openCsv } from './files/csv.ts';
 export { describeHour } from './files/local-clock.ts';
 export { rowsOf, toTimeline, type Row, type Timeline } from './grid.ts';
 export { groupOf, type KindGroup } from './kind-groups.ts';
-export { LATENCY_KINDS, LOG_KINDS, SPAN_KINDS, SPARSE_KINDS } from './kinds.ts';
+export {
+  isRelease,
+  LATENCY_KINDS,
+  limitedKind,
+  LOG_KINDS,
+  RELEASE_KIND,
+  SPAN_KINDS,
+  SPARSE_KINDS,
+} from './kinds.ts';
 export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
 export { Problems } from './problems.ts';
 export {
@@ -30,6 +38,7 @@ export {
   type SeriesKey,
 } from './recording.ts';
 export { isTimed, type LogLine, type Span } from './records.ts';
+export { isRecordedAt, withReleases, type Release } from './releases.ts';
 export { fieldKey, serviceNamer, type Naming } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';

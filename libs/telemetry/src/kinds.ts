@@ -63,3 +63,11 @@ export const SPAN_KINDS = {
   slow: 'duration-90',
   selfTime: 'self-time',
 } as const;
+
+/** Above 0 in the row in which a service was released, and missing in all others. */
+export const RELEASE_KIND = 'release';
+
+export const isRelease = ({ kind }: { kind: string }): boolean => kind === RELEASE_KIND;
+
+/** The kind that a series gives the limit of: `mem` for `mem-limit`. Undefined for any other. */
+export const limitedKind = (kind: string): string | undefined => /^(.+)-limit$/.exec(kind)?.[1];

@@ -1,5 +1,6 @@
 import { InputError, type Modality } from '@forewarn/contracts';
 import { bisectLeft, bisector } from 'd3-array';
+import { isRelease } from './kinds.ts';
 
 /** A kind of signal, which means the same for every service. */
 export interface Channel {
@@ -84,5 +85,6 @@ export function sliceRecording(
   };
 }
 
+/** A release is no sign that a service reports. */
 export const servicesOf = (series: SeriesKey[]): string[] =>
-  [...new Set(series.map((s) => s.service))].toSorted();
+  [...new Set(series.filter((s) => !isRelease(s)).map((s) => s.service))].toSorted();

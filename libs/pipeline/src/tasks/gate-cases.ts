@@ -6,7 +6,7 @@ import { isForFitting, type Case, type Dataset } from '@forewarn/dataset';
 import { mapPair, type Pair } from '@forewarn/evaluation';
 import { warmUpSeconds } from '@forewarn/features';
 import { isSameSystem, type TrainedModel } from '@forewarn/scoring';
-import { servicesOf, sliceRecording } from '@forewarn/telemetry';
+import { isRelease, servicesOf, sliceRecording } from '@forewarn/telemetry';
 import { groups } from 'd3-array';
 import { preprocess } from '../preprocess.ts';
 import { readCasesFor, type TaskInput } from './task.ts';
@@ -46,7 +46,7 @@ function fittedTest(model: TrainedModel, byName: boolean): (c: Case) => boolean 
 
 /** The same for a case in any dataset, though one copy of it has more rows, logs or traces. */
 function openingKey({ recording: { times, series }, fingerprint }: Case): string {
-  const metrics = series.filter((s) => s.modality === 'metrics');
+  const metrics = series.filter((s) => s.modality === 'metrics' && !isRelease(s));
   if (metrics.length === 0) return fingerprint;
   const rows = [times, ...metrics.map((s) => s.values)].map((v) => v.subarray(0, OPENING_ROWS));
   return createHash('sha256')

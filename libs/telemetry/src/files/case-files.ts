@@ -29,7 +29,7 @@ const ABOUT_CALLS = /^(dependency|(source|destination)_\d\d)\.csv$/;
 /** Telemetry or labels, by the look of the name, in a format that is not read. */
 const OTHER_FORMAT =
   /\.(log(\.\d+)?|xlsx?|ods|zip|tar|tgz|gz|bz2|xz|zst|pb)$|(^|[^a-z])(log|metric|trace|span|incident)s?([^a-z].*)?\.txt$/i;
-const LABEL_FILE = /^(incidents|dependencies)\.csv$|fault_list\.json$|^inject_time\.txt$/i;
+const LABEL_FILE = /^(incidents|dependencies|releases)\.csv$|fault_list\.json$|^inject_time\.txt$/i;
 
 export interface CaseFiles {
   path: string;
