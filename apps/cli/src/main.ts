@@ -55,6 +55,19 @@ resultCommand(program, 'replay <case>', "send a recorded case to a server's moni
   .option('--no-flush', 'leave the last steps open, for more to follow')
   .action(async (path, options) => (await import('./replay.ts')).replay(path, options));
 
+program
+  .command('simulate <dir>')
+  .description("write a simulated system's metrics, releases and incidents as a case")
+  .option('--seed <n>', 'decides what happens', '1')
+  .option('--system-seed <n>', "decides the system's graph, sizes and cycles (default: the seed)")
+  .option('--services <n>', 'how many', '8')
+  .option('--duration <duration>', 'how long the recording is', '3d')
+  .option('--step <duration>', 'the time between rows', '60s')
+  .option('--faults <n>', 'how many, evenly spaced', '4')
+  .option('--kinds <kinds>', 'the kinds of fault to draw from, joined by commas (default: all)')
+  .option('--no-routine', 'leave out releases, scaling, jobs and changes of traffic')
+  .action(async (dir, options) => (await import('./simulate.ts')).simulate(dir, options));
+
 withServeOptions(program.command('demo'))
   .description('start the platform, train on simulated incidents, and show a warning')
   .option('--exit', 'stop when done')

@@ -31,13 +31,16 @@ export interface Fault {
   endSeconds: number | null;
 }
 
-interface Mechanism {
+export interface Mechanism {
   /** A sudden fault ramps up in seconds. A latent one does nothing until its ramp is over. */
   onset: 'sudden' | 'gradual' | 'latent';
   /** A database reports only CPU and memory, so it gets the faults that show there. */
   hitsDatabases: boolean;
   stress(level: number): Partial<Stress>;
 }
+
+/** The `extraMemory` at which a leak has taken all that the limit leaves. */
+export const FULL_MEMORY = 1.5;
 
 export const MECHANISMS: Record<FaultKind, Mechanism> = {
   'cpu-hog': {
@@ -49,7 +52,7 @@ export const MECHANISMS: Record<FaultKind, Mechanism> = {
   'memory-leak': {
     onset: 'gradual',
     hitsDatabases: true,
-    stress: (level) => ({ extraMemory: 1.5 * level, stolenCpu: 0.98 * level ** 3 }),
+    stress: (level) => ({ extraMemory: FULL_MEMORY * level, stolenCpu: 0.98 * level ** 3 }),
   },
   'growing-delay': {
     onset: 'gradual',

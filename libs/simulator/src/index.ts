@@ -1,5 +1,11 @@
 export { planDataset } from './campaign.ts';
 export { DEFAULT_FAULT_KINDS, FAULT_KINDS, type Fault, type FaultKind } from './faults.ts';
+export { HISTORY_FAULT_KINDS, type HistoryFaultKind } from './history/faults.ts';
+export { everydayRoutine, type HistoryOptions } from './history/options.ts';
+export type { RoutineEvent } from './history/routine.ts';
+export { simulateHistory, type History } from './history/simulate.ts';
+export type { TrueFault } from './history/truth.ts';
+export { writeHistory } from './history/write.ts';
 export type { LogLine } from './logs.ts';
 export { metricColumns } from './metrics.ts';
 export type { CaseOptions, DatasetOptions } from './options.ts';

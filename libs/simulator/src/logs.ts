@@ -98,6 +98,16 @@ const TEMPLATES: Template[] = [
   },
 ];
 
+/** Adds the lines of each level that a service is expected to write in `seconds` to `lines`. */
+export function addExpectedLines(
+  lines: Record<LogLine['level'], number>,
+  source: Source,
+  seconds: number,
+): void {
+  for (const { level, perSecond } of TEMPLATES)
+    lines[level] += seconds * Math.max(0, Math.min(perSecond(source), MAX_LINES_PER_SECOND));
+}
+
 /** The lines written in the `seconds` before `timeSeconds`, in time order. */
 export function writeLogLines(
   system: System,

@@ -12,7 +12,7 @@ export type Reading = Record<Metric, number>;
 const metricsOf = (service: Service): readonly Metric[] =>
   service.database ? RESOURCE_METRICS : METRICS;
 
-const IDLE_CPU_SHARE = 0.015;
+export const IDLE_CPU_SHARE = 0.015;
 const HICCUPS_PER_SECOND = 1 / 400;
 
 /** Measures one service once per `seconds`. Noise shrinks with the requests that a reading covers. */

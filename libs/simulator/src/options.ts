@@ -4,12 +4,12 @@ import { DEFAULT_FAULT_KINDS, FAULT_KINDS } from './faults.ts';
 import { SHOP_SERVICES } from './system.ts';
 
 const YEAR_SECONDS = 365 * 86_400;
-const seconds = z.int().min(1).max(YEAR_SECONDS);
+export const seconds = z.int().min(1).max(YEAR_SECONDS);
 const secondsRange = z
   .tuple([seconds, seconds])
   .refine(([low, high]) => low <= high, 'give the shortest first, as [shortest, longest]');
 
-const shared = z.strictObject({
+export const shared = z.strictObject({
   seed: z.int(),
   services: z.int().min(2).max(1000).default(SHOP_SERVICES),
   stepSeconds: z.int().min(1).max(3600).default(1),

@@ -14,6 +14,14 @@ export interface Stress {
   maskedErrorRatio: number;
   /** Log lines per second about a failing certificate renewal. */
   renewalFailuresPerSecond: number;
+  /** What a call to the service takes beyond the time that the service measures. */
+  networkSeconds: number;
+  /** The share of calls that fail for the caller, though the service counts no error. */
+  lostReplyRatio: number;
+  /** The share of requests that never arrive. */
+  lostTraffic: number;
+  /** The process is not running: it reports nothing, and calls nobody. */
+  down: boolean;
 }
 
 export const NO_STRESS: Stress = {
@@ -24,6 +32,10 @@ export const NO_STRESS: Stress = {
   exceptionRatio: 0,
   maskedErrorRatio: 0,
   renewalFailuresPerSecond: 0,
+  networkSeconds: 0,
+  lostReplyRatio: 0,
+  lostTraffic: 0,
+  down: false,
 };
 
 /** A service's true state, before measurement noise. `own` leaves out the calls it makes. */
@@ -31,6 +43,10 @@ export interface Queue {
   stress: Stress;
   /** Multiplies the cost of a request: noisy neighbours, cold caches, a new version. */
   cost: number;
+  /** Multiplies the system's load, for this service alone. */
+  load: number;
+  /** False before a new service appears and after it retires, when nobody calls it. */
+  deployed: boolean;
   /** How long the work already queued takes to drain. */
   backlogSeconds: number;
   cpuShare: number;
@@ -44,17 +60,17 @@ export interface Queue {
 export const TIMEOUT_SECONDS = 3;
 /** Standard deviation over mean of a request's own time. */
 export const OWN_TIME_SPREAD = 0.6;
-/** Every service's errors add up at the gateway, so in a large system each has fewer. */
-const backgroundErrorRatio = (services: number): number => Math.min(0.0002, 0.016 / services);
 const WORKERS = 2;
 /** The steady-state wait diverges at 1; beyond this the backlog carries the growth. */
 const MAX_STEADY_UTILISATION = 0.95;
-const NORMAL_P90 = 1.2816;
+export const NORMAL_P90 = 1.2816;
 
 export function idleQueues(system: System): Queue[] {
   return system.map(() => ({
     stress: NO_STRESS,
     cost: 1,
+    load: 1,
+    deployed: true,
     backlogSeconds: 0,
     cpuShare: 0,
     ownSeconds: 0,
@@ -77,7 +93,7 @@ export function advanceQueues(
     const queue = queues[index]!;
     const { stolenCpu, lostPool, delaySeconds, exceptionRatio } = queue.stress;
 
-    const demand = service.utilisation * load * queue.cost;
+    const demand = service.utilisation * load * queue.load * queue.cost;
     const capacity = (1 - stolenCpu) * (1 - lostPool);
     const utilisation = demand / capacity;
     const backlog = queue.backlogSeconds + (utilisation - 1) * seconds;
@@ -94,17 +110,17 @@ export function advanceQueues(
     const shed = backlog > TIMEOUT_SECONDS ? 1 - 1 / utilisation : 0;
     const timedOut = Math.exp(-((TIMEOUT_SECONDS / ownSeconds) ** 2));
     let succeeded =
-      (1 - backgroundErrorRatio(system.length)) *
-      (1 - exceptionRatio) *
-      (1 - shed) *
-      (1 - timedOut);
+      (1 - service.backgroundErrorRatio) * (1 - exceptionRatio) * (1 - shed) * (1 - timedOut);
     queue.ownErrorRatio = 1 - succeeded;
 
     queue.meanSeconds = queue.ownSeconds;
     queue.varianceSeconds2 = (OWN_TIME_SPREAD * queue.ownSeconds) ** 2;
     for (const { callee, probability, awaited } of service.calls) {
-      if (!awaited) continue;
-      const { meanSeconds, varianceSeconds2, errorRatio } = queues[callee]!;
+      const called = queues[callee]!;
+      if (!awaited || !called.deployed) continue;
+      const { varianceSeconds2, stress } = called;
+      const meanSeconds = called.meanSeconds + stress.networkSeconds;
+      const errorRatio = called.errorRatio + stress.lostReplyRatio * (1 - called.errorRatio);
       queue.meanSeconds += probability * meanSeconds;
       queue.varianceSeconds2 +=
         probability * (varianceSeconds2 + (1 - probability) * meanSeconds ** 2);

@@ -8,6 +8,8 @@ export interface Random {
   unit(): number;
   normal(): number;
   between(range: Range): number;
+  /** Uniform in the logarithm, for a range that spans orders of magnitude. */
+  logBetween(range: Range): number;
   /** Both ends included. */
   integer(range: Range): number;
   poisson(mean: number): number;
@@ -29,6 +31,7 @@ export function randomStream(seed: number, purpose: string): Random {
     integer,
     normal: randomNormal.source(unit)(),
     between: ([low, high]) => low + unit() * (high - low),
+    logBetween: ([low, high]) => low * (high / low) ** unit(),
     poisson: (mean) => poisson(mean)(),
     pick: (items) => items[integer([0, items.length - 1])]!,
     hex(digits) {

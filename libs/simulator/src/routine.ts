@@ -5,7 +5,7 @@ import type { System } from './system.ts';
 
 /** What happens to a healthy system: the daily cycle, traffic surges, deploys and restarts. */
 
-const DAY_SECONDS = 86_400;
+export const DAY_SECONDS = 86_400;
 const DAILY_SWING = 0.3;
 const PEAK_SECONDS_UTC = 15 * 3600;
 
@@ -30,9 +30,9 @@ export interface Deploy extends Period {
 }
 
 const SURGE_RAMP_SECONDS = 60;
-const WARM_UP_SECONDS = 180;
+export const WARM_UP_SECONDS = 180;
 
-function poissonStarts(period: Period, perDay: number, random: Random): number[] {
+export function poissonStarts(period: Period, perDay: number, random: Random): number[] {
   const count = random.poisson((perDay * (period.endSeconds - period.startSeconds)) / DAY_SECONDS);
   return range(count)
     .map(() => random.integer([period.startSeconds, period.endSeconds]))
@@ -86,9 +86,9 @@ export function surgeFactor(surges: Surge[], timeSeconds: number): number {
 }
 
 /** A restart drops a few requests, then compiles and refills its heap while it warms up. */
-export function restartStress(deploy: Deploy, timeSeconds: number): Stress {
-  if (timeSeconds >= deploy.endSeconds) return NO_STRESS;
-  const cold = (deploy.endSeconds - timeSeconds) / WARM_UP_SECONDS;
+export function restartStress(warmSeconds: number, timeSeconds: number): Stress {
+  if (timeSeconds >= warmSeconds) return NO_STRESS;
+  const cold = (warmSeconds - timeSeconds) / WARM_UP_SECONDS;
   return {
     ...NO_STRESS,
     stolenCpu: 0.25 * cold ** 4,

@@ -59,7 +59,7 @@ export function* simulate(scenario: Scenario): Generator<Tick, void> {
       queue.cost = (version?.cost ?? 1) * Math.exp(costDrifts[index]!());
       if (fault?.service === name && now > fault.startSeconds)
         queue.stress = faultStress(fault, now);
-      else queue.stress = version ? restartStress(version, now) : NO_STRESS;
+      else queue.stress = version ? restartStress(version.endSeconds, now) : NO_STRESS;
     }
     const load =
       scenario.loadLevel *

@@ -26,12 +26,13 @@ export interface Service {
   /** When the load is 1. */
   utilisation: number;
   memoryBytes: number;
+  backgroundErrorRatio: number;
 }
 
 /** Callers come before their callees, so the gateway is first. */
 export type System = readonly Service[];
 
-type Outline = Pick<Service, 'name' | 'calls'>;
+export type Outline = Pick<Service, 'name' | 'calls'>;
 
 const call = (callee: number, probability: number, awaited = true): Call => ({
   callee,
@@ -50,7 +51,16 @@ const SHOP: Outline[] = [
   { name: 'orders-db', calls: [] },
 ];
 
-const DOMAINS = ['account', 'search', 'order', 'stock', 'price', 'review', 'billing', 'shipping'];
+export const DOMAINS = [
+  'account',
+  'search',
+  'order',
+  'stock',
+  'price',
+  'review',
+  'billing',
+  'shipping',
+];
 const LAYERS = ['api', 'core', 'store', 'db'];
 
 /** Each service is called from the layer above it, by one caller and sometimes a second. */
@@ -95,5 +105,7 @@ export function buildSystem(count: number = SHOP_SERVICES): System {
     workSeconds: (WORK_SECONDS_PER_REQUEST * weights[index]!) / totalWeight,
     utilisation: random.between([0.14, 0.23]),
     memoryBytes: random.integer([120, 700]) * 2 ** 20,
+    // Every service's errors add up at the gateway, so in a large system each has fewer.
+    backgroundErrorRatio: Math.min(0.0002, 0.016 / count),
   }));
 }

@@ -1,9 +1,8 @@
-import { appendFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
-import { InputError } from '@forewarn/contracts';
-import Papa from 'papaparse';
 import { planDataset } from './campaign.ts';
 import type { FaultKind } from './faults.ts';
+import { fillEmptyFolder, ROWS_PER_WRITE, toCsv, toIso } from './files.ts';
 import type { CaseOptions, DatasetOptions } from './options.ts';
 import { planScenario, type Scenario } from './scenario.ts';
 import { simulate } from './simulate.ts';
@@ -21,26 +20,6 @@ export interface SimulatedCase {
   failureSeconds: number | null;
   /** Null when the case ends with the fault still on. */
   endSeconds: number | null;
-}
-
-const ROWS_PER_WRITE = 500;
-
-const toCsv = (rows: Row[]): string => `${Papa.unparse(rows, { newline: '\n' })}\n`;
-
-const toIso = (seconds: number | null): string | null =>
-  seconds === null ? null : new Date(seconds * 1000).toISOString().replace('.000', '');
-
-/** Refuses a folder with anything in it, since old cases would mix with the new labels. */
-async function fillEmptyFolder<T>(dir: string, fill: () => Promise<T>): Promise<T> {
-  await mkdir(dir, { recursive: true });
-  if ((await readdir(dir)).length > 0)
-    throw new InputError(`${dir} is not empty. Give the simulator a new or empty folder`);
-  try {
-    return await fill();
-  } catch (error) {
-    for (const entry of await readdir(dir)) await rm(join(dir, entry), { recursive: true });
-    throw error;
-  }
 }
 
 async function recordCase(dir: string, scenario: Scenario): Promise<SimulatedCase> {
