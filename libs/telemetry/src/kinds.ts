@@ -31,7 +31,9 @@ const KIND_BY_SPELLING = new Map(
 );
 
 export const hyphenate = (name: string): string => name.replace(/[\s_.]+/g, '-');
-export const isKnownKind = (name: string): boolean => KIND_BY_SPELLING.has(hyphenate(name));
+/** The limit of a known kind is known too. */
+export const isKnownKind = (name: string): boolean =>
+  KIND_BY_SPELLING.has(hyphenate(name).replace(/-limit$/, ''));
 export const kindOf = (name: string): string =>
   KIND_BY_SPELLING.get(hyphenate(name)) ?? hyphenate(name);
 
@@ -70,4 +72,7 @@ export const RELEASE_KIND = 'release';
 export const isRelease = ({ kind }: { kind: string }): boolean => kind === RELEASE_KIND;
 
 /** The kind that a series gives the limit of: `mem` for `mem-limit`. Undefined for any other. */
-export const limitedKind = (kind: string): string | undefined => /^(.+)-limit$/.exec(kind)?.[1];
+export function limitedKind(kind: string): string | undefined {
+  const limited = /^(.+)-limit$/.exec(kind)?.[1];
+  return limited && kindOf(limited);
+}

@@ -48,3 +48,13 @@ export const serviceOfPod = (pod: string): string => workloadOf('pod', pod);
 
 /** For a name that may be a pod's or a service's. */
 export const withoutPodSuffix = (name: string): string => rewrite(name, ANY_NAME);
+
+const TEMPLATE = new RegExp(`^(.+${HASH})-${G}{5}$|^(?=.{63}$)(.+-${G}{1,10})${G}{5}$`);
+
+/** What the pods of one revision of a Deployment have in common. Undefined for any other name. */
+export function templateOfPod(pod: string): string | undefined {
+  const [, whole, cut] = TEMPLATE.exec(pod) ?? [];
+  const template = whole ?? cut;
+  // A CronJob's runs differ in the same place.
+  return template && !/-\d+$/.test(template) ? template : undefined;
+}

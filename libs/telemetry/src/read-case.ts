@@ -23,6 +23,7 @@ import { NO_MAPPING } from './mapping.ts';
 import { Problems } from './problems.ts';
 import { inNameOrder, servicesOf, type Recording } from './recording.ts';
 import type { LogLine, Receivers, Span } from './records.ts';
+import { withReleases } from './releases.ts';
 import { serviceNamer, type Naming } from './service-names.ts';
 import { RECORDED_FILE } from './stream/recorded.ts';
 
@@ -168,7 +169,8 @@ async function readFiles(
         MAX_PAUSE_SECONDS,
       );
   const raw = [...wide, ...store.finish()];
-  const metrics = rollUpMetrics(raw, options.mapping, serviceNamer(options, [], note), path, note);
+  const { recording: metrics, releases = [] } =
+    rollUpMetrics(raw, options.mapping, serviceNamer(options, [], note), path, note) ?? {};
 
   const binSeconds = Math.max(options.stepSeconds, Math.round(metrics?.stepSeconds ?? 0));
   const known = metrics ? servicesOf(metrics.series) : [...options.knownServices];
@@ -219,7 +221,7 @@ async function readFiles(
       `${path} has no telemetry with values${reasons && ` (${reasons})`}.${hasFiles ? '' : ' A case needs a file such as metrics.csv, logs.csv or traces.csv.'}`,
     );
   }
-  const recording = { ...merged, series: inNameOrder(merged.series) };
+  const recording = withReleases({ ...merged, series: inNameOrder(merged.series) }, releases);
   const tallies = Object.fromEntries(events.map((source) => [source.modality, source.tallies]));
   const coverage = coverageOf(recording, binSeconds, tallies);
   return { recording, coverage, notes: [...notes], repeatedHourSeconds };

@@ -20,7 +20,8 @@ const lastOf = (series) =>
   Object.fromEntries(Object.entries<any>(series).map(([name, values]) => [name, values.at(-1)]));
 
 test.each(EXPORTER_CASES)('%s', async (_name, all, expected) => {
-  expect(lastOf(await readReply(all))).toEqual(expected);
+  const released = 'web/restarts' in expected && { 'web/release': 1 };
+  expect(lastOf(await readReply(all))).toEqual({ ...expected, ...released });
 });
 
 describe('over time', () => {
@@ -38,7 +39,10 @@ describe('over time', () => {
         mem({ ...kubelet(podA, 'app', '/old'), __name__ }, 9, 9, 9, 9),
         mem({ ...kubelet(podA, 'app', '/new'), __name__ }, null, null, 2, 3),
       ]);
-      expect(Object.values(series)).toEqual([[9, 9, 2, 3]]);
+      expect(Object.values(series)).toEqual([
+        [9, 9, 2, 3],
+        [_, _, 1, _],
+      ]);
     },
   );
 

@@ -106,8 +106,12 @@ describe('counters', () => {
       [requests(a, 0, 15, 'NaN', 45)],
       [_, 1, _, 1],
     ],
-  ])('%s', async (_name, all, expected) => {
-    expect(await readMetrics(prometheus(...all))).toEqual({ 'web/workload': expected });
+  ])('%s', async (name, all, expected) => {
+    const released = name.includes('a reset in one') && { 'web/release': [NaN, NaN, 1] };
+    expect(await readMetrics(prometheus(...all))).toEqual({
+      ...released,
+      'web/workload': expected,
+    });
   });
 
   test('count errors by their status, and once although Istio reports them twice', async () => {

@@ -5,8 +5,11 @@ import { identify, type Identity } from '../meaning/identify.ts';
 import { meaningReader, type Meaning } from '../meaning/meaning.ts';
 import { hasValues, requireRoom, type Recording } from '../recording.ts';
 import type { RawSeries } from '../records.ts';
+import type { Release } from '../releases.ts';
 import { deltaRates, NO_WRITER, usualInterval, type Writer } from './deltas.ts';
 import { zeroBeforeFirstErrors } from './first-errors.ts';
+import { releaseTimes } from './recorded-releases.ts';
+import { statesReleases } from './release-signs.ts';
 import { byProcess, resample, usualGap, type Samples } from './samples.ts';
 import { heldBetweenScrapes, slowerScrapeSeconds } from './scrapes.ts';
 import { membersOf, seriesOfService } from './service-series.ts';
@@ -14,7 +17,7 @@ import { membersOf, seriesOfService } from './service-series.ts';
 type Known = Identity & { samples: Samples; firstSeconds: number };
 
 /** A raw series with its counters as rates, and a set of samples for each of its processes. */
-interface Prepared extends Omit<Known, 'samples'> {
+interface Prepared extends Known {
   meaning: Meaning;
   processes: Samples[];
   /** For a delta, which needs its sender's other points. */
@@ -46,24 +49,25 @@ function prepare(
   const withZero = zeroBeforeFirstErrors(own, ({ samples }) => samples);
 
   return own.map((series, i) => {
-    const { samples, ...known } = series;
     const meaning = meanings[i]!;
-    const { part, origin } = known;
+    const { part, origin, samples } = series;
     const writer = writers.get(origin.writer) ?? NO_WRITER;
-    if (part.type === 'delta') return { ...known, meaning, processes: [samples], writer };
-    if (!meaning.isCounter) return { ...known, meaning, processes: byProcess(samples, false, []) };
+    if (part.type === 'delta') return { ...series, meaning, processes: [samples], writer };
+    if (!meaning.isCounter) return { ...series, meaning, processes: byProcess(samples, false, []) };
     // A guess from the name alone is worth a note.
     if (!part.type && !part.labels.exporter && !/-(bucket|sum|count)$/.test(meaning.name))
       note(`${meaning.name} is read as a counter`);
     const processes = byProcess(withZero(series, samples), true, writer.exports);
     const isRepeated = scrapeSeconds && !origin.writer;
     return {
-      ...known,
+      ...series,
       meaning,
       processes: isRepeated ? [heldBetweenScrapes(processes[0]!, scrapeSeconds)] : processes,
     };
   });
 }
+
+const isMeasured = ({ meaning }: Prepared): boolean => !statesReleases(meaning);
 
 /** One wide table keeps its own times. Series scraped at their own moments meet on multiples of the step. */
 function commonTimes(all: Prepared[], subject: string): Pick<Recording, 'times' | 'stepSeconds'> {
@@ -93,7 +97,7 @@ export function rollUpMetrics(
   nameOf: (name: string) => string | undefined,
   subject: string,
   note: (text: string) => void,
-): Recording | undefined {
+): { recording: Recording; releases: Release[] } | undefined {
   const known = raw.flatMap((series): Known | [] => {
     const identity = identify(series);
     if (!identity)
@@ -114,14 +118,12 @@ export function rollUpMetrics(
     service,
     prepared: prepare(own, mapping, writers, note),
   }));
-  if (services.length === 0) return undefined;
+  const measured = services.flatMap(({ prepared }) => prepared.filter(isMeasured));
+  if (measured.length === 0) return undefined;
 
-  const { times, stepSeconds } = commonTimes(
-    services.flatMap(({ prepared }) => prepared),
-    subject,
-  );
+  const { times, stepSeconds } = commonTimes(measured, subject);
   const made = services.flatMap(({ service, prepared }) => {
-    const members = prepared.flatMap(({ processes, writer, ...series }) =>
+    const members = prepared.filter(isMeasured).flatMap(({ processes, writer, ...series }) =>
       membersOf(
         series,
         processes.map((samples) =>
@@ -133,5 +135,8 @@ export function rollUpMetrics(
   });
   const series = made.filter(hasValues);
   if (series.length < made.length) note('series with no values skipped');
-  return series.length > 0 ? { times, stepSeconds, series } : undefined;
+  const releases = services.flatMap(({ service, prepared }) =>
+    releaseTimes(prepared, stepSeconds).map((timeSeconds) => ({ service, timeSeconds })),
+  );
+  return series.length > 0 ? { recording: { times, stepSeconds, series }, releases } : undefined;
 }

@@ -24,7 +24,14 @@ export const membersOf = (
   processes: Float64Array[],
 ): Member[] =>
   meaning.uses.flatMap((use) =>
-    processes.map((values, process) => ({ use, origin, process, firstSeconds, values })),
+    processes.map((values, process) => ({
+      use,
+      origin,
+      process,
+      firstSeconds,
+      // A limit of zero is how cAdvisor says that there is none.
+      values: use.kind.endsWith('-limit') ? values.map((v) => (v === 0 ? Infinity : v)) : values,
+    })),
   );
 
 /** At each row, the sum, mean or maximum of the values that are there. */
@@ -108,6 +115,17 @@ function withoutRepeats(members: Member[]): Member[] {
 
 const sumOf = (members: Member[]): Float64Array => combine(weighed(withoutRepeats(members)), 'sum');
 
+/** Of one file system, if both its size and its use are known. */
+function shareInUse(members: Member[]): Float64Array[] {
+  const [size, used, free] = (['size', 'used', 'free'] as const).map(
+    (part) => weighed(members.filter(({ use }) => use.fileSystemPart === part))[0],
+  );
+  if (!size || !(used ?? free)) return [];
+  const shareAt = (bytes: number, row: number): number =>
+    bytes > 0 ? (used ? used[row]! : bytes - free![row]!) / bytes : NaN;
+  return [size.map(shareAt)];
+}
+
 /** The series that the members of one metric, or of one kind in the table, come to, by their suffixes. */
 function rollUp(members: Member[]): [suffix: string, values: ArrayLike<number>][] {
   switch (members[0]!.use.rollUp) {
@@ -126,6 +144,16 @@ function rollUp(members: Member[]): [suffix: string, values: ArrayLike<number>][
       if (parts.length === 0 || divisors.length === 0) return [];
       const whole = sumOf(divisors);
       return [['', sumOf(parts).map((value, row) => value / whole[row]!)]];
+    }
+    case 'file systems': {
+      const each = groups(members, ({ origin, use }) => `${origin.id}/${use.signal}`);
+      const shares = each.flatMap(([, own]) => shareInUse(own));
+      if (shares.length === 0) return [];
+      const fullest = combine(shares, 'max');
+      return [
+        ['', fullest],
+        ['-limit', fullest.map((share) => (Number.isNaN(share) ? NaN : 1))],
+      ];
     }
     case 'histogram': {
       const buckets = withoutRepeats(members).map(({ use, origin, process, values }) => ({
@@ -152,7 +180,9 @@ export function seriesOfService(service: string, members: Member[]): Series[] {
       for (let row = 0; row < values.length; row++)
         if (Math.abs(values[row]!) === Infinity) values[row] = NaN;
       const taken = byKind.get(kind + suffix);
-      if (!taken) byKind.set(kind + suffix, values);
+      // A limit goes by the name of what it limits.
+      if (suffix === '-limit' && name && byKind.has(name)) byKind.set(name + suffix, values);
+      else if (!taken) byKind.set(kind + suffix, values);
       else if (name && name !== kind) byKind.set(name + suffix, values);
       else values.forEach((value, row) => Number.isNaN(taken[row]) && (taken[row] = value));
     }

@@ -1,6 +1,7 @@
 import { InputError } from '@forewarn/contracts';
 import { rollup } from 'd3-array';
-import { isKnownKind } from '../kinds.ts';
+import { isKnownKind, RELEASE_KIND } from '../kinds.ts';
+import { parseMetricName } from '../meaning/metric-names.ts';
 
 const MAX_UNDERSCORES = 16;
 
@@ -15,7 +16,11 @@ const splitsOf = (name: string): Split[] =>
     .map(({ index }) => ({ service: name.slice(0, index), metric: name.slice(index + 1) }))
     .filter(({ service, metric }) => /[^_]$/.test(service) && /^[^_]/.test(metric));
 
-const isKnown = (metric: string): boolean => isKnownKind(metric.replace(/_total$/, ''));
+function isKnown(metric: string): boolean {
+  const { whole, stem, base, suffix } = parseMetricName(metric);
+  const names = suffix && suffix !== 'total' ? [whole] : [stem, base];
+  return whole === RELEASE_KIND || names.some(isKnownKind);
+}
 
 /** `user_db_cpu` and `user_cpu_usage` split differently; the other columns show where. */
 export function splitter(names: string[], file: string): (name: string) => Split | undefined {

@@ -131,6 +131,7 @@ export const EXPORTERS: Exporter[] = [
       { kind: 'diskio', names: ['container_fs_reads_bytes_total'] },
       { kind: 'diskio', names: ['container_fs_writes_bytes_total'] },
       { kind: 'socket', names: ['container_sockets'] },
+      { kind: 'mem-limit', names: ['container_spec_memory_limit_bytes'] },
     ],
   },
   {

@@ -12,8 +12,10 @@ import {
   type Exporter,
   type Matcher,
 } from './exporters.ts';
+import { isImage } from './file-systems.ts';
 import { parseMetricName, spellingsOf, type MetricName, type Spelling } from './metric-names.ts';
 import { convertedBound, declaredUnit, type Unit } from './units.ts';
+import { isOfOneProcess, versionsOf, type Version } from './versions.ts';
 
 /** A metric, or one bucket or quantile of it, with only the labels that bear on its meaning. */
 export interface MetricPart {
@@ -30,6 +32,8 @@ export interface MetricPart {
     level?: 'pod';
     /** Its values are in seconds or bytes, whatever its name says. */
     unit?: 'converted';
+    /** On a file system that cannot be written to. */
+    medium?: 'image';
   };
 }
 
@@ -43,6 +47,9 @@ export interface Origin {
   replica: number;
   /** What it has in common with the series that may repeat it, such as its container. Else zero. */
   object: number;
+  /** These two are for noticing releases. */
+  versions?: Version[];
+  isOfOneProcess?: boolean;
 }
 
 export interface Identity {
@@ -239,18 +246,27 @@ export function identify(source: MetricSource): Identity | undefined {
   if (spelling) labels.exporter = spelling.exporter.name;
   if (exporter === CADVISOR && !containerOf(fields)) labels.level = 'pod';
   if (unit) labels.unit = 'converted';
+  if (isImage(fields.get('fstype'))) labels.medium = 'image';
 
   // An application's service is named as that of any other series, log line or span.
   const isOutside = exporter && exporter.name !== 'application' && !source.isServiceStated;
   const described = exporter?.isKubernetes ? objectOf(exporter, fields) : 0;
+  const service = (isOutside && serviceOf(exporter, fields)) || source.service;
+  // A bucket says nothing that its histogram's other parts do not.
+  const running =
+    labels.le && labels.le !== 'Infinity'
+      ? undefined
+      : { service, metric, exporter: exporter?.name, fields, pod: podOf(fields) };
   return {
-    service: (isOutside && serviceOf(exporter, fields)) || source.service,
+    service,
     part: { metric, type: source.type, labels },
     origin: {
       id,
       writer: source.writer ?? 0,
       replica: described && !podOf(fields) ? described : replica,
       object: spelling && described ? described : copyOf(source.labels, described !== 0),
+      versions: running && versionsOf(running),
+      isOfOneProcess: running && isOfOneProcess(running),
     },
     factor: labels.le ? 1 : factor,
   };

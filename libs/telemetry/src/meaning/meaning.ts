@@ -1,8 +1,9 @@
 // What a raw series is, from its declared type, its name and dataset.yaml, and never from its
 // values: a leak grows just like a counter, and later rows must not change earlier ones.
-import { isKnownKind, kindOf } from '../kinds.ts';
+import { isKnownKind, kindOf, limitedKind } from '../kinds.ts';
 import { lookUp, type Mapping } from '../mapping.ts';
 import { EXPORTERS } from './exporters.ts';
+import { fileSystemPartOf, type FileSystemPart } from './file-systems.ts';
 import type { MetricPart } from './identify.ts';
 import {
   parseMetricName,
@@ -25,7 +26,7 @@ const GAUGE_TOTAL =
 export interface Use {
   kind: string;
   /** `replica` is the fullest replica's. A `ratio` is the sum of its parts over that of its divisors. */
-  rollUp: 'sum' | 'mean' | 'replica' | 'histogram' | 'ratio';
+  rollUp: 'sum' | 'mean' | 'replica' | 'histogram' | 'ratio' | 'file systems';
   /** A metric's own name, which it goes by if another has its kind. Without one, it fills that one's gaps. */
   name?: string;
   /** Uses of one group are rolled up together: a kind in the table, or else a metric. */
@@ -37,6 +38,7 @@ export interface Use {
   /** For a histogram's bucket, its upper bound. */
   bound?: number;
   isDivisor?: boolean;
+  fileSystemPart?: FileSystemPart;
   /** Where in the table it is. Of series that say the same, the lowest counts. */
   exporter: number;
   signal: number;
@@ -63,8 +65,11 @@ interface Context {
   hasOnlyMean: boolean;
 }
 
-export const rollUpOf = (kind: string, isRate: boolean): Use['rollUp'] =>
-  isRate ? 'sum' : INTENSIVE.test(kind) ? 'mean' : MEMORY.test(kind) ? 'replica' : 'sum';
+/** A limit is rolled up as its kind is, so that the two can be compared. */
+export function rollUpOf(kind: string, isRate: boolean): Use['rollUp'] {
+  const own = limitedKind(kind) ?? kind;
+  return isRate ? 'sum' : INTENSIVE.test(own) ? 'mean' : MEMORY.test(own) ? 'replica' : 'sum';
+}
 
 /** A bucket's or a quantile's use, for a metric whose percentiles are named after `kind`. */
 function percentileUse(
@@ -168,6 +173,27 @@ function plainUses(
   return kind === 'workload' ? withErrors(part, use) : [use];
 }
 
+/** It comes besides the use that the metric has under its own name. */
+function fileSystemUses(part: MetricPart, name: MetricName): Use[] {
+  const found = fileSystemPartOf(name);
+  if (!found || part.labels.medium) return [];
+  return [
+    {
+      kind: 'disk',
+      rollUp: 'file systems',
+      // Where a service has a `disk` of its own, which may be in any unit.
+      name: 'disk-share',
+      group: 'file systems',
+      precedence: PRECEDENCE.alias,
+      weight: factorOf(part, name),
+      fileSystemPart: found.part,
+      exporter: 0,
+      signal: found.signal,
+      rank: 0,
+    },
+  ];
+}
+
 /** `parts` are the metrics that came together, which tell a histogram's count from any other. */
 export function meaningReader(parts: MetricPart[], mapping: Mapping): (p: MetricPart) => Meaning {
   // VictoriaMetrics' own buckets have no `le`, and give no percentiles.
@@ -214,6 +240,6 @@ export function meaningReader(parts: MetricPart[], mapping: Mapping): (p: Metric
       ...use,
       group: [use.kind, use.rollUp, listed ? '' : whole].join('/'),
     }));
-    return { name: whole, isCounter, uses };
+    return { name: whole, isCounter, uses: [...uses, ...fileSystemUses(part, name)] };
   };
 }

@@ -6,6 +6,7 @@ import { logCounter } from '../aggregate/log-counts.ts';
 import { LULL_SECONDS } from '../aggregate/merge.ts';
 import { spanSummariser } from '../aggregate/span-stats.ts';
 import type { SpanOutline } from '../aggregate/span-window.ts';
+import { RELEASE_KIND } from '../kinds.ts';
 import { serviceNamer, type Naming } from '../service-names.ts';
 import { linesAt, recordsAt, spanAt, WIDTH, type Batch } from './batch.ts';
 import { CLOCK_TOLERANCE_SECONDS, isClockCorrected } from './clock-correction.ts';
@@ -33,7 +34,7 @@ export interface AssemblerState {
 
 /** The state of an assembler that has closed its steps up to a time, as the last of them shows it. */
 export function stateAfter(closedSeconds: number, step?: RecordedStep): AssemblerState {
-  const values = step?.values ?? [];
+  const values = step?.values.filter(([, , kind]) => kind !== RELEASE_KIND) ?? [];
   return {
     closedSeconds,
     services: groups(values, ([name]) => name).map(([name, own]) => ({
@@ -202,6 +203,7 @@ export class Assembler {
     state.services = [...sighted.values()].filter(
       ({ heardSeconds }) => timeSeconds - heardSeconds <= Math.max(SIGHTING_SECONDS, 3 * seconds),
     );
+    for (const service of metrics.released) put(service, 'metrics', RELEASE_KIND, 1);
     state.closedSeconds = timeSeconds;
     for (const { modality, kinds, values, templates = [], calls = [] } of events) {
       if (!this.#isCovered(modality, records > 0)) continue;

@@ -32,6 +32,10 @@ export interface Batch {
   starts?: Float64Array;
   /** The origins of the metrics, end to end: id, writer, replica, object. */
   origins?: Float64Array;
+  /** Their versions, end to end: the origin's id, subject, value. */
+  versions?: Float64Array;
+  /** The ids of those that are of one process. */
+  processes?: Float64Array;
 }
 
 export type Refusal = Exclude<keyof RecordCounts, 'recorded'>;
@@ -57,12 +61,16 @@ export const partKey = ({ metric, type, labels }: MetricPart): string =>
   `${metric}\0${type}\0${Object.values(labels).join('\0')}`;
 
 /** Finds an origin by its id. A series with none listed is a replica of its own. */
-export function originsOf({ origins = new Float64Array() }: Batch): (id: number) => Origin {
+export function originsOf(batch: Batch): (id: number) => Origin {
+  const { origins = new Float64Array(), versions = [], processes = [] } = batch;
   const byId = new Map<number, Origin>();
   for (let at = 0; at < origins.length; at += 4) {
     const [id = 0, writer = 0, replica = 0, object = 0] = origins.subarray(at, at + 4);
     byId.set(id, { id, writer, replica, object });
   }
+  for (let at = 0; at < versions.length; at += 3)
+    (byId.get(versions[at]!)!.versions ??= []).push([versions[at + 1]!, versions[at + 2]!]);
+  for (const id of processes) byId.get(id)!.isOfOneProcess = true;
   return (id) => byId.get(id) ?? { id, writer: 0, replica: id, object: 0 };
 }
 
@@ -76,6 +84,8 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
   const entries: number[] = [];
   const starts: number[] = [];
   const origins = new Map<number, number[]>();
+  const versions = new Map<number, number[]>();
+  const processes = new Set<number>();
 
   function refusalOf(service: string, timeSeconds: number): Refusal | undefined {
     if (!service || Number.isNaN(timeSeconds)) return 'invalid';
@@ -112,6 +122,12 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
           if (refusal) return void (refused[refusal] += Number(isPoint(part)));
           if (!partIndices.has(key)) partIndices.set(key, parts.push(part) - 1);
           if (!origins.has(id)) origins.set(id, [id, origin.writer, origin.replica, origin.object]);
+          if (origin.versions?.length)
+            versions.set(
+              id,
+              origin.versions.flatMap((version) => [id, ...version]),
+            );
+          if (origin.isOfOneProcess) processes.add(id);
           const finite = Number.isFinite(value) ? value * factor : NaN;
           entries.push(
             indexOf(service, timeSeconds),
@@ -159,6 +175,8 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
         entries: Float64Array.from(entries),
         starts: Float64Array.from(starts),
         origins: Float64Array.from([...origins.values()].flat()),
+        versions: Float64Array.from([...versions.values()].flat()),
+        processes: Float64Array.from(processes),
       },
     }),
   };

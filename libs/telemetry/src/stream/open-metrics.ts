@@ -8,6 +8,7 @@ import {
   type Writer,
 } from '../aggregate/deltas.ts';
 import { zeroBeforeFirstErrors } from '../aggregate/first-errors.ts';
+import { signOf, statesReleases, timesShown, VersionWatch } from '../aggregate/release-signs.ts';
 import { byProcess, isSameSample, resample, usualGap, type Samples } from '../aggregate/samples.ts';
 import { membersOf, seriesOfService, type Member } from '../aggregate/service-series.ts';
 import { hashOf } from '../hash.ts';
@@ -28,6 +29,9 @@ interface OpenSeries {
   meaning: Meaning;
   origin: Origin;
   isPoint: boolean;
+  sign: ReturnType<typeof signOf>;
+  /** Whether the watch on versions has seen a sample of it. */
+  isWatched: boolean;
   firstSeconds: number;
   times: number[];
   values: number[];
@@ -70,6 +74,7 @@ const givingWay = (meaning: Meaning): Meaning => ({
 export class OpenMetrics {
   readonly #series = new Map<number, OpenSeries>();
   readonly #writers = new Map<number, OpenWriter>();
+  readonly #versions = new VersionWatch();
 
   constructor(
     private readonly mapping: Mapping,
@@ -95,12 +100,15 @@ export class OpenMetrics {
         }
         meanings ??= parts.map(meaningReader(parts, this.mapping));
         originOf ??= originsOf(batch);
+        const origin = originOf(originId);
         series = {
           service: services[entries[at]!]!,
           part: parts[p]!,
           meaning: batch.origins ? meanings[p]! : givingWay(meanings[p]!),
-          origin: originOf(originId),
+          origin,
           isPoint: counted,
+          sign: signOf(meanings[p]!, origin),
+          isWatched: false,
           firstSeconds: time,
           times: [],
           values: [],
@@ -158,12 +166,41 @@ export class OpenMetrics {
     }
   }
 
+  /** The services whose samples in a step show a release. */
+  #released(
+    [fromSeconds, toSeconds]: [number, number],
+    nameOf: (name: string) => string | undefined,
+  ): string[] {
+    const seconds = toSeconds - fromSeconds;
+    const released = new Set<string>();
+    const due: Parameters<VersionWatch['see']>[] = [];
+    this.#versions.forget(fromSeconds, seconds);
+    for (const open of this.#series.values()) {
+      const { origin, times, values, sign } = open;
+      const name = (sign || origin.versions) && nameOf(open.service);
+      if (!name) continue;
+      const [first, end] = [bisectRight(times, fromSeconds), bisectRight(times, toSeconds)];
+      const isInStep = (time: number): boolean => time > fromSeconds && time <= toSeconds;
+      if (sign && first < end && timesShown(sign, open, seconds).some(isInStep)) released.add(name);
+      // Earlier samples are seen too, where they came late or an assembler has been restored.
+      for (let i = open.isWatched ? first : 0; i < end; i++) {
+        if (Number.isNaN(values[i])) continue;
+        for (const version of origin.versions ?? [])
+          due.push([name, version, times[i]!, open.isWatched, seconds]);
+        open.isWatched = true;
+      }
+    }
+    for (const sighting of due.sort((a, b) => a[2] - b[2] || Number(a[3]) - Number(b[3])))
+      if (this.#versions.see(...sighting) && sighting[2] > fromSeconds) released.add(sighting[0]);
+    return [...released];
+  }
+
   /** Each series has one value. Samples from before `forgetSeconds` play no part, and are dropped. */
   close(
     [fromSeconds, toSeconds]: [number, number],
     forgetSeconds: number,
     nameOf: (name: string) => string | undefined,
-  ): { series: Series[]; points: number; sampleSeconds: number } {
+  ): { series: Series[]; released: string[]; points: number; sampleSeconds: number } {
     this.#forget(fromSeconds, forgetSeconds);
     const grid = Float64Array.of(fromSeconds, toSeconds);
     const byService = new Map<string, Member[]>();
@@ -172,6 +209,7 @@ export class OpenMetrics {
     let points = 0;
     for (const open of this.#series.values()) {
       const { service, meaning, origin, times } = open;
+      if (statesReleases(meaning)) continue;
       const due = bisectRight(times, toSeconds);
       if (open.isPoint) points += due - bisectRight(times, fromSeconds);
       const name = (due > 0 || isDelta(open)) && nameOf(service);
@@ -195,6 +233,7 @@ export class OpenMetrics {
       byService.get(name)!.push(...membersOf(open, values));
     }
     const series = [...byService].flatMap(([name, members]) => seriesOfService(name, members));
-    return { series, points, sampleSeconds: median(gaps) ?? 0 };
+    const released = this.#released([fromSeconds, toSeconds], nameOf);
+    return { series, released, points, sampleSeconds: median(gaps) ?? 0 };
   }
 }
