@@ -21,6 +21,7 @@ import { experimentRoutes } from './routes/experiments.ts';
 import { graphRoutes } from './routes/graphs.ts';
 import { incidentRoutes } from './routes/incidents.ts';
 import { modelRoutes } from './routes/models.ts';
+import { monitorEventRoutes } from './routes/monitor-events.ts';
 import { monitorRoutes } from './routes/monitors.ts';
 import { operationRoutes } from './routes/operations.ts';
 import { predictionRoutes } from './routes/predictions.ts';
@@ -92,6 +93,7 @@ const ROUTES = [
   graphRoutes,
   predictionRoutes,
   monitorRoutes,
+  monitorEventRoutes,
   alertRoutes,
   incidentRoutes,
   candidateRoutes,

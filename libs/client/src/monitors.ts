@@ -1,16 +1,22 @@
 import {
   alertSchema,
   alertTargetSchema,
+  maintenanceSchema,
   monitorSchema,
+  releaseSchema,
   scoreSchema,
   shadowComparisonSchema,
   type Alert,
   type AlertQuery,
   type AlertTarget,
   type AlertTargetRequest,
+  type Maintenance,
+  type MaintenanceRequest,
   type Monitor,
   type MonitorChange,
   type MonitorRequest,
+  type Release,
+  type ReleaseRequest,
   type Score,
   type ScoreQuery,
   type ShadowComparison,
@@ -28,6 +34,13 @@ export interface MonitorCalls {
   flushMonitor(monitor: string): Promise<void>;
   /** Stops missing a service that was removed, until it reports again. */
   retireService(monitor: string, service: string): Promise<void>;
+  addRelease(monitor: string, release: ReleaseRequest): Promise<Release>;
+  listReleases(monitor: string): Promise<Release[]>;
+  /** Alerts that begin in the window notify nobody, unless they outlast it. */
+  addMaintenance(monitor: string, window: MaintenanceRequest): Promise<Maintenance>;
+  /** Ends a window now, or cancels one that has not begun. */
+  endMaintenance(monitor: string, id: string): Promise<void>;
+  listMaintenance(monitor: string): Promise<Maintenance[]>;
   listScores(monitor: string, query?: ScoreQuery): Promise<Score[]>;
   /** Null stops it. */
   setShadow(monitor: string, version: number | null): Promise<Monitor>;
@@ -59,6 +72,14 @@ export function monitorCalls({ send, call, post, remove, list }: Transport): Mon
     async retireService(monitor, service) {
       await send(`${monitorPath(monitor)}/retirements`, sending('POST', { service }));
     },
+    addRelease: (monitor, release) =>
+      post(releaseSchema, `${monitorPath(monitor)}/releases`, release),
+    listReleases: (monitor) => list(releaseSchema, `${monitorPath(monitor)}/releases`),
+    addMaintenance: (monitor, window) =>
+      post(maintenanceSchema, `${monitorPath(monitor)}/maintenance`, window),
+    endMaintenance: (monitor, id) =>
+      remove(`${monitorPath(monitor)}/maintenance/${encodeURIComponent(id)}`),
+    listMaintenance: (monitor) => list(maintenanceSchema, `${monitorPath(monitor)}/maintenance`),
     listScores: (monitor, query) => list(scoreSchema, `${monitorPath(monitor)}/scores`, query),
     setShadow: (monitor, version) =>
       call(monitorSchema, `${monitorPath(monitor)}/shadow`, sending('PUT', { version })),

@@ -1,6 +1,8 @@
 export { listAlerts } from './alerts/alert-book.ts';
 export { startOutbox } from './alerts/outbox.ts';
 export { deleteTarget, listTargets, setTarget } from './alerts/targets.ts';
+export { addMaintenance, endMaintenance, listMaintenance } from './events/maintenance.ts';
+export { addRelease, listReleases } from './events/releases.ts';
 export { flushMonitor } from './ingest/batches.ts';
 export { OverloadedError, Receiver } from './ingest/receiver.ts';
 export { retireService } from './health/retirements.ts';

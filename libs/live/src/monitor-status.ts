@@ -1,6 +1,7 @@
 import type { Monitor, Page, PageQuery } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
 import { firingAlerts } from './alerts/alert-book.ts';
+import { maintenanceUnderWay } from './events/maintenance.ts';
 import { problemsOf } from './health/watch.ts';
 import { findMonitor, type StoredSettings } from './monitors.ts';
 import { latestScore } from './scores.ts';
@@ -74,6 +75,7 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
     shadowVersion: row.shadowVersion,
     ...current(),
     health,
+    maintenance: await maintenanceUnderWay(db, row.name),
     latest,
     closedUntil: row.closedUntil?.toISOString() ?? null,
     heardAt: heardSeconds ? new Date(heardSeconds * 1000).toISOString() : null,

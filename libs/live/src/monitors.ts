@@ -126,6 +126,9 @@ export async function deleteMonitor(tx: Queries, name: string): Promise<void> {
   await tx.incident.deleteMany({ where });
   await tx.candidate.deleteMany({ where });
   await tx.checkpoint.deleteMany({ where });
+  await tx.release.deleteMany({ where });
+  await tx.acceptance.deleteMany({ where });
+  await tx.maintenance.deleteMany({ where });
   const resets = (await listColumns(tx))
     .filter(({ table, column }) => table === 'Monitor' && !['name', 'settings'].includes(column))
     .map(({ column }) => `"${column}" = DEFAULT`);

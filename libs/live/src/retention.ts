@@ -36,7 +36,7 @@ async function expireSteps(db: Queries, { name, before, stop }: Expiry): Promise
   }
 }
 
-async function expireScoresAndAlerts(db: Queries, { name, before, stop }: Expiry): Promise<void> {
+async function expireRest(db: Queries, { name, before, stop }: Expiry): Promise<void> {
   for (const deletePiece of [
     () => db.$executeRaw`
       DELETE FROM "Score" WHERE ctid = ANY(ARRAY(
@@ -46,12 +46,16 @@ async function expireScoresAndAlerts(db: Queries, { name, before, stop }: Expiry
       DELETE FROM "Alert" WHERE ctid = ANY(ARRAY(
         SELECT ctid FROM "Alert" WHERE "monitorName" = ${name} AND NOT firing AND "sentAt" < ${before}
         LIMIT ${PIECE_ROWS}))`,
+    () => db.$executeRaw`
+      DELETE FROM "Release" WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM "Release" WHERE "monitorName" = ${name} AND "createdAt" < ${before}
+        LIMIT ${PIECE_ROWS}))`,
   ])
     while (!stop?.aborted && (await paced(deletePiece)) === PIECE_ROWS);
 }
 
 /**
- * Deletes the steps, scores and resolved alerts that were stored longer ago than their monitor keeps
+ * Deletes the steps, scores, releases and resolved alerts that were stored longer ago than their monitor keeps
  * them. The steps of a confirmed incident, and those that lead up to it, stay for retraining.
  */
 export async function applyRetention(
@@ -65,7 +69,7 @@ export async function applyRetention(
   })) {
     const before = new Date(nowMs - (settings as StoredSettings).retentionHours * 3600_000);
     await expireSteps(db, { name, before, stop });
-    await expireScoresAndAlerts(db, { name, before, stop });
+    await expireRest(db, { name, before, stop });
   }
 }
 

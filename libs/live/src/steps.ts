@@ -1,7 +1,7 @@
 // The table of closed steps: all that is kept of a monitor's telemetry.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { Queries } from '@forewarn/store';
-import type { RecordedStep } from '@forewarn/telemetry';
+import { RELEASE_KIND, type RecordedStep } from '@forewarn/telemetry';
 
 const PAGE = 100;
 /** A longer gap in the telemetry ends a period. */
@@ -17,6 +17,10 @@ export const packStep = (step: RecordedStep): Uint8Array<ArrayBuffer> =>
 export const unpackStep = (content: Uint8Array): RecordedStep =>
   JSON.parse(gunzipSync(content).toString());
 
+/** A release may have been reported from outside, and is no sign that telemetry came. */
+export const hasValues = ({ values }: RecordedStep): boolean =>
+  values.some(([, , kind]) => kind !== RELEASE_KIND);
+
 export async function storeSteps(
   tx: Queries,
   monitorName: string,
@@ -26,7 +30,7 @@ export async function storeSteps(
     monitorName,
     time: dateOf(step.timeSeconds),
     seconds: step.seconds,
-    hasValues: step.values.length > 0,
+    hasValues: hasValues(step),
     content: packStep(step),
   }));
   if (data.length > 0) await tx.recordedStep.createMany({ data });

@@ -47,12 +47,13 @@ function latestHealthy(periods: Period[], budgetSeconds: number): RecordedCase[]
 
 /**
  * A case for each confirmed incident, and the rest as healthy cases. The time of an alarm that has no
- * verdict is neither.
+ * verdict is neither, and nor is that of a maintenance window.
  */
 export function recordedCases(
   recorded: RecordedPeriod[],
   incidents: Row.Incident[],
   { healthyHours, settleSeconds, healthyOnly }: Selection,
+  maintenance: Pick<Row.Maintenance, 'from' | 'to'>[] = [],
 ): { cases: RecordedCase[]; skipped: { case: string; reason: string }[] } {
   const isWanted = ({ verdict }: Row.Incident): boolean => verdict === 'confirmed' && !healthyOnly;
   const spans = incidents
@@ -69,13 +70,23 @@ export function recordedCases(
       };
     });
   const periods = recorded.map((each) => periodThrough(each.firstSeconds, each.lastSeconds));
-  const plan = planCases(periods, spans, max(recorded, (each) => each.stepSeconds) ?? 1);
+  const windows = maintenance.map(({ from, to }): IncidentSpan & { incident?: undefined } => ({
+    ...periodThrough(secondsOf(from), secondsOf(to)),
+    isStartKnown: true,
+    leadInSeconds: 0,
+    settledSeconds: settleSeconds === undefined ? undefined : secondsOf(to) + settleSeconds,
+  }));
+  const plan = planCases(
+    periods,
+    [...spans, ...windows],
+    max(recorded, (each) => each.stepSeconds) ?? 1,
+  );
 
   const cases: RecordedCase[] = [];
   const skipped: { case: string; reason: string }[] = [];
   for (const { span, fromSeconds, toSeconds } of plan.incidents) {
     const { incident, fromSeconds: beganSeconds } = span;
-    if (!isWanted(incident)) continue;
+    if (!incident || !isWanted(incident)) continue;
     const name = incidentCaseName(incident.id);
     const skip = (reason: string): number => skipped.push({ case: name, reason });
     const period = periods.find((p) => p.fromSeconds < beganSeconds && beganSeconds < p.toSeconds);
@@ -90,12 +101,14 @@ export function recordedCases(
     );
     const lastSignSeconds = incident.failure ? secondsOf(incident.failure) : beganSeconds;
     const nextSeconds = min(
-      others.filter((other) => other.fromSeconds > lastSignSeconds),
+      [...others, ...windows].filter((other) => other.fromSeconds > lastSignSeconds),
       (other) => other.fromSeconds,
     );
     if (!period) skip('its start is outside the recorded telemetry');
     else if (during)
       skip(`it began during incident ${during.incident.id}. Dismiss that one if it was no fault`);
+    else if (windows.some((w) => w.fromSeconds < beganSeconds && beganSeconds < w.toSeconds))
+      skip('it began during a maintenance window');
     else if (before && before.toSeconds > beganSeconds) skip(`it overlaps ${before.name}`);
     else if (fromSeconds >= beganSeconds)
       skip('it began before the incident or alarm before it had settled');

@@ -86,7 +86,8 @@ export async function recordDataset(
   const base = selection.include ? await getDataset(db, selection.include) : undefined;
   const incidents = await db.incident.findMany({ where: { monitorName } });
   const periods = await recordedPeriods(db, monitorName, selection);
-  const { cases, skipped } = recordedCases(periods, incidents, selection);
+  const maintenance = await db.maintenance.findMany({ where: { monitorName } });
+  const { cases, skipped } = recordedCases(periods, incidents, selection, maintenance);
   if (cases.length === 0)
     throw new ConflictError(
       periods.length === 0

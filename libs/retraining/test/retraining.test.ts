@@ -205,3 +205,19 @@ test('a case holds one fault, when a second began during the first', () => {
   });
   expect(plan('dismissed').cases).toMatchObject([{ name: 'incident-serious' }]);
 });
+
+test('a maintenance window is in no case, and nor is an incident that began in it', () => {
+  const at = (seconds) => new Date(seconds * 1000);
+  const confirmed = (id, from, to) => ({ id, verdict: 'confirmed', start: at(from), end: at(to) });
+  const plan = recordedCases(
+    [{ firstSeconds: 0, lastSeconds: 20_000, stepSeconds: 5 }],
+    [confirmed('during', 5500, 5900), confirmed('after', 7000, 8000)] as any,
+    { healthyHours: 24, settleSeconds: 0 },
+    [{ from: at(5000), to: at(6000) }],
+  );
+  expect(plan.skipped).toEqual([
+    { case: 'incident-during', reason: 'it began during a maintenance window' },
+  ]);
+  expect(plan.cases[0]).toMatchObject({ name: 'incident-after' });
+  expect(plan.cases.filter((c) => c.toSeconds > 5000 && c.fromSeconds < 6000)).toEqual([]);
+});

@@ -5,6 +5,7 @@ import { formatShadowComparison } from '../shadow-table.ts';
 import { formatTable, printable } from '../table.ts';
 import { addCandidateCommands } from './candidate-commands.ts';
 import { givenTime } from './given-time.ts';
+import { addMonitorEventCommands, describeMaintenance } from './monitor-event-commands.ts';
 import { readMonitorOptions, withMonitorOptions, type MonitorOptions } from './monitor-options.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { parseVersion } from './serve-options.ts';
@@ -28,6 +29,7 @@ function formatMonitor(monitor: Monitor): string {
     ['suspect', suspectOf(monitor)],
     ['risk', state === 'unknown' ? '' : (latest?.risk?.toFixed(2) ?? '')],
     ...health.map(({ kind, message }) => [kind, message]),
+    ...monitor.maintenance.map((window) => ['maintenance', describeMaintenance(window)]),
     ['model', modelOf(monitor)],
     ['in shadow', monitor.shadowVersion ? `version ${monitor.shadowVersion}` : ''],
     [
@@ -109,7 +111,12 @@ async function alerts(
   const found = await (
     await connect()
   ).listAlerts({ monitor, status: options.all ? undefined : 'firing' });
-  const rows = found.map((alert) => [alert.startedAt, alert.status, alert.kind, alert.summary]);
+  const rows = found.map((alert) => [
+    alert.startedAt,
+    alert.muted ? `${alert.status}, muted` : alert.status,
+    alert.kind,
+    alert.summary,
+  ]);
   const none = options.all ? 'No alerts yet.' : 'No alert is firing.';
   printResult(
     options,
@@ -160,6 +167,7 @@ export function addMonitorCommands(monitor: Command): void {
     'retire <name> <service>',
     'stop missing a service that was removed',
   ).action(retire);
+  addMonitorEventCommands(monitor);
   addCandidateCommands(monitor);
   resultCommand(
     monitor,

@@ -46,6 +46,7 @@ export const alertSchema = z.object({
   kind: z.enum([...severity.options, ...HEALTH_KINDS]),
   severity,
   status: z.enum(['firing', 'resolved']),
+  muted: z.boolean().default(false).describe('It began in maintenance, and no target was told.'),
   summary: z.string(),
   labels: z.record(z.string(), z.string()),
   incident: z.uuid().nullable(),

@@ -5,6 +5,7 @@ import {
   experimentIdSchema,
   givenTimeSchema,
   nameSchema,
+  serviceNameSchema,
   textSchema,
   timeSchema,
   versionSchema,
@@ -13,7 +14,7 @@ import { pageQuerySchema } from './paging.ts';
 
 export const incidentIdSchema = z.uuid('expected an incident id, which is a UUID');
 const verdict = z.enum(['unreviewed', 'confirmed', 'dismissed']);
-const word = textSchema(253).trim().toLowerCase().min(1).nullable();
+const word = serviceNameSchema.nullable();
 
 /** What is left out stays as it is. */
 export const incidentLabelSchema = z

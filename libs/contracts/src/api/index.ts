@@ -14,3 +14,4 @@ export * from './sweeps.ts';
 export * from './alerts.ts';
 export * from './incidents.ts';
 export * from './monitors.ts';
+export * from './monitor-events.ts';

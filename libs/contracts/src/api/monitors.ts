@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { predictionSchema } from '../prediction.ts';
+import { maintenanceSchema } from './monitor-events.ts';
 import { givenTimeSchema, nameSchema, textSchema, timeSchema, versionSchema } from './names.ts';
 import { pageQuerySchema } from './paging.ts';
 
@@ -152,6 +153,7 @@ export const monitorSchema = z.object({
   state: z.enum([...predictionSchema.shape.state.options, 'recording']),
   reason: z.string().nullable(),
   health: z.array(healthProblemSchema),
+  maintenance: z.array(maintenanceSchema).describe('The windows that are under way.'),
   latest: scoreSchema.nullable(),
   closedUntil: timeSchema.nullable().describe('Telemetry up to this time is recorded and scored.'),
   heardAt: timeSchema.nullable(),

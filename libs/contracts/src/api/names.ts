@@ -30,5 +30,7 @@ export const textSchema = (maxLength: number): z.ZodString =>
     .max(maxLength)
     .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
+export const serviceNameSchema = textSchema(253).trim().toLowerCase().min(1);
+
 /** What people call an experiment or a sweep. It need not be unique. */
 export const runNameSchema = textSchema(200).trim().min(1);

@@ -50,6 +50,8 @@ export async function firingAlerts(db: Queries, monitorName: string): Promise<Al
 export class AlertBook {
   /** The monitor's own, for new alerts. */
   labels: Record<string, string> = {};
+  /** Whether a maintenance window covers an alert. One that has notified is never muted. */
+  isMuted: (alert: Alert) => boolean = () => false;
   readonly #notices: Notice[] = [];
 
   private constructor(
@@ -84,7 +86,7 @@ export class AlertBook {
       ...topic,
       summary: `${this.monitor}: ${message}`,
     };
-    if (!open) this.#send(alert, 'change');
+    if (!open) this.#send({ ...alert, muted: this.isMuted(alert) }, 'change');
     else if (suspectOf(alert) !== suspectOf(open.alert)) this.#send(alert, 'update');
     else open.alert = alert;
   }
@@ -101,6 +103,7 @@ export class AlertBook {
       kind,
       severity,
       status: 'firing',
+      muted: false,
       summary: '',
       labels: { alertname: NAMES[kind], severity, monitor, ...this.labels, ...about },
       incident,
@@ -120,9 +123,11 @@ export class AlertBook {
     }
   }
 
+  /** An alert that has outlasted its maintenance window notifies now. */
   remind(): void {
     for (const { alert, sentMs } of this.open.values())
-      if (Date.now() - sentMs >= REMIND_MS) this.#send(alert, 'reminder');
+      if (alert.muted && !this.isMuted(alert)) this.#send({ ...alert, muted: false }, 'change');
+      else if (Date.now() - sentMs >= REMIND_MS) this.#send(alert, 'reminder');
   }
 
   #send(alert: Alert, reason: Notice['reason']): void {

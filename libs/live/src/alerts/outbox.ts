@@ -35,6 +35,7 @@ export async function enqueue(tx: Queries, targets: string[], notices: Notice[])
     const { kind, severity } = target.settings as TargetSettings;
     for (const { alert, reason } of notices) {
       if (
+        alert.muted ||
         !WANTED[kind].includes(reason) ||
         (severity === 'critical' && alert.severity !== severity)
       )

@@ -1,5 +1,5 @@
 // Which services have gone silent. Times are those of the telemetry.
-import { SPARSE_KINDS, type RecordedStep } from '@forewarn/telemetry';
+import { limitedKind, RELEASE_KIND, SPARSE_KINDS, type RecordedStep } from '@forewarn/telemetry';
 import { z } from 'zod';
 import { NAME_LIMITS } from '../ingest/name-limits.ts';
 
@@ -43,9 +43,11 @@ export interface Circumstances {
   suspects: string[];
 }
 
-/** A count of zero errors, lines or spans is also what a dead service has. */
+/** A count of zero errors, lines or spans is also what a dead service has, as are a limit and a release. */
 const isSignOfLife = ([, modality, kind, value]: RecordedStep['values'][number]): boolean =>
-  value !== 0 || (modality === 'metrics' && !SPARSE_KINDS.has(kind));
+  kind !== RELEASE_KIND &&
+  !limitedKind(kind) &&
+  (value !== 0 || (modality === 'metrics' && !SPARSE_KINDS.has(kind)));
 
 function retire(state: ServicesState, isDue: (service: Service) => boolean): void {
   const names = state.watched.filter((s) => s.isMissing && isDue(s)).map(({ name }) => name);

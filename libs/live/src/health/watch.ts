@@ -12,6 +12,7 @@ import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
 import type { StoredSettings } from '../monitors.ts';
 import type { IntakeState } from '../scoring/intake-state.ts';
+import { hasValues } from '../steps.ts';
 import { DropWatch, findDrift, findMissingSignals } from './checks.ts';
 import {
   applyRetirements,
@@ -103,7 +104,7 @@ export class HealthWatch {
     { features, prediction, suspects }: Scored,
   ): void {
     // With no values at all the source is silent, which says nothing of its parts.
-    if (step.values.length === 0) return;
+    if (!hasValues(step)) return;
     const silenceSeconds = Math.max(settings.silenceSeconds, 2 * step.seconds);
     const expected = features?.expected.services ?? [];
     stepServices(this.state.services, step, { silenceSeconds, expected, suspects });

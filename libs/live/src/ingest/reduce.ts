@@ -13,7 +13,7 @@ import { packContent } from './content.ts';
 import { NAME_LIMITS, type NameLimits } from './name-limits.ts';
 
 export const MAX_BODY_BYTES = 16 * 2 ** 20;
-const MAX_FUTURE_SECONDS = 300;
+export const MAX_FUTURE_SECONDS = 300;
 
 export interface OtlpRequest {
   modality: Modality;

@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordCounts } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
-import { Assembler, type Batch, type Naming, type RecordedStep } from '@forewarn/telemetry';
+import {
+  Assembler,
+  serviceNamer,
+  type Batch,
+  type Naming,
+  type RecordedStep,
+} from '@forewarn/telemetry';
 import { max } from 'd3-array';
 import { dropUsedBatches, markTaken, readBatches } from '../ingest/batches.ts';
 import type { StoredSettings } from '../monitors.ts';
@@ -69,6 +75,13 @@ export class Intake {
 
   get hasUncommitted(): boolean {
     return this.#taken.size > 0;
+  }
+
+  /** A service's one name, as that of its logs or spans would be. */
+  nameOf(name: string): string | undefined {
+    const { naming, state } = this.#assembler!;
+    const known = state.services.map((service) => service.name);
+    return serviceNamer(naming, known, () => {})(name);
   }
 
   /** At first, and whenever names come to mean something else, the open steps are put together anew. */

@@ -165,10 +165,21 @@ export class ModelRun {
       orderBy: { resolvedAt: 'desc' },
       take: REBUILD.incidents,
     });
-    const incidents = earlier.map(({ raisedAt, resolvedAt }) => ({
-      fromSeconds: secondsOf(raisedAt!) - windowSeconds,
-      toSeconds: secondsOf(resolvedAt!),
-    }));
+    const maintenance = await db.maintenance.findMany({
+      where: { monitorName, from: { lt: dateOf(untilSeconds) } },
+      orderBy: { to: 'desc' },
+      take: REBUILD.incidents,
+    });
+    const incidents = [
+      ...earlier.map(({ raisedAt, resolvedAt }) => ({
+        fromSeconds: secondsOf(raisedAt!) - windowSeconds,
+        toSeconds: secondsOf(resolvedAt!),
+      })),
+      ...maintenance.map(({ from, to }) => ({
+        fromSeconds: secondsOf(from),
+        toSeconds: secondsOf(to),
+      })),
+    ];
     const plan = {
       joinSeconds,
       stepSeconds,

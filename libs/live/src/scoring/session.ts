@@ -3,6 +3,7 @@ import { readOptionsOf } from '@forewarn/scoring';
 import type { ArtifactStore, Database, Prisma } from '@forewarn/store';
 import { NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
 import { AlertBook } from '../alerts/alert-book.ts';
+import { isMutedBy } from '../events/maintenance.ts';
 import { HealthWatch } from '../health/watch.ts';
 import { IncidentTracker } from '../incidents/tracker.ts';
 import { dateOf, replaceSteps, secondsOf, storeSteps } from '../steps.ts';
@@ -14,6 +15,7 @@ import { underLease, type Lease } from './lease.ts';
 import { CHECKPOINT_SECONDS, ModelRun, type CatchUp, type Version } from './model-run.ts';
 import { ModelSlot } from './model-slot.ts';
 import { parseMonitorState, toJson, type MonitorState } from './monitor-state.ts';
+import { ReleaseIntake } from './release-intake.ts';
 
 /** A round ends after this long, so that catching up still commits often and notices a promotion. */
 const ROUND_MS = 500;
@@ -46,6 +48,7 @@ export class Session {
   readonly #slots = [this.#production, this.#shadow];
   readonly #intake: Intake;
   readonly #amender: Amender;
+  readonly #releases: ReleaseIntake;
   readonly #incidents: IncidentTracker;
   readonly #health: HealthWatch;
   readonly #startedSeconds: number;
@@ -62,6 +65,7 @@ export class Session {
     this.#startedSeconds = context.now();
     this.#intake = new Intake(context.db, lease.monitor, state.intake, this.#startedSeconds);
     this.#amender = new Amender(this.#intake, this.#slots, () => context.now());
+    this.#releases = new ReleaseIntake(lease.monitor);
     this.#incidents = new IncidentTracker(
       lease.monitor,
       state.incidents,
@@ -80,9 +84,10 @@ export class Session {
 
   /** Returns whether there is more to do at once. */
   async round(): Promise<boolean> {
-    const assignment = await readAssignment(this.context.db, this.lease);
+    const assignment = await readAssignment(this.context.db, this.lease, this.context.now());
     const { settings } = assignment;
     this.alerts.labels = settings.labels;
+    this.alerts.isMuted = (alert) => isMutedBy(assignment.maintenance, alert);
     this.#health.retire(assignment.retirements);
     await this.#holdVersions(assignment);
     const model = this.#production.run?.model;
@@ -101,6 +106,7 @@ export class Session {
       timing,
     );
     const knownServices = naming?.knownServices ?? [];
+    this.#releases.expect(assignment.releases, (name) => this.#intake.nameOf(name));
 
     const nowSeconds = this.context.now();
     await this.#intake.read(settings, stepSeconds, nowSeconds);
@@ -108,7 +114,7 @@ export class Session {
     const deadline = performance.now() + ROUND_MS;
     let step: RecordedStep | undefined;
     while ((step = this.#intake.close(stepSeconds, knownServices))) {
-      this.#score(step, assignment, round, nowSeconds);
+      this.#score(this.#releases.enter(step), assignment, round, nowSeconds);
       // A checkpoint can only follow a round, and a crash must find a recent one.
       const isLong = round.steps.length * step.seconds >= CHECKPOINT_SECONDS;
       if (isLong || performance.now() > deadline) break;
@@ -116,7 +122,10 @@ export class Session {
     const hasMore = step !== undefined || this.#intake.isBehind;
     if (!hasMore) this.#caughtUpSeconds = nowSeconds;
     // New steps come first.
-    if (round.steps.length === 0) round.amended = await this.#amender.work(knownServices);
+    if (round.steps.length === 0) {
+      const amended = await this.#amender.work(knownServices);
+      round.amended = await this.#releases.restore(this.context.db, amended);
+    }
 
     this.#reportHealth(assignment, stepSeconds, nowSeconds);
     await this.#commit(round, nowSeconds);
@@ -236,6 +245,7 @@ export class Session {
         await replaceSteps(tx, this.lease.monitor, amended);
         await dropCheckpointsFrom(tx, this.lease.monitor, dateOf(amended[0].timeSeconds));
       }
+      await this.#releases.commit(tx);
       await this.#incidents.commit(tx);
       await this.alerts.commit(tx);
       const scoredAt = dateOf(this.context.now());

@@ -21,6 +21,8 @@ async function reportCrash(
     const { settings } = await findMonitor(tx, lease.monitor);
     const alerts = await AlertBook.open(tx, lease.monitor, publicUrl);
     alerts.labels = settings.labels;
+    // What is muted stays so, until a scorer can tell whether it has outlasted its window.
+    alerts.isMuted = ({ kind }) => kind !== 'scoring';
     alerts.fire({ kind: 'scoring' }, message);
     alerts.remind();
     await alerts.commit(tx);
