@@ -102,13 +102,18 @@ it.each(['cpu-hog', 'growing-delay', 'exceptions', 'network-loss'])(
 
 it('crashes a service when its memory reaches the limit, and its callers fail', () => {
   const request = { service: 'account-api', buildUpSeconds: HOUR };
-  const { history, fault } = withFault('out-of-memory', {}, request);
+  const { history, fault } = withFault(
+    'out-of-memory',
+    { modalities: ['metrics', 'logs'] },
+    request,
+  );
   const { service, startSeconds, crashSeconds, endSeconds } = fault;
   expect(crashSeconds).toBe(startSeconds + HOUR);
   const last = (kind) => valuesOf(history, service, kind, 0, crashSeconds - 60).at(-1);
   expect(last('mem') / last('mem-limit')).toBeCloseTo(0.99, 1);
   const down = [crashSeconds, endSeconds];
   expect(valuesOf(history, service, 'cpu', ...down)).toEqual(Array(15).fill(NaN));
+  expect(valuesOf(history, service, 'log-lines', ...down)).toEqual(Array(15).fill(0));
   expect(valuesOf(history, service, 'cpu', endSeconds)).not.toContain(NaN);
   expect(mean(valuesOf(history, 'gateway', 'error', ...down))).toBeGreaterThan(
     0.2 * mean(valuesOf(history, 'gateway', 'workload', ...down)),

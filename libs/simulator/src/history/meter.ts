@@ -70,6 +70,7 @@ export function meter(state: State, index: number, settings: HistorySettings, ro
   const reportedReplicas = (): number => (sumsReplicas ? deployment.replicas : 1);
 
   function add(seconds: number): void {
+    if (queue.stress.down) return;
     const requestsPerSecond = state.rates[index]!;
     const requests = requestsPerSecond * seconds;
     let { p50, p90 } = latencySeconds(queue);
@@ -148,8 +149,9 @@ export function meter(state: State, index: number, settings: HistorySettings, ro
       if (deployment.releasedSeconds > state.timeSeconds - stepSeconds)
         set('metrics', RELEASE_KIND, row, 1);
     }
-    if (deployment.deployed && !queue.stress.down) {
-      if (metrics) writeMetrics(row, metrics);
+    if (deployment.deployed) {
+      // A dead service has no metrics, and its counts of lines and spans are zero.
+      if (metrics && !queue.stress.down) writeMetrics(row, metrics);
       if (logs) writeLogs(row, logs);
       if (traces) writeSpans(row, traces);
     }
