@@ -1,7 +1,7 @@
 // Each fault grows with its severity, which is 0 at the injection and 1 about when users are hurt.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from './pool.ts';
-import type { Fault, FaultKind } from './shop.ts';
+import { MEMORY_LIMIT_BYTES, type Fault, type FaultKind } from './shop.ts';
 
 /** No fault grows past this, however long it is left. */
 const MAX_SEVERITY = 1.5;
@@ -20,6 +20,8 @@ interface Mechanism {
   onRequest?(severity: number): unknown;
   undo?(): void;
 }
+
+const die = (): unknown => process.kill(process.pid, 'SIGKILL');
 
 const MECHANISMS: Record<FaultKind, (pool: Pool) => Mechanism> = {
   'memory-leak'() {
@@ -41,6 +43,23 @@ const MECHANISMS: Record<FaultKind, (pool: Pool) => Mechanism> = {
       },
     };
   },
+
+  // The process enforces its own limit, as the kernel would a container's.
+  'out-of-memory'() {
+    const freeBytes = MEMORY_LIMIT_BYTES - process.memoryUsage.rss();
+    const leak = Buffer.allocUnsafeSlow(Math.ceil(MAX_SEVERITY * freeBytes));
+    let leaked = 0;
+    return {
+      tick(severity) {
+        const upTo = Math.floor(severity * freeBytes);
+        leak.fill(1, leaked, upTo);
+        leaked = upTo;
+        if (process.memoryUsage.rss() >= MEMORY_LIMIT_BYTES) die();
+      },
+    };
+  },
+
+  kill: () => ({ tick: die }),
 
   'cpu-hog'() {
     let ticks = 0;

@@ -1,5 +1,6 @@
 // The OpenTelemetry SDK, set up as in any service. It knows nothing of Forewarn: the exporters take
 // their address and token from OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_EXPORTER_OTLP_HEADERS.
+import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { diag, DiagConsoleLogger, DiagLogLevel } from '@opentelemetry/api';
 import type { Logger } from '@opentelemetry/api-logs';
@@ -12,13 +13,17 @@ import { BatchLogRecordProcessor, LoggerProvider } from '@opentelemetry/sdk-logs
 import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
 import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import type { Pool } from './pool.ts';
+import { MEMORY_LIMIT_BYTES } from './shop.ts';
 
 const EXPORT_EVERY_MS = 1000;
 
 /** Traces and times this process's HTTP, reports its resources, and returns its logger. */
 export function instrument(service: string, pool: Pool): Logger {
   diag.setLogger(new DiagConsoleLogger(), DiagLogLevel.WARN);
-  const resource = resourceFromAttributes({ 'service.name': service });
+  const resource = resourceFromAttributes({
+    'service.name': service,
+    'service.instance.id': randomUUID(),
+  });
   const batching = { scheduledDelayMillis: EXPORT_EVERY_MS };
 
   const spanProcessors = [new BatchSpanProcessor(new OTLPTraceExporter(), batching)];
@@ -37,6 +42,9 @@ export function instrument(service: string, pool: Pool): Logger {
   meter
     .createObservableUpDownCounter('process.memory.usage', { unit: 'By' })
     .addCallback((result) => result.observe(process.memoryUsage.rss()));
+  meter
+    .createObservableUpDownCounter('mem.limit', { unit: 'By' })
+    .addCallback((result) => result.observe(MEMORY_LIMIT_BYTES));
   meter
     .createObservableUpDownCounter('db.client.connection.count', { unit: '{connection}' })
     .addCallback((result) => result.observe(pool.used, { 'db.client.connection.state': 'used' }));

@@ -26,7 +26,7 @@ export interface Load {
 }
 
 /** Requests leave on time whether or not earlier ones are answered, as real users' do. */
-export function startLoad(url: string): Load {
+export function startLoad(url: () => string): Load {
   const breachTimes: number[] = [];
   const judgedFromSeconds = nowSeconds() + SLO.windowSeconds;
   let window: Outcome[] = [];
@@ -34,7 +34,7 @@ export function startLoad(url: string): Load {
 
   async function order(): Promise<void> {
     const startSeconds = nowSeconds();
-    const failed = (await getStatus(url)) !== 200;
+    const failed = (await getStatus(url())) !== 200;
     const endSeconds = nowSeconds();
     window = window.filter((outcome) => outcome.endSeconds > endSeconds - SLO.windowSeconds);
     window.push({ endSeconds, latencySeconds: endSeconds - startSeconds, failed });

@@ -3,14 +3,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { parseInput } from '@forewarn/contracts';
 import { z } from 'zod';
-import { FAULT_KINDS, SERVICES } from './shop.ts';
+import { FATAL_KINDS, FAULT_KINDS, SERVICES } from './shop.ts';
 import { labelOf, startTestbed } from './testbed.ts';
 
 const seconds = z.coerce.number().min(1).max(86_400);
 const faultSchema = z
   .string()
   .transform((text) => text.split(':'))
-  .pipe(z.tuple([z.enum(SERVICES), z.enum(FAULT_KINDS)], 'write it as SERVICE:FAULT'));
+  .pipe(
+    z.tuple(
+      [z.enum(SERVICES), z.enum([...FAULT_KINDS, ...FATAL_KINDS])],
+      'write it as SERVICE:FAULT',
+    ),
+  );
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({

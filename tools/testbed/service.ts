@@ -1,5 +1,5 @@
 // One service of the shop, as a child process: `service.ts NAME CALLEE_URL...`. It posts its URL, and
-// then each message is a fault to start, or `clear`.
+// then each message is a fault to start, `clear`, or its callees' new URLs.
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -55,7 +55,8 @@ async function serve(): Promise<number> {
   return served ? 200 : 502;
 }
 
-process.on('message', (message: Fault | 'clear') => {
+process.on('message', (message: Fault | 'clear' | string[]) => {
+  if (Array.isArray(message)) return void callees.splice(0, Infinity, ...message);
   fault?.stop();
   fault = message === 'clear' ? undefined : startFault(message, pool);
 });

@@ -18,7 +18,11 @@ export const FAULT_KINDS = [
   'exhausted-pool',
   'exceptions',
 ] as const;
-export type FaultKind = (typeof FAULT_KINDS)[number];
+/** These end the service's process. */
+export const FATAL_KINDS = ['out-of-memory', 'kill'] as const;
+export type FaultKind = (typeof FAULT_KINDS | typeof FATAL_KINDS)[number];
+
+export const MEMORY_LIMIT_BYTES = 320 * 2 ** 20;
 
 export interface Fault {
   service: ServiceName;

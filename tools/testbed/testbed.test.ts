@@ -24,6 +24,16 @@ test('every service exports all three signals, and a fault shows in them', async
       expect(SERVICES.filter((service) => text.includes(service))).toEqual(SERVICES);
     expect(received['/v1/metrics']).toContain('http.server.request.duration');
   }, WAITING);
+
+  const { crashSeconds, endSeconds } = await testbed.inject({
+    service: 'payment',
+    kind: 'out-of-memory',
+    rampSeconds: 0.5,
+  });
+  expect(crashSeconds).toBeLessThan(endSeconds);
+  // Payment logs only once checkout has found its new process.
+  received['/v1/logs'] = '';
+  await vi.waitFor(() => expect(received['/v1/logs']).toMatch(/payment[^]*order served/), WAITING);
 });
 
 test.each([
