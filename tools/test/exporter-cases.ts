@@ -39,8 +39,8 @@ export const kubelet = (pod: string, container: string, id = `/${pod}/${containe
 const state = { job: 'kube-state-metrics', service: 'kube-state-metrics', pod: 'ksm-0' };
 const istio = { destination_workload: 'web', source_workload: 'shop', app: 'other' };
 
-/** A name, the series, the values that they stand for, and whether no preset is meant to read them. */
-export const EXPORTER_CASES: [string, any[], Record<string, number>, 'no preset'?][] = [
+/** A name, the series, and the values that they stand for. */
+export const EXPORTER_CASES: [string, any[], Record<string, number>][] = [
   [
     'HTTP, RPC and messaging add up, and each has its own failures',
     [
@@ -93,7 +93,6 @@ export const EXPORTER_CASES: [string, any[], Record<string, number>, 'no preset'
       ...histogram('rpc_server_duration', web, 2, 1000),
     ],
     { 'web/workload': 3, ...LATENCY },
-    'no preset',
   ],
   [
     'Micrometer with no buckets gives the mean',
@@ -177,7 +176,6 @@ export const EXPORTER_CASES: [string, any[], Record<string, number>, 'no preset'
       ),
     ),
     { 'web/workload': 5 },
-    'no preset',
   ],
   [
     'Linkerd counts what comes in',
@@ -260,7 +258,6 @@ export const EXPORTER_CASES: [string, any[], Record<string, number>, 'no preset'
     "a pod's total counts where it is all there is",
     [gauge(MEMORY, kubelet(podA, ''), 9)],
     { 'web/mem': 9 },
-    'no preset',
   ],
   [
     "kubeletstats: containers, and not their pod's total as well",

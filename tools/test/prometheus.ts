@@ -1,7 +1,10 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { request } from 'node:https';
+import { readFileSync } from 'node:fs';
 import { folderWith } from './folders.ts';
+import { remoteWriteBody, type NativeHistogram } from './remote-write.ts';
 
 /** With FOREWARN_TEST_SERVERS=1, a missing server fails its tests instead of skipping them. */
 export const testsPrometheus =
@@ -16,6 +19,8 @@ export interface TestPrometheus {
   user: string;
   password: string;
   caFile: string;
+  /** Native histograms have no text form, so they cannot be among the samples. */
+  writeHistograms(series: NativeHistogram[]): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -47,6 +52,8 @@ export async function startPrometheus(samples: string[], target?: string): Promi
     '--config.file=prometheus.yml',
     '--web.config.file=web.yml',
     '--storage.tsdb.path=data',
+    '--web.enable-remote-write-receiver',
+    '--enable-feature=native-histograms',
     '--web.listen-address=127.0.0.1:0',
   ];
   const server = spawn('prometheus', flags, { cwd, stdio: ['ignore', 'ignore', 'pipe'] });
@@ -65,6 +72,13 @@ export async function startPrometheus(samples: string[], target?: string): Promi
     user: USER,
     password: PASSWORD,
     caFile: join(cwd, 'cert.pem'),
+    async writeHistograms(series) {
+      const ca = readFileSync(join(cwd, 'cert.pem'));
+      const options = { method: 'POST', auth: `${USER}:${PASSWORD}`, ca };
+      const sent = request(`https://${address}/api/v1/write`, options).end(remoteWriteBody(series));
+      const [reply] = await once(sent, 'response');
+      if (reply.statusCode !== 204) throw new Error(String(await reply.toArray()));
+    },
     async stop() {
       server.kill();
       await exited;

@@ -89,7 +89,7 @@ dataset
   .option('--system <name>', 'for a model trained on several: which one the case is of')
   .action(async (path, options) => (await import('./export.ts')).exportCase(path, options));
 
-addSourceCommands(dataset);
+addSourceCommands(program, dataset);
 addServerCommands(program, dataset);
 
 const FILE_PROBLEMS: Record<string, string> = {

@@ -23,13 +23,16 @@ export function withPrometheusOptions(command: Command): Command {
   return command
     .option(
       '--preset <names>',
-      'application, cadvisor, kubeletstats, kube-state-metrics, istio, linkerd, span-metrics or service-graph; several with commas',
+      'read only these: application, cadvisor, kubeletstats, kube-state-metrics, istio, linkerd, span-metrics, service-graph, node-exporter',
       repeated,
     )
     .option('--queries <file>', 'your own queries, in YAML')
-    .option('--namespace <names>', 'limit cadvisor and istio to these namespaces', repeated)
-    .option('--label <name=value>', 'limit every preset to this label (repeatable)', repeated)
-    .option('--rate-window <duration>', 'at least two scrapes (default: 2m, or a longer step)')
+    .option('--namespace <names>', 'read only these Kubernetes namespaces', repeated)
+    .option('--label <name=value>', 'read only series with this label (repeatable)', repeated)
+    .option(
+      '--rate-window <duration>',
+      'at least two scrapes (default: discovered; 2m with --preset or --queries)',
+    )
     .option('--token-file <file>', 'a bearer token; or set FOREWARN_PROMETHEUS_TOKEN')
     .option('--user <name>', 'the user for basic auth')
     .option('--password-file <file>', 'its password; or set FOREWARN_PROMETHEUS_PASSWORD')

@@ -1,7 +1,9 @@
 import { constants } from 'node:os';
 import type { Command } from 'commander';
+import { repeated } from './option-values.ts';
 import { withPrometheusOptions } from './prometheus-options.ts';
 import { resultCommand } from './server/result.ts';
+import { withSloOptions } from './slo-options.ts';
 
 /** A signal alone would skip the exit handlers that remove a half-written folder. */
 function exitOnSignal(): void {
@@ -9,7 +11,19 @@ function exitOnSignal(): void {
     process.once(signal, () => process.exit(128 + constants.signals[signal]));
 }
 
-export function addSourceCommands(dataset: Command): void {
+export function addSourceCommands(program: Command, dataset: Command): void {
+  withPrometheusOptions(
+    resultCommand(
+      program,
+      'discover <url>',
+      'show the services that a Prometheus has, and what is known of each',
+    ),
+  )
+    .option('--out <file>', 'save the queries, to edit and give as --queries')
+    .option('--step <duration>', 'the time between rows (default: the scrape interval)')
+    .option('--at <time>', 'look at the hour before this time (default: now)')
+    .action(async (url, options) => (await import('./discover.ts')).discover(url, options));
+
   resultCommand(
     dataset,
     'pull <name>',
@@ -22,16 +36,24 @@ export function addSourceCommands(dataset: Command): void {
     .hook('preAction', exitOnSignal)
     .action(async (name, options) => (await import('./pull.ts')).pull(name, options));
 
-  withPrometheusOptions(
-    resultCommand(
-      dataset,
-      'import-prometheus <url>',
-      'build a dataset from Prometheus and a list of incidents, with no Forewarn server',
+  withSloOptions(
+    withPrometheusOptions(
+      resultCommand(
+        dataset,
+        'import-prometheus <url>',
+        "build a dataset from Prometheus's history, with no Forewarn server",
+      ),
     ),
   )
-    .requiredOption('--incidents <file>', 'a CSV with start or failure times')
+    .option('--incidents <file>', 'a CSV with start or failure times')
+    .option('--alerts <names>', 'take the incidents from these alerts of yours', repeated)
+    .option('--from <time>', 'with no --incidents: a time, or 3d for that long ago (default: 7d)')
+    .option('--to <time>', 'with no --incidents (default: now)')
     .requiredOption('--out <dir>', 'the folder to make')
-    .option('--step <duration>', 'the time between rows', '30s')
+    .option(
+      '--step <duration>',
+      'the time between rows (default: the scrape interval; 30s with --preset or --queries)',
+    )
     .option('--lead-in <duration>', 'taken before each incident (default: 2h, or 60 longer steps)')
     .option('--aftermath <duration>', 'not healthy after an incident with no end', '2h')
     .option('--healthy <duration>', 'about the most healthy time to take', '3d')

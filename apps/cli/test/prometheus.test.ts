@@ -3,12 +3,12 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { resolveConfig } from '@forewarn/contracts';
-import { inspectDataset } from '@forewarn/dataset';
+import { inspectDataset, readIncidents } from '@forewarn/dataset';
 import {
   createPrometheusClient,
   importPrometheus,
   parseQueries,
-  presetQueries,
+  planQueries,
   readServiceSeries,
 } from '@forewarn/sources';
 import { formatTime } from '@forewarn/telemetry';
@@ -122,6 +122,15 @@ function exportedSamples() {
   counter('traces_service_graph_request_failed_total', { client: 'shop', server: 'pay' }, 2);
 
   gauge('queue_depth', { job: 'cart' }, () => 3, always);
+  for (const [alertname, from, to] of [
+    ['Watchdog', 0, 24],
+    ['SlowShop', 10, 10.25],
+    ['SlowShop', 10.5, 10.75],
+    ['SlowShop', 14, 14.25],
+    ['DiskFull', 18, 19],
+  ] as const)
+    for (let t = from * HOUR; t <= to * HOUR; t += 60)
+      lines.push(`ALERTS{alertname="${alertname}",alertstate="firing"} 1 ${BEGIN + t}`);
   return lines;
 }
 
@@ -157,11 +166,12 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
       { onWarning: expect.unreachable },
     );
   const grid = { startSeconds: BEGIN + 1740, stepSeconds: 60, length: 3 };
-  const scope = { windowSeconds: 120, namespaces: [], labels: {} };
+  const period = { fromSeconds: BEGIN, toSeconds: BEGIN + HOUR };
 
   /** Each service's metrics, which must hold still across the counters' reset. */
   async function read(presets, narrower = {}) {
-    const sets = presets.map((name) => presetQueries(name, { ...scope, ...narrower }));
+    const selection = { presets, namespaces: [], labels: {}, ...narrower };
+    const { sets } = await planQueries(connect(), selection, period, { defaultSeconds: 60 });
     const services = {};
     for (const { service, kind, values } of (await readServiceSeries(connect(), sets, grid))
       .series) {
@@ -183,6 +193,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
     error,
     'latency-50': 0.1,
     'latency-90': 0.18,
+    'latency-99': 0.198,
   });
 
   test.each([
@@ -224,8 +235,10 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
       'cart-db': pods(1),
     });
     for (const text of ['.*', 'shop|system', 'shop",pod!="', '\\', 'a\n"}) or vector(1) #']) {
-      expect(await read(['cadvisor'], { namespaces: [text] })).toEqual({});
-      expect(await read(['cadvisor'], { labels: { namespace: text } })).toEqual({});
+      await expect(read(['cadvisor'], { namespaces: [text] })).rejects.toThrow(/returned nothing/);
+      await expect(read(['cadvisor'], { labels: { namespace: text } })).rejects.toThrow(
+        /returned nothing/,
+      );
     }
   });
 
@@ -235,7 +248,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
     ['queue_depth', /no label pod, but has \{__name__, job\}/],
     ['container_sockets', /several series for the service/],
   ])('the query %s is refused with its cause', async (lag, message) => {
-    const set = parseQueries({ serviceLabel: 'pod', metrics: { lag } }, 'q.yaml', 120);
+    const set = parseQueries({ serviceLabel: 'pod', metrics: { lag } }, 'q.yaml');
     await expect(readServiceSeries(connect(), [set], grid)).rejects.toThrow(message);
   });
 
@@ -296,6 +309,39 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
     expect(healthy).toEqual([4, 8, 12, 15.5, 17.5, 21].map(at));
   });
 
+  const period20 = `--from ${at(4)} --to ${at(24)} --namespace shop`;
+  const casesOf = async (dir) => (await inspectDataset(join(cwd, dir), resolveConfig())).cases;
+
+  test('with no list of incidents, takes them from chosen alerts, and keeps clear of the others', async () => {
+    const { status, stderr } = forewarn(`${period20} --alerts SlowShop --out alerted`);
+    expect(status, stderr).toBe(0);
+    expect(stderr).toContain('their time is left out: DiskFull (1).');
+    expect(
+      text('alerted/incidents.csv')
+        .trim()
+        .split('\n')
+        .slice(1)
+        .map((row) => row.split(',').slice(1)),
+    ).toEqual([
+      ['', at(10), at(10.75 + 1 / 60), '', 'SlowShop'],
+      ['', at(14), at(14.25 + 1 / 60), '', 'SlowShop'],
+    ]);
+    const healthy = (await casesOf('alerted')).filter((c) => !c.incident);
+    expect(healthy.length).toBeGreaterThan(2);
+    expect(healthy.filter((c) => c.from < at(19) && c.to > at(17.5))).toEqual([]);
+  });
+
+  test('with none at all, imports healthy time alone, at the scrape interval', async () => {
+    const { status, stderr } = forewarn(`${period20} --out calm`);
+    expect(status, stderr).toBe(0);
+    expect(stderr).toContain('left out: SlowShop (3), DiskFull (1).');
+    const cases = await casesOf('calm');
+    expect(new Set(cases.map((c) => `${c.stepSeconds} ${Boolean(c.incident)}`))).toEqual(
+      new Set(['60 false']),
+    );
+    expect(cases.filter((c) => c.from < at(14.25) && c.to > at(14))).toEqual([]);
+  });
+
   test('imports a range of more than 11,000 points, each of them once', async () => {
     const { status, stderr } = forewarn(
       '--incidents late.csv --out long --preset istio --queries clock.yaml --step 1s --lead-in 3h',
@@ -341,6 +387,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
       '--incidents one.csv --preset istio --label cluster=none',
       /error: preset istio returned nothing/,
     ],
+    ['--alerts Slow', /error: the alert "Slow" did not begin to fire.*SlowShop \(3\), DiskFull/],
     ['--incidents one.csv --queries absent.yaml', /error: absent.yaml returned nothing for lag/],
     [
       '--incidents typo.csv --preset istio',
@@ -365,8 +412,8 @@ test.runIf(testsVictoriaMetrics)(
     );
     const dir = folderWith({ 'now.csv': `failure\n${formatTime(now - 10)}` });
     await importPrometheus(createPrometheusClient({ url }, { onWarning: expect.unreachable }), {
-      sets: [parseQueries({ metrics: { clock: 'clock' } }, 'q.yaml', 120)],
-      incidentsFile: join(dir, 'now.csv'),
+      sets: [parseQueries({ metrics: { clock: 'clock' } }, 'q.yaml')],
+      labels: (await readIncidents(join(dir, 'now.csv'))).rows.map(({ label }) => label),
       out: join(dir, 'out'),
       stepSeconds: 5,
       leadInSeconds: 2000,

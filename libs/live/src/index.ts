@@ -1,3 +1,4 @@
+export { withDiscoveredStep } from './scoring/prometheus-reader.ts';
 export { listAlerts } from './alerts/alert-book.ts';
 export { startOutbox } from './alerts/outbox.ts';
 export { deleteTarget, listTargets, setTarget } from './alerts/targets.ts';

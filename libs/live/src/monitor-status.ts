@@ -5,7 +5,7 @@ import { maintenanceUnderWay } from './events/maintenance.ts';
 import { problemsOf } from './health/watch.ts';
 import { findMonitor, type StoredSettings } from './monitors.ts';
 import { latestScore } from './scores.ts';
-import { shownAddress } from './scoring/prometheus-feed.ts';
+import { shownAddress } from './scoring/prometheus-reader.ts';
 import { parseMonitorState, type MonitorState } from './scoring/monitor-state.ts';
 import { findStaleness } from './staleness.ts';
 

@@ -11,7 +11,7 @@ import { listColumns, type Prisma, type Queries, type Row } from '@forewarn/stor
 import { AlertBook } from './alerts/alert-book.ts';
 import { handOverAlerts } from './alerts/hand-over.ts';
 import { requireTargets } from './alerts/targets.ts';
-import { prometheusReader } from './scoring/prometheus-feed.ts';
+import { PrometheusReader } from './scoring/prometheus-reader.ts';
 
 /** Each one that is in use has a thread in some worker. */
 const MAX_MONITORS = 32;
@@ -48,7 +48,7 @@ async function requireSound(tx: Queries, settings: MonitorSettings): Promise<voi
   else if (retrainEveryHours || refreshEveryHours)
     throw new InputError('a schedule makes versions of a model. Give the monitor one.');
   await requireTargets(tx, targets);
-  if (source.kind === 'prometheus') prometheusReader(source);
+  if (source.kind === 'prometheus') void new PrometheusReader(source);
 }
 
 export async function createMonitor(

@@ -5,8 +5,19 @@ export {
   type PrometheusClient,
 } from './prometheus/client.ts';
 export { resolveConnection, type PrometheusAccess } from './prometheus/connection.ts';
+export { NothingFoundError, type Discovery } from './prometheus/discovery/discover.ts';
+export { readHistory, type History } from './prometheus/history.ts';
 export { importPrometheus } from './prometheus/import.ts';
-export { presetQueries } from './prometheus/presets.ts';
-export { parseQueries, readCalls, readServiceSeries, type QuerySet } from './prometheus/queries.ts';
+export { findPastIncidents, type Slo } from './prometheus/past-incidents.ts';
+export {
+  isAutomatic,
+  planQueries,
+  requireSelection,
+  type Plan,
+  type Selection,
+} from './prometheus/plan.ts';
+export { formatQueries, parseQueries } from './prometheus/queries.ts';
+export { readCalls, readServiceSeries } from './prometheus/read-series.ts';
+export { isStanding, readTeamAlerts, type TeamAlert } from './prometheus/team-alerts.ts';
 export { pullRcaEval } from './rcaeval.ts';
 export { askedWaitMs, errorOfStatus, TransientError, withRetries } from './retry.ts';

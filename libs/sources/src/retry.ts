@@ -35,12 +35,17 @@ export function askedWaitMs(
   return Math.min(Math.max(0, ms || 0), mostMs);
 }
 
-export async function withRetries<T>(attempt: () => Promise<T>, delaysMs: number[]): Promise<T> {
+export async function withRetries<T>(
+  attempt: () => Promise<T>,
+  delaysMs: number[],
+  onRetry?: (error: TransientError) => void,
+): Promise<T> {
   for (const delayMs of delaysMs) {
     try {
       return await attempt();
     } catch (error) {
       if (!(error instanceof TransientError)) throw error;
+      onRetry?.(error);
       await sleep(Math.max(delayMs, askedWaitMs(error.retryAfter)));
     }
   }

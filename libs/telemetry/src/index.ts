@@ -1,3 +1,5 @@
+export { histogramQuantiles, type Bucket } from './aggregate/histogram.ts';
+export { PERCENTILES } from './aggregate/service-series.ts';
 export type { Coverage } from './coverage.ts';
 export { readText } from './files/bytes.ts';
 export { findFile, isModalityFolder, isTextLog, listCaseFiles } from './files/case-files.ts';
@@ -6,7 +8,9 @@ export { describeHour } from './files/local-clock.ts';
 export { rowsOf, toTimeline, type Row, type Timeline } from './grid.ts';
 export { groupOf, type KindGroup } from './kind-groups.ts';
 export {
+  isKnownKind,
   isRelease,
+  kindOf,
   LATENCY_KINDS,
   limitedKind,
   LOG_KINDS,
@@ -17,6 +21,7 @@ export {
 export { mappingSchema, NO_MAPPING, type Mapping } from './mapping.ts';
 export { Problems } from './problems.ts';
 export {
+  ANY_FAILED,
   EXPORTERS,
   OBJECT_LABELS,
   REPLICA_LABELS,
@@ -25,11 +30,13 @@ export {
   type Signal,
 } from './meaning/exporters.ts';
 export { rollUpOf } from './meaning/meaning.ts';
-export { parseMetricName } from './meaning/metric-names.ts';
-export { rewritesFor } from './pod-names.ts';
+export { parseMetricName, spellingsOf } from './meaning/metric-names.ts';
+export { declaredUnit } from './meaning/units.ts';
+export { rewritesFor, workloadOf } from './pod-names.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
   inNameOrder,
+  requireRoom,
   servicesOf,
   sliceRecording,
   type Channel,
@@ -39,7 +46,7 @@ export {
 } from './recording.ts';
 export { isTimed, type LogLine, type Span } from './records.ts';
 export { isRecordedAt, withReleases, type Release } from './releases.ts';
-export { fieldKey, serviceNamer, type Naming } from './service-names.ts';
+export { fieldKey, serviceNamer, serviceOfLabels, type Naming } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
 export { Assembler, stateAfter, type AssemblerState } from './stream/assembler.ts';

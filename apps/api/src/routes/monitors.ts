@@ -24,6 +24,7 @@ import {
   listScores,
   retireService,
   setShadow,
+  withDiscoveredStep,
 } from '@forewarn/live';
 import type { Queries } from '@forewarn/store';
 import { z } from 'zod';
@@ -54,8 +55,8 @@ export function monitorRoutes({ db }: Services): Route[] {
     post(
       '/monitors',
       { summary: 'Make a monitor', scope: 'admin', body: monitorRequestSchema, reply, status: 201 },
-      (call) => {
-        const { name, ...settings } = call.body;
+      async (call) => {
+        const { name, ...settings } = await withDiscoveredStep(call.body);
         return commitAndGet(call, name, (tx) => createMonitor(tx, name, settings));
       },
     ),
@@ -73,10 +74,11 @@ export function monitorRoutes({ db }: Services): Route[] {
         body: monitorChangeSchema,
         reply,
       },
-      (call) =>
-        commitAndGet(call, call.params.name, (tx) =>
-          changeMonitor(tx, call.params.name, call.body),
-        ),
+      async (call) => {
+        const { name } = call.params;
+        const change = await withDiscoveredStep(call.body);
+        return commitAndGet(call, name, (tx) => changeMonitor(tx, name, change));
+      },
     ),
     del(
       '/monitors/:name',

@@ -12,14 +12,23 @@ const otlpSource = z.strictObject({ kind: z.literal('otlp') });
 const prometheusQuerying = {
   kind: z.literal('prometheus'),
   url: textSchema(2000),
-  presets: z.array(textSchema(64)).max(8).default([]),
+  presets: z
+    .array(textSchema(64))
+    .max(9)
+    .default([])
+    .describe('With none and no queries, all that the server has is discovered.'),
   queries: z
     .record(z.string(), z.unknown())
     .optional()
     .describe("Your own, in the form of the importer's queries file."),
   namespaces: z.array(textSchema(253)).max(100).default([]),
   labels: z.record(textSchema(253), textSchema(1000)).default({}),
-  rateWindowSeconds: z.int().min(1).max(3600).default(120),
+  rateWindowSeconds: z
+    .int()
+    .min(1)
+    .max(3600)
+    .optional()
+    .describe('By default 120 with presets or queries, and otherwise from the scrape interval.'),
   backfillSeconds: z.int().min(0).max(604_800).default(3600),
 };
 

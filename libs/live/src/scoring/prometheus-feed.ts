@@ -1,21 +1,16 @@
-import { InputError, type PrometheusSource } from '@forewarn/contracts';
+import type { PrometheusSource } from '@forewarn/contracts';
 import {
   askedWaitMs,
-  createPrometheusClient,
-  parseQueries,
   PartialResponseError,
-  presetQueries,
   readCalls,
   readServiceSeries,
-  resolveConnection,
   TransientError,
   type Grid,
-  type PrometheusClient,
-  type QuerySet,
 } from '@forewarn/sources';
 import { batchWriter, type BatchWriter } from '@forewarn/telemetry';
 import { max } from 'd3-array';
 import { NameLimits } from '../ingest/name-limits.ts';
+import { PrometheusReader } from './prometheus-reader.ts';
 
 /** The newest steps are asked for again while they come back empty, for this long. */
 const EMPTY_WAIT_SECONDS = 300;
@@ -29,23 +24,6 @@ const PARTIAL_WAIT_SECONDS = 60;
 /** After an outage, at least this much is fetched, whatever the backfill. */
 const CATCH_UP_SECONDS = 3600;
 const CALLS_EVERY_SECONDS = 300;
-
-export const shownAddress = (source: PrometheusSource): string => resolveConnection(source).shown;
-
-/** Throws if the source's settings are wrong. It sends nothing. */
-export function prometheusReader(source: PrometheusSource): {
-  client: PrometheusClient;
-  sets: QuerySet[];
-} {
-  const { queries, presets, rateWindowSeconds: windowSeconds } = source;
-  const sets = [
-    ...(queries ? [parseQueries(queries, 'queries', windowSeconds)] : []),
-    ...presets.map((name) => presetQueries(name, { ...source, windowSeconds })),
-  ];
-  if (sets.every((set) => set.metrics.length === 0))
-    throw new InputError('there are no metrics to poll. Give a preset, or your own queries.');
-  return { client: createPrometheusClient(source, { onWarning() {}, retryDelaysMs: [] }), sets };
-}
 
 export type Polled = ReturnType<BatchWriter['finish']> & { calls: [string, string][] };
 
@@ -65,7 +43,7 @@ function stepsBetween(afterSeconds: number, untilSeconds: number, stepSeconds: n
 
 /** Polls in the background. Prometheus is the store, so nothing is lost if a result is. */
 export class PrometheusFeed {
-  readonly #reader: ReturnType<typeof prometheusReader>;
+  readonly #reader: PrometheusReader;
   readonly #limits = new NameLimits();
   #result: Result | undefined;
   #notBeforeSeconds = 0;
@@ -77,7 +55,7 @@ export class PrometheusFeed {
   error: string | undefined;
 
   constructor(readonly source: PrometheusSource) {
-    this.#reader = prometheusReader(source);
+    this.#reader = new PrometheusReader(source);
   }
 
   take(): Polled | undefined {
@@ -126,10 +104,11 @@ export class PrometheusFeed {
   }
 
   async #read(afterSeconds: number, dueSeconds: number, stepSeconds: number): Promise<Result> {
-    const { client, sets } = this.#reader;
+    const { client } = this.#reader;
     // This comes first: what is visible stays so, and then every query sees the same steps.
     const visibleSeconds = await client.visibleUntil(dueSeconds, stepSeconds);
     const grid = stepsBetween(afterSeconds, visibleSeconds, stepSeconds);
+    const sets = await this.#reader.queries(afterSeconds, dueSeconds, stepSeconds);
     const { series } = await readServiceSeries(client, sets, grid);
     const wantsCalls =
       series.length > 0 && grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;

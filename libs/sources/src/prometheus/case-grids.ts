@@ -11,6 +11,7 @@ import {
 } from '@forewarn/dataset';
 import { formatTime } from '@forewarn/telemetry';
 import type { Grid } from './client.ts';
+import { gridOver } from './history.ts';
 
 const MINUTE = 60;
 
@@ -33,12 +34,6 @@ export interface PlannedCase {
 
 export interface PlannedIncident extends PlannedCase {
   label: IncidentLabel;
-}
-
-function gridOver({ fromSeconds, toSeconds }: Period, stepSeconds: number): Grid {
-  const first = Math.ceil(fromSeconds / stepSeconds);
-  const length = Math.max(0, Math.ceil(toSeconds / stepSeconds) - first);
-  return { startSeconds: first * stepSeconds, stepSeconds, length };
 }
 
 /** Without colons, which Windows refuses in a folder's name. */
@@ -87,6 +82,8 @@ export function planIncidents(
 export interface HealthyPeriod extends Period {
   /** About the most to take. */
   totalSeconds: number;
+  /** Times in it that are neither healthy nor incidents. */
+  unhealthy?: Period[];
 }
 
 /** Stretches of the period that touch no incident's lead-in or aftermath, spread evenly over it. */
@@ -97,7 +94,13 @@ export function planHealthy(
 ): PlannedCase[] {
   const { stepSeconds } = spacing;
   const periods = period.fromSeconds < period.toSeconds ? [period] : [];
-  const { healthy } = planCases(periods, boundedSpans(labels, spacing), stepSeconds);
+  const avoided = (period.unhealthy ?? []).map((each) => ({
+    ...periodThrough(each.fromSeconds, each.toSeconds),
+    isStartKnown: false,
+    leadInSeconds: AFTER_START_SECONDS,
+  }));
+  const spans = [...boundedSpans(labels, spacing), ...avoided];
+  const { healthy } = planCases(periods, spans, stepSeconds);
   const grids = healthy.map((each) => gridOver(each, stepSeconds));
   const availableSeconds = grids.reduce((sum, grid) => sum + grid.length * stepSeconds, 0);
   const count = Math.ceil(grids.length * Math.min(1, period.totalSeconds / availableSeconds || 0));

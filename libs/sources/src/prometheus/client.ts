@@ -1,13 +1,19 @@
 import { InputError, TooLargeError } from '@forewarn/contracts';
+import type { Period } from '@forewarn/dataset';
 import { z } from 'zod';
 import { errorOfStatus, RETRY_DELAYS_MS, TransientError, withRetries } from '../retry.ts';
 import { resolveConnection, type Connection, type PrometheusAccess } from './connection.ts';
-import { postForm, type Reply } from './request.ts';
+import { send, type Question, type Reply } from './request.ts';
 
 /** Prometheus refuses a range of more steps. */
 const MAX_POINTS = 11_000;
 /** A range that is too heavy is halved, until it is this short. */
 const MIN_POINTS = 20;
+/** Above Prometheus's own limit of 2 minutes a query, so that its reason arrives first. */
+const QUERY_TIMEOUT_SECONDS = 150;
+/** Labels come from the index, and are the first thing asked, so a server that hangs is soon named. */
+const LABELS_TIMEOUT_SECONDS = 20;
+const LABELS_RETRIES = 1;
 const MAX_DETAIL_LENGTH = 400;
 /** A server is asked how much of this last stretch it hides. */
 const MAX_HIDDEN_SECONDS = 600;
@@ -39,8 +45,17 @@ export interface RangeSeries {
 }
 
 export interface PrometheusClient {
-  /** Evaluates PromQL over a grid of any length. */
+  /** The server's address, with nothing secret in it. */
+  shown: string;
+  /**
+   * Evaluates PromQL over a grid of any length. A native histogram gives a series for each bucket,
+   * labelled as VictoriaMetrics labels its own: `vmrange="LOWER...UPPER"`.
+   */
   queryRange(query: string, grid: Grid): Promise<RangeSeries[]>;
+  /** The labels that any of a selector's series has in the period. None if there is no such series. */
+  labelNames(selector: string, period: Period): Promise<string[]>;
+  /** A label's values in the period, among a selector's series or else among all. */
+  labelValues(label: string, selector: string | undefined, period: Period): Promise<string[]>;
   /**
    * The latest time, up to `endSeconds`, for which queries at this step give what was measured.
    * VictoriaMetrics leaves out its newest 30 s, or fills them with the value before.
@@ -51,6 +66,8 @@ export interface PrometheusClient {
 export interface ClientOptions {
   /** Gets the warnings of a whole reply, such as that a rate was taken of a gauge. */
   onWarning(message: string): void;
+  /** Gets the reason for each request that is about to be tried again. */
+  onRetry?(error: Error): void;
   retryDelaysMs?: number[];
 }
 
@@ -59,16 +76,23 @@ const successSchema = z.object({
   warnings: z.array(z.string()).nullish(),
   /** VictoriaMetrics's cluster sets it. */
   isPartial: z.boolean().nullish(),
-  data: z.object({
-    result: z.array(
-      z.object({
-        metric: z.record(z.string(), z.string()),
-        // A series of native histograms has no `values`.
-        values: z.array(z.tuple([z.number(), z.string()])).default([]),
-      }),
-    ),
-  }),
+  data: z.unknown(),
 });
+/** A reply holds up to millions of points, which are too many to check one by one. */
+const pointsSchema = <Value>(): z.ZodType<[time: number, value: Value][]> =>
+  z.custom<[number, Value][]>(Array.isArray).default([]);
+const rangeSchema = z.object({
+  result: z.array(
+    z.object({
+      metric: z.record(z.string(), z.string()),
+      values: pointsSchema<string>(),
+      histograms: pointsSchema<{
+        buckets?: [openEnds: number, lower: string, upper: string, count: string][];
+      }>(),
+    }),
+  ),
+});
+const labelsSchema = z.array(z.string()).nullish();
 const failureSchema = z.object({ error: z.string() });
 
 function jsonOf({ text }: Reply): unknown {
@@ -101,7 +125,8 @@ function refusal({ shown, redact, headers }: Connection, reply: Reply): InputErr
     const target = URL.parse(reply.headers.location ?? '', shown);
     return new InputError(
       `${shown} redirects to ${target ? redact(target.origin + target.pathname) : 'elsewhere'}, ` +
-        'and redirects are not followed. If that is your Prometheus, give its address.',
+        'and redirects are not followed. If that is your Prometheus, give its address. ' +
+        'If it is a login page, give a bearer token, a user and password, or a header.',
     );
   }
   if (TOO_HEAVY.test(whole))
@@ -112,28 +137,31 @@ function refusal({ shown, redact, headers }: Connection, reply: Reply): InputErr
     status,
     status === 429 || status >= 500
       ? `${said}. Try again when it is less busy, or narrow the query.`
-      : `${said}, which is not a reply of Prometheus's API. Check the address and its path.`,
+      : `${said}, which is not a reply of Prometheus's API. Check the address and its path, and whether a login stands before it.`,
     reply.headers['retry-after'],
   );
 }
 
 export function createPrometheusClient(
   access: PrometheusAccess,
-  { onWarning, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions,
+  { onWarning, onRetry, retryDelaysMs = RETRY_DELAYS_MS }: ClientOptions,
 ): PrometheusClient {
   const connection = resolveConnection(access);
   let isVictoriaMetrics = false;
 
-  async function ask(form: URLSearchParams): Promise<z.output<typeof successSchema>['data']> {
+  async function ask<Data>(question: Question, schema: z.ZodType<Data>): Promise<Data> {
+    const { form, path } = question;
     // For the sake of its cache, VictoriaMetrics moves a range to other times. Only it is told not to,
     // since a server may refuse a parameter that it does not know.
     if (isVictoriaMetrics) form.set('nocache', '1');
-    const reply = await postForm(connection, form);
+    const reply = await send(connection, question);
     isVictoriaMetrics ||= 'x-server-hostname' in reply.headers;
-    if (isVictoriaMetrics && !form.has('nocache')) return ask(form);
+    if (isVictoriaMetrics && path === 'query_range' && !form.has('nocache'))
+      return ask(question, schema);
 
     const success = reply.status === 200 ? successSchema.safeParse(jsonOf(reply)).data : undefined;
-    if (!success) throw refusal(connection, reply);
+    const data = schema.safeParse(success?.data);
+    if (!success || !data.success) throw refusal(connection, reply);
     const { shown, redact } = connection;
     const warnings = success.warnings ?? [];
     const failure = warnings.find((warning) => !HARMLESS_WARNING.test(warning));
@@ -143,12 +171,43 @@ export function createPrometheusClient(
           'whose sums would be too low. Check that all its stores are up.',
       );
     for (const warning of warnings) onWarning(`Prometheus warns: ${redact(warning)}`);
-    return success.data;
+    return data.data;
+  }
+
+  async function labels(
+    path: string,
+    selector: string | undefined,
+    { fromSeconds, toSeconds }: Period,
+  ): Promise<string[]> {
+    const form = new URLSearchParams({
+      ...(selector && { 'match[]': selector }),
+      start: String(Math.floor(fromSeconds)),
+      end: String(Math.ceil(toSeconds)),
+    });
+    const question: Question = {
+      path,
+      method: 'GET',
+      form,
+      timeoutSeconds: LABELS_TIMEOUT_SECONDS,
+    };
+    const delaysMs = retryDelaysMs.slice(0, LABELS_RETRIES);
+    return (await withRetries(() => ask(question, labelsSchema), delaysMs, onRetry)) ?? [];
   }
 
   async function queryRange(query: string, grid: Grid): Promise<RangeSeries[]> {
     const { startSeconds, stepSeconds, length } = grid;
     const found = new Map<string, RangeSeries>();
+
+    function valuesOf(labels: RangeSeries['labels']): Float64Array {
+      const key = JSON.stringify(labels, Object.keys(labels).toSorted());
+      if (!found.has(key)) found.set(key, { labels, values: new Float64Array(length).fill(NaN) });
+      return found.get(key)!.values;
+    }
+
+    function put(values: Float64Array, time: number, text: string): void {
+      const value = Number(text);
+      if (Number.isFinite(value)) values[Math.round((time - startSeconds) / stepSeconds)] = value;
+    }
 
     async function readPoints(first: number, count: number): Promise<void> {
       const form = new URLSearchParams({
@@ -158,16 +217,27 @@ export function createPrometheusClient(
         end: String(startSeconds + (first + count - 1) * stepSeconds),
         step: String(stepSeconds),
       });
-      const { result } = await withRetries(() => ask(form), retryDelaysMs);
-      for (const { metric: labels, values: points } of result) {
-        const key = JSON.stringify(labels, Object.keys(labels).toSorted());
-        if (!found.has(key)) found.set(key, { labels, values: new Float64Array(length).fill(NaN) });
-        const { values } = found.get(key)!;
-        for (const [time, text] of points) {
-          const value = Number(text);
-          if (Number.isFinite(value))
-            values[Math.round((time - startSeconds) / stepSeconds)] = value;
-        }
+      const question: Question = {
+        path: 'query_range',
+        method: 'POST',
+        form,
+        timeoutSeconds: QUERY_TIMEOUT_SECONDS,
+      };
+      const { result } = await withRetries(
+        () => ask(question, rangeSchema),
+        retryDelaysMs,
+        onRetry,
+      );
+      for (const { metric, values: points, histograms } of result) {
+        const values = histograms.length > 0 && points.length === 0 ? undefined : valuesOf(metric);
+        for (const [time, text] of points) put(values!, time, text);
+        const byRange = new Map<string, Float64Array>();
+        for (const [time, { buckets = [] }] of histograms)
+          for (const [, lower, upper, count] of buckets) {
+            const vmrange = `${lower}...${upper}`;
+            if (!byRange.has(vmrange)) byRange.set(vmrange, valuesOf({ ...metric, vmrange }));
+            put(byRange.get(vmrange)!, time, count);
+          }
       }
     }
 
@@ -194,5 +264,11 @@ export function createPrometheusClient(
     return hidden && hidden > 0 ? startSeconds + (hidden - 1) * stepSeconds : endSeconds;
   }
 
-  return { queryRange, visibleUntil };
+  return {
+    shown: connection.shown,
+    queryRange,
+    labelNames: (selector, period) => labels('labels', selector, period),
+    labelValues: (label, selector, period) => labels(`label/${label}/values`, selector, period),
+    visibleUntil,
+  };
 }

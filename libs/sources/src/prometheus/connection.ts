@@ -21,7 +21,8 @@ export interface PrometheusAccess {
 }
 
 export interface Connection {
-  queryRangeUrl: URL;
+  /** The address of a path under `/api/v1/`. */
+  urlOf(path: string): URL;
   /** With names in lower case. */
   headers: Record<string, string>;
   ca?: string;
@@ -96,7 +97,7 @@ export function resolveConnection(access: PrometheusAccess): Connection {
     .toSorted((a, b) => b.length - a.length);
   const shown = url.origin + url.pathname.replace(/(\/api\/v1(\/query(_range)?)?)?\/*$/, '');
   return {
-    queryRangeUrl: new URL(`${shown}/api/v1/query_range${url.search}`),
+    urlOf: (path) => new URL(`${shown}/api/v1/${path}${url.search}`),
     headers: Object.fromEntries(headers),
     ca,
     shown,

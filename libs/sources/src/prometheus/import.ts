@@ -1,8 +1,14 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, type Progress } from '@forewarn/contracts';
-import { firstTime, neededLeadInSeconds, readIncidents } from '@forewarn/dataset';
-import { formatTime } from '@forewarn/telemetry';
+import {
+  firstTime,
+  listSome,
+  neededLeadInSeconds,
+  type IncidentLabel,
+  type Period,
+} from '@forewarn/dataset';
+import { formatTime, RELEASE_KIND } from '@forewarn/telemetry';
 import { min, sum } from 'd3-array';
 import { writeNewFolder } from '../new-folder.ts';
 import {
@@ -14,23 +20,26 @@ import {
 } from './case-grids.ts';
 import type { PrometheusClient } from './client.ts';
 import { writeDependencies, writeIncidents, writeMetrics } from './dataset-files.ts';
+import type { MetricQuery, QuerySet } from './queries.ts';
 import {
+  callsAmong,
   readCalls,
   readServiceSeries,
   serviceName,
-  type MetricQuery,
-  type QuerySet,
   type ServiceSeries,
-} from './queries.ts';
+} from './read-series.ts';
 
 const NOTHING_FOUND =
   'Check the names of its metrics and labels, and that the rate window holds two scrapes.';
 
 export interface ImportOptions extends Spacing {
   sets: QuerySet[];
-  incidentsFile: string;
+  /** The incidents. With none, only healthy time is imported. */
+  labels: IncidentLabel[];
+  /** Times that are neither healthy nor incidents. */
+  unhealthy?: Period[];
   out: string;
-  /** By default, healthy time is taken only between the first incident and the last. */
+  /** Its ends are by default the first incident and the last. */
   healthy: { totalSeconds: number; fromSeconds?: number; toSeconds?: number };
   nowSeconds: number;
   onWarning(message: string): void;
@@ -52,7 +61,7 @@ interface Run extends ImportOptions {
   dir: string;
   answered: Set<MetricQuery>;
   services: Set<string>;
-  calls: Map<string, [string, string]>;
+  calls: [string, string][];
 }
 
 /** A case's series, and the first row at which any has a value. */
@@ -71,8 +80,7 @@ async function fetchCase(run: Run, { grid }: PlannedCase): Promise<Fetched> {
 async function keepCase(run: Run, planned: PlannedCase, fetched: Fetched): Promise<void> {
   await writeMetrics(run.dir, planned, fetched.series, fetched.firstRow);
   for (const { service } of fetched.series) run.services.add(service);
-  for (const call of await readCalls(run.client, run.sets, planned.grid))
-    run.calls.set(call.join(), call);
+  run.calls = run.calls.concat(await readCalls(run.client, run.sets, planned.grid));
 }
 
 /** Returns why the incident is left out, if it is. */
@@ -114,21 +122,19 @@ async function explainNoData({ client, sets, nowSeconds }: Run): Promise<InputEr
   );
 }
 
+/** Discovery asks only for what is there. A user's query that finds nothing is a mistake. */
 function checkAnswers({ sets, answered, onWarning }: Run): void {
-  for (const { name, metrics, isPreset } of sets) {
-    // A preset has either percentiles of latency or its mean, and needs no word about the other.
-    const isLatency = ({ kind }: { kind: string }): boolean => kind.startsWith('latency-');
-    const hasLatency = isPreset && metrics.some((query) => isLatency(query) && answered.has(query));
-    const empty = metrics.filter(
-      (query) => !answered.has(query) && !(hasLatency && isLatency(query)),
-    );
+  for (const { name, metrics } of sets.filter(({ isDiscovered }) => !isDiscovered)) {
+    const empty = metrics.filter((query) => !answered.has(query)).map(({ kind }) => kind);
     if (empty.length === 0) continue;
-    const message = `${name} returned nothing for ${empty.map((query) => query.kind).join(', ')}.`;
-    // An error counter may rightly not exist yet.
-    const isOptional = isPreset
-      ? empty.length < metrics.length
-      : empty.every(({ kind }) => kind.startsWith('error'));
-    if (!isOptional) throw new InputError(`${message} ${NOTHING_FOUND}`);
+    const message = `${name} returned nothing for ${empty.join(', ')}.`;
+    // There may rightly have been no error and no release, and a summary has only some percentiles.
+    const hasLatency = [...answered].some(({ kind }) => kind.startsWith('latency'));
+    const isOptional = (kind: string): boolean =>
+      kind.startsWith('error') ||
+      kind === RELEASE_KIND ||
+      (hasLatency && kind.startsWith('latency'));
+    if (!empty.every(isOptional)) throw new InputError(`${message} ${NOTHING_FOUND}`);
     onWarning(message);
   }
 }
@@ -141,7 +147,7 @@ async function importIncidents(run: Run, planned: PlannedIncident[]): Promise<Pl
     if (reason) run.onWarning(`left out ${incident.label.origin}: ${reason}.`);
     else kept.push(incident);
   }
-  if (kept.length > 0) return kept;
+  if (kept.length > 0 || planned.length === 0) return kept;
   throw run.answered.size === 0
     ? await explainNoData(run)
     : new InputError('every incident was left out. The warnings say why, and what to change.');
@@ -150,16 +156,22 @@ async function importIncidents(run: Run, planned: PlannedIncident[]): Promise<Pl
 /** Returns the seconds in each healthy case. */
 async function importHealthy(run: Run, planned: PlannedCase[]): Promise<number[]> {
   const kept: number[] = [];
+  const empty: string[] = [];
   for (const [done, stretch] of planned.entries()) {
     run.onProgress?.('healthy', { done, total: planned.length, message: stretch.name });
     const fetched = await fetchCase(run, stretch);
     const rows = stretch.grid.length - fetched.firstRow;
-    if (rows < 2) run.onWarning(`left out ${stretch.name}: Prometheus has no data for it.`);
+    if (rows < 2) empty.push(stretch.name);
     else {
       await keepCase(run, stretch, fetched);
       kept.push(rows * run.stepSeconds);
     }
   }
+  if (kept.length === 0 && run.labels.length === 0)
+    throw new InputError(
+      'the period has no healthy time with data in it. Name another with --from and --to.',
+    );
+  if (empty.length > 0) run.onWarning(`left out ${listSome(empty)}: Prometheus has no data then.`);
   if (kept.length === 0 && run.healthy.totalSeconds > 0)
     run.onWarning(
       'no healthy stretch was found. Name a period with --healthy-from and --healthy-to.',
@@ -169,26 +181,19 @@ async function importHealthy(run: Run, planned: PlannedCase[]): Promise<number[]
 
 /** Returns how many calls were written. Those to or from a name with no metrics are left out. */
 async function importDependencies({ dir, sets, calls, services, onWarning }: Run): Promise<number> {
-  const known = [...calls.values()]
-    .filter(([caller, callee]) => caller !== callee && services.has(caller) && services.has(callee))
-    .toSorted();
+  const known = callsAmong(services, calls);
   if (known.length > 0) await writeDependencies(dir, known);
-  else if (sets.some((set) => set.calls))
+  else if (sets.some((set) => set.calls.length > 0))
     onWarning('no calls between the services were found, so there is no dependencies.csv.');
   return known.length;
 }
 
-/** Builds a new dataset folder from the listed incidents and the healthy time around them. */
+/** Builds a new dataset folder from the incidents and the healthy time around them. */
 export async function importPrometheus(
   client: PrometheusClient,
   options: ImportOptions,
 ): Promise<Imported> {
-  const { incidentsFile, healthy, nowSeconds, stepSeconds } = options;
-  if (options.sets.every((set) => set.metrics.length === 0))
-    throw new InputError('there are no metrics to import. Give a --preset, or your own --queries.');
-  const labels = (await readIncidents(incidentsFile)).rows.map(({ label }) => label);
-  if (labels.length === 0)
-    throw new InputError(`${incidentsFile} lists no incidents. Add a row for each.`);
+  const { labels, unhealthy, healthy, nowSeconds, stepSeconds } = options;
   const planned = planIncidents(labels, options, nowSeconds);
   const visibleSeconds = await client.visibleUntil(nowSeconds, stepSeconds);
   for (const { grid } of planned) {
@@ -205,18 +210,22 @@ export async function importPrometheus(
       dir,
       answered: new Set(),
       services: new Set(),
-      calls: new Map(),
+      calls: [],
     };
     const incidents = await importIncidents(run, planned);
-    checkAnswers(run);
-    await writeIncidents(dir, incidents);
+    if (incidents.length > 0) {
+      checkAnswers(run);
+      await writeIncidents(dir, incidents);
+    }
     // Incidents that were left out are still kept clear of.
     const stretches = planHealthy(labels, options, {
+      unhealthy,
       totalSeconds: healthy.totalSeconds,
       fromSeconds: healthy.fromSeconds ?? firstTime(incidents[0]!.label),
       toSeconds: Math.min(visibleSeconds, healthy.toSeconds ?? firstTime(planned.at(-1)!.label)),
     });
     const healthySeconds = await importHealthy(run, stretches);
+    if (incidents.length === 0) checkAnswers(run);
     return {
       dir,
       incidents: incidents.length,

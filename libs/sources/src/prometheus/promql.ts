@@ -8,13 +8,27 @@ export const quote = (text: string): string => JSON.stringify(text);
 export const either = (vectors: string[]): string =>
   vectors.length === 1 ? vectors[0]! : vectors.map((vector) => `(${vector})`).join(' or ');
 
-export const matches = ([label, pattern]: Matcher): string =>
-  `${label}=~${quote(`(?i)${pattern}`)}`;
-export const differs = ([label, pattern]: Matcher): string =>
-  `${label}!~${quote(`(?i)${pattern}`)}`;
+const caseless = (pattern: string): string => (/[a-z]/i.test(pattern) ? `(?i)${pattern}` : pattern);
 
-export const aggregate = (how: 'sum' | 'max', labels: string[], vector: string): string =>
-  `${how} by (${[...new Set(labels)].join(',')}) (${vector})`;
+export const matches = ([label, pattern]: Matcher): string =>
+  pattern === '.+' ? `${label}!=""` : `${label}=~${quote(caseless(pattern))}`;
+export const differs = ([label, pattern]: Matcher): string =>
+  `${label}!~${quote(caseless(pattern))}`;
+
+/** A pattern that matches these texts and no other. */
+export const anyOf = (texts: string[]): string =>
+  texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+
+export const selector = (name: string, matchers: string[]): string =>
+  matchers.length > 0 ? `${name}{${matchers.join(',')}}` : name;
+
+export const list = (labels: string[]): string => `(${[...new Set(labels)].join(', ')})`;
+
+export const aggregate = (
+  how: 'sum' | 'max' | 'avg' | 'count',
+  labels: string[],
+  vector: string,
+): string => `${how} by ${list(labels)} (${vector})`;
 
 export const relabel = (
   vector: string,
@@ -23,7 +37,7 @@ export const relabel = (
   [pattern, replacement]: readonly [string, string] = ['(.+)', '$1'],
 ): string => `label_replace(${vector},"${to}",${quote(replacement)},"${from}",${quote(pattern)})`;
 
-const labelled = (vector: string, label: string, value: string): string =>
+export const labelled = (vector: string, label: string, value: string): string =>
   relabel(vector, label, label, ['.*', value]);
 
 /** Adds vectors' series together even where their labels are the same, which `or` alone would not. */
@@ -43,16 +57,22 @@ export const withFirst = (vector: string, to: string, labels: string[]): string 
     labelled(vector, to, NONE),
   );
 
-/** Like `withFirst`, but a pod gives the name of its workload. */
-export function withService(vector: string, to: string, labels: string[]): string {
-  const sources = labels.map((label) => {
-    const rewrites = rewritesFor(fieldKey(label));
-    if (rewrites.length === 0) return label;
+/** A label that names a service. If it `isRewritten`, a pod's name gives that of its workload. */
+export interface ServiceLabel {
+  name: string;
+  isRewritten: boolean;
+}
+
+/** Like `withFirst`, for labels that name a service. */
+export function withService(vector: string, to: string, labels: ServiceLabel[]): string {
+  const sources = labels.map(({ name, isRewritten }) => {
+    if (!isRewritten) return name;
     // On a copy, as the label itself tells series apart.
-    const copy = `${label}_workload`;
-    vector = withFirst(vector, copy, [label]);
-    for (const rewrite of rewrites) vector = relabel(vector, copy, copy, rewrite);
+    const copy = labels.length === 1 ? to : `${name}_workload`;
+    vector = withFirst(vector, copy, [name]);
+    for (const rewrite of rewritesFor(fieldKey(name)))
+      vector = relabel(vector, copy, copy, rewrite);
     return copy;
   });
-  return withFirst(vector, to, sources);
+  return sources[0] === to ? vector : withFirst(vector, to, sources);
 }

@@ -1,142 +1,106 @@
-import { InputError, parseInput } from '@forewarn/contracts';
+// A set of queries, and the YAML file that holds one.
+import { parseInput } from '@forewarn/contracts';
+import { Document, isScalar, Scalar, visit } from 'yaml';
 import { z } from 'zod';
-import type { Grid, PrometheusClient, RangeSeries } from './client.ts';
-
-/** Calls are looked for once in this long, which is how far back Prometheus finds a sample. */
-const CALLS_STEP_SECONDS = 300;
 
 export interface MetricQuery {
   kind: string;
-  /** Gives one series for each value of the label `serviceLabel`. */
-  promql: string;
-  serviceLabel: string;
+  /** Each gives one series for each service. At each time, the first that is above zero counts. */
+  promql: string[];
+  /** They give the buckets of histograms instead, and the kinds are its percentiles. */
+  isHistogram?: boolean;
 }
 
-/** A preset, or a user's file. */
+/** What discovery wrote, or a user's file. */
 export interface QuerySet {
   name: string;
+  /** The first of these labels that a series has names its service. */
+  serviceLabels: string[];
   metrics: MetricQuery[];
-  /** Gives a series above zero for each pair of the labels `caller` and `callee`. */
-  calls?: string;
-  /** A preset covers more than most installations export, so its queries may be empty. */
-  isPreset: boolean;
+  /** Each gives a series above zero for each pair of the labels `caller` and `callee`. */
+  calls: string[];
+  /** Services that are left out. */
+  ignore: string[];
+  /** Discovery's queries cover what may happen, so some of them may be empty. */
+  isDiscovered: boolean;
 }
 
-export interface ServiceSeries {
-  service: string;
-  kind: string;
-  values: Float64Array;
-}
-
-const promql = z.string().trim().min(1);
+const text = z.string().trim().min(1);
+const several = z.preprocess(
+  (given) => (typeof given === 'string' ? [given] : given),
+  z.array(text).min(1).max(32),
+);
+const byKind = z
+  .record(z.string(), several)
+  .refine(
+    (metrics) => Object.keys(metrics).every((kind) => /^[a-z\d]+([-_][a-z\d]+)*$/.test(kind)),
+    'name each metric in lower-case letters, digits and hyphens',
+  )
+  .default({});
 const fileSchema = z.strictObject({
-  serviceLabel: z.string().min(1).default('service'),
-  metrics: z
-    .record(z.string(), promql)
-    .refine(
-      (metrics) => Object.keys(metrics).every((kind) => /^[a-z\d]+([-_][a-z\d]+)*$/.test(kind)),
-      'name each metric in lower-case letters, digits and hyphens',
-    )
-    .default({}),
-  dependencies: promql.optional(),
+  stepSeconds: z.int().min(1).max(300).optional(),
+  serviceLabel: several.default(['service']),
+  ignore: z.array(text).default([]),
+  metrics: byKind,
+  histograms: byKind,
+  dependencies: several.optional(),
 });
 
-/** The user's own queries, from their parsed file. `$window` stands for the rate window. */
-export function parseQueries(content: unknown, file: string, windowSeconds: number): QuerySet {
-  const { serviceLabel, metrics, dependencies } = parseInput(fileSchema, content, file);
-  const fill = (text: string): string => text.replaceAll('$window', `${windowSeconds}s`);
+export interface QueriesFile extends QuerySet {
+  /** The step that its windows were written for. */
+  stepSeconds?: number;
+}
+
+/** The user's own queries, from their parsed file. */
+export function parseQueries(content: unknown, file: string): QueriesFile {
+  const parsed = parseInput(fileSchema, content, file);
+  const queriesOf = (given: Record<string, string[]>, isHistogram: boolean): MetricQuery[] =>
+    Object.entries(given).map(([kind, promql]) => ({
+      kind: kind.replaceAll('_', '-'),
+      promql,
+      isHistogram,
+    }));
   return {
     name: file,
-    metrics: Object.entries(metrics).map(([kind, text]) => ({
-      kind: kind.replaceAll('_', '-'),
-      promql: fill(text),
-      serviceLabel,
-    })),
-    calls: dependencies && fill(dependencies),
-    isPreset: false,
+    stepSeconds: parsed.stepSeconds,
+    serviceLabels: parsed.serviceLabel,
+    metrics: [...queriesOf(parsed.metrics, false), ...queriesOf(parsed.histograms, true)],
+    calls: parsed.dependencies ?? [],
+    ignore: parsed.ignore,
+    isDiscovered: false,
   };
 }
 
-/** With no underscore, `<service>_<metric>` splits one way; with no sign, it is never a formula. */
-export const serviceName = (label: string): string =>
-  label
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}.-]+/gu, '-')
-    .replace(/^-+|-+$/g, '');
+/** Fills in `$window` and `$step`. */
+export function withTiming(set: QuerySet, stepSeconds: number, windowSeconds: number): QuerySet {
+  const fill = (promql: string): string =>
+    promql.replaceAll('$window', `${windowSeconds}s`).replaceAll('$step', `${stepSeconds}s`);
+  return {
+    ...set,
+    metrics: set.metrics.map((query) => ({ ...query, promql: query.promql.map(fill) })),
+    calls: set.calls.map(fill),
+  };
+}
 
-async function run(
-  client: PrometheusClient,
-  subject: string,
-  text: string,
-  grid: Grid,
-  labels: string[],
-  isPreset: boolean,
-): Promise<RangeSeries[]> {
-  const series = await client.queryRange(text, grid).catch((error: unknown) => {
-    if (error instanceof InputError) error.message = `${subject}: ${error.message}`;
-    throw error;
+/** The text of a file from which `parseQueries` gives the same queries. */
+export function formatQueries(set: QuerySet, stepSeconds: number): string {
+  const bare = (texts: string[]): string | string[] => (texts.length === 1 ? texts[0]! : texts);
+  const section = (isHistogram: boolean): object | undefined => {
+    const own = set.metrics.filter((query) => Boolean(query.isHistogram) === isHistogram);
+    return own[0] && Object.fromEntries(own.map(({ kind, promql }) => [kind, bare(promql)]));
+  };
+  const document = new Document({
+    stepSeconds,
+    serviceLabel: bare(set.serviceLabels),
+    ignore: set.ignore[0] && set.ignore,
+    metrics: section(false),
+    histograms: section(true),
+    dependencies: set.calls[0] && bare(set.calls),
   });
-  const named = series.filter((s) => labels.every((label) => serviceName(s.labels[label] ?? '')));
-  if (named.length === 0 && series[0] && !isPreset)
-    throw new InputError(
-      `${subject} has no label ${labels.join(' or no label ')}, but has ` +
-        `{${Object.keys(series[0].labels).join(', ')}}. Write it as sum by (${labels.join(', ')}) (...).`,
-    );
-  return named.filter(({ values }) => values.some((value) => !Number.isNaN(value)));
-}
-
-/**
- * Each service's metrics on the grid. Where several sets give the same metric of a service, the
- * first counts. `answered` holds the queries that returned anything.
- */
-export async function readServiceSeries(
-  client: PrometheusClient,
-  sets: QuerySet[],
-  grid: Grid,
-): Promise<{ series: ServiceSeries[]; answered: MetricQuery[] }> {
-  const columns = new Map<string, ServiceSeries>();
-  const answered: MetricQuery[] = [];
-  for (const set of sets)
-    for (const query of set.metrics) {
-      const { kind, serviceLabel } = query;
-      const subject = `query "${kind}" of ${set.name}`;
-      const found = await run(client, subject, query.promql, grid, [serviceLabel], set.isPreset);
-      const services = new Set<string>();
-      for (const { labels, values } of found) {
-        const service = serviceName(labels[serviceLabel]!);
-        if (services.has(service))
-          throw new InputError(
-            `${subject} has several series for the service "${service}". ` +
-              `Combine them, as in sum by (${serviceLabel}) (...).`,
-          );
-        services.add(service);
-        const column = `${service}_${kind}`;
-        if (!columns.has(column)) columns.set(column, { service, kind, values });
-      }
-      if (found.length > 0) answered.push(query);
-    }
-  return { series: [...columns.keys()].toSorted().map((key) => columns.get(key)!), answered };
-}
-
-/** The calls seen during the grid, as `[caller, callee]`, possibly with repeats. */
-export async function readCalls(
-  client: PrometheusClient,
-  sets: QuerySet[],
-  { startSeconds, stepSeconds, length }: Grid,
-): Promise<[string, string][]> {
-  const grid = {
-    startSeconds,
-    stepSeconds: CALLS_STEP_SECONDS,
-    length: Math.ceil((length * stepSeconds) / CALLS_STEP_SECONDS),
-  };
-  const calls: [string, string][] = [];
-  for (const set of sets) {
-    if (!set.calls) continue;
-    const subject = `query "dependencies" of ${set.name}`;
-    const found = await run(client, subject, set.calls, grid, ['caller', 'callee'], set.isPreset);
-    for (const { labels, values } of found)
-      if (values.some((value) => value > 0))
-        calls.push([serviceName(labels.caller!), serviceName(labels.callee!)]);
-  }
-  return calls;
+  document.commentBefore = ' Written by "forewarn discover". Edit it, and give it as --queries.';
+  // In a block, PromQL's quotes and backslashes stand as they are.
+  visit(document, (_key, node) => {
+    if (isScalar(node) && String(node.value).includes('(')) node.type = Scalar.BLOCK_FOLDED;
+  });
+  return document.toString({ lineWidth: 110 });
 }

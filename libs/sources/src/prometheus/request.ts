@@ -8,14 +8,20 @@ import { TransientError } from '../retry.ts';
 import type { Connection } from './connection.ts';
 
 const MAX_REPLY_MIB = 128;
-/** Above Prometheus's own limit of 2 minutes a query, so that its reason arrives first. */
-const TIMEOUT_MS = 150_000;
-const TRANSIENT_CODES = ['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN', 'ABORT_ERR'];
+const TRANSIENT_CODES = ['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN'];
 
 export interface Reply {
   status: number;
   headers: IncomingHttpHeaders;
   text: string;
+}
+
+export interface Question {
+  /** Under `/api/v1/`. */
+  path: string;
+  method: 'GET' | 'POST';
+  form: URLSearchParams;
+  timeoutSeconds: number;
 }
 
 function connectionError(shown: string, { code = 'no reply' }: NodeJS.ErrnoException): InputError {
@@ -27,8 +33,8 @@ function connectionError(shown: string, { code = 'no reply' }: NodeJS.ErrnoExcep
     );
   const Class = TRANSIENT_CODES.includes(code) ? TransientError : InputError;
   return new Class(
-    `cannot reach Prometheus at ${shown} (${code === 'ABORT_ERR' ? 'timed out' : code}). ` +
-      'Check the address, and whether it is http or https.',
+    `cannot reach Prometheus at ${shown} (${code}). ` +
+      'Check that it is up, its address, and whether that is http or https.',
   );
 }
 
@@ -48,23 +54,31 @@ async function readBody(response: IncomingMessage): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-export async function postForm(connection: Connection, form: URLSearchParams): Promise<Reply> {
-  const { queryRangeUrl: url, ca, shown } = connection;
+export async function send(connection: Connection, question: Question): Promise<Reply> {
+  const { path, method, form, timeoutSeconds } = question;
+  const { ca, shown } = connection;
+  const url = connection.urlOf(path);
+  if (method === 'GET') for (const [name, value] of form) url.searchParams.append(name, value);
   const headers = {
     ...connection.headers,
-    'Content-Type': 'application/x-www-form-urlencoded',
+    ...(method === 'POST' && { 'Content-Type': 'application/x-www-form-urlencoded' }),
     'Accept-Encoding': 'gzip',
   };
-  const options = { method: 'POST', headers, ca, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const signal = AbortSignal.timeout(1000 * timeoutSeconds);
+  const options = { method, headers, ca, signal };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
       (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options, resolve)
         .on('error', reject)
-        .end(form.toString()),
+        .end(method === 'POST' ? form.toString() : undefined),
     );
     const text = await readBody(response);
     return { status: response.statusCode!, headers: response.headers, text };
   } catch (error) {
-    throw error instanceof InputError ? error : connectionError(shown, error as Error);
+    if (error instanceof InputError) throw error;
+    if (!signal.aborted) throw connectionError(shown, error as Error);
+    throw new TransientError(
+      `Prometheus at ${shown} timed out: it gave no whole reply in ${timeoutSeconds} s. Check its load.`,
+    );
   }
 }

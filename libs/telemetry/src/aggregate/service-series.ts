@@ -5,7 +5,7 @@ import type { Meaning, Use } from '../meaning/meaning.ts';
 import type { Series } from '../recording.ts';
 import { histogramQuantiles } from './histogram.ts';
 
-const PERCENTILES = [50, 90, 99];
+export const PERCENTILES: number[] = [50, 90, 99];
 
 /** What one process of a raw series adds to one kind. */
 export interface Member {

@@ -1,5 +1,5 @@
-// The one table of what exporters' metrics mean. Files and OTLP are read by it, and the Prometheus
-// presets are written from it. Names are as Prometheus shows them, and match in any spelling of their
+// The one table of what exporters' metrics mean. Files and OTLP are read by it, and Prometheus's
+// queries are written from it. Names are as Prometheus shows them, and match in any spelling of their
 // separators and unit: `http_server_duration_milliseconds` is also OTLP's `http.server.duration`.
 
 /** A label, and a pattern for its whole value in any letter case. It suits both JavaScript and RE2. */
@@ -11,7 +11,7 @@ export interface Signal {
   kind: string;
   /** Its spellings, best first. A process that exports several is read by the best one. */
   names: string[];
-  /** Further spellings, with hyphens and without unit or suffix. No preset looks for them. */
+  /** Further spellings, with hyphens and without unit or suffix. */
   pattern?: RegExp;
   /** The value of the label that picks it from a metric of several things. */
   variant?: readonly [label: string, value: string];
