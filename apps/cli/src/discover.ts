@@ -77,7 +77,7 @@ export function describeFound(found: Found): [what: string, text: string][] {
     [
       'releases',
       found.findsReleases
-        ? 'when a new version or image appears'
+        ? 'from new versions, images and restarts, as far as they are exported'
         : missing('kube-state-metrics, or a version label on target_info or build_info'),
     ],
     ['calls', `${calls.length || missing('a mesh, a service graph or HTTP client metrics')}`],

@@ -162,6 +162,9 @@ const EVENTS = {
       gauge('target_info', { job: 'cart', instance: 'b', service_version: '1' }, 1),
     ),
     during(secondHalf, gauge('target_info', { job: 'pay', service_version: '1' }, 1)),
+    ...[firstHalf, secondHalf].map((half, i) =>
+      during(half, gauge('process_start_time_seconds', { job: 'restarted' }, 1e9 + 60 * i)),
+    ),
     ...deployment('edited', [2, 2], [4, 5]),
     ...deployment('scaled', [2, 3], [4, 5]),
   ],
@@ -219,6 +222,8 @@ async function checkMeanings(client) {
     if (/JVM/.test(name)) expected['web/replicas'] = 2;
     // OpenTelemetry's requests have no label for errors until one fails.
     if (/both conventions/.test(name)) expected['web/error'] = 0;
+    // Its two pods restart in every step.
+    if (/kube-state/.test(name)) expected['web/release'] = 2;
     expect.soft(found, name).toEqual(expected);
     expect(
       Math.max(...sets[0]!.metrics.flatMap((q) => q.promql.map((text) => text.length))),
@@ -240,6 +245,7 @@ async function checkEvents(client) {
   expect.soft(risen('error')).toEqual([['web', [12, 13, 14]]]);
   expect.soft(risen('release')).toEqual([
     ['edited', [12]],
+    ['restarted', [12]],
     ['web', [12]],
   ]);
   expect.soft(calls).toEqual([

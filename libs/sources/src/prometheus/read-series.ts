@@ -116,7 +116,7 @@ function fillFrom({ values }: ServiceSeries, next: Float64Array): void {
 /** A counter of failed requests does not exist until the first one, so until then none failed. */
 function zeroErrors(columns: Map<string, ServiceSeries>): void {
   for (const workload of [...columns.values()].filter(({ kind }) => kind === 'workload')) {
-    const zeros = workload.values.map((value) => 0 * value);
+    const zeros = workload.values.map((value) => (Number.isNaN(value) ? NaN : 0));
     const column = `${workload.service}_error`;
     if (columns.has(column)) fillFrom(columns.get(column)!, zeros);
     else columns.set(column, { ...workload, kind: 'error', values: zeros });

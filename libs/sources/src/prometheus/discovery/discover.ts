@@ -154,6 +154,7 @@ export async function discover(
     const named = [
       ...kept,
       ...releases.versioned,
+      ...releases.restarts,
       ...(releases.generation ? [releases.generation] : []),
     ];
     return {

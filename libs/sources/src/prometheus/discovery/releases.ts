@@ -1,4 +1,4 @@
-// A release is a version that a running service did not have a moment ago. A restart is none.
+// A release is a version that a running service did not have a moment ago, or a restart.
 import { EXPORTERS, RELEASE_KIND, type Exporter } from '@forewarn/telemetry';
 import { aggregate, list } from '../promql.ts';
 import type { MetricQuery } from '../queries.ts';
@@ -30,6 +30,8 @@ type Versioned = Metric & { exporter: Exporter };
 export interface Releases {
   versioned: Versioned[];
   generation?: Versioned;
+  /** Metrics that rise when a process restarts. */
+  restarts: Versioned[];
 }
 
 export async function findReleases(
@@ -55,6 +57,10 @@ export async function findReleases(
   const canTellScaling = survey.names.includes(WANTED_REPLICAS);
   return {
     versioned: versioned.length > 0 ? versioned : requests.filter(hasVersion).slice(0, 1),
+    restarts: [
+      ...(await find('kube_pod_container_status_restarts_total', KUBE_STATE)),
+      ...(await find('process_start_time_seconds', APPLICATION)),
+    ],
     generation: canTellScaling ? (await find(GENERATION, KUBE_STATE))[0] : undefined,
   };
 }
@@ -79,10 +85,18 @@ function newGenerations(metric: Versioned): string {
   return aggregate('count', ['deployment'], `(${risen}) unless on ${same} (${scaled})`);
 }
 
-export function releaseQueries({ versioned, generation }: Releases): MetricQuery[] {
+/** A start time that is worked out from the machine's uptime can move by a second. */
+function newProcesses(metric: Versioned): string {
+  const least = metric.exporter === APPLICATION ? 2 : 0;
+  const vector = `(${select(metric)} - ${select(metric)} offset $step > ${least}) > bool 0`;
+  return sumOf({ metric, vector }, serviceLabelOf([metric]));
+}
+
+export function releaseQueries({ versioned, generation, restarts }: Releases): MetricQuery[] {
   const promql = [
     ...versioned.map(newVersions),
     ...(generation ? [newGenerations(generation)] : []),
+    ...restarts.map(newProcesses),
   ];
   return promql.length > 0 ? [{ kind: RELEASE_KIND, promql }] : [];
 }
