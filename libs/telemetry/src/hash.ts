@@ -12,11 +12,14 @@ export function hashOf(text: string, seed: number): number {
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
+/** Of a whole number below 2 ** 53. `%` is slow on doubles. */
+const low52 = (whole: number): number => (whole >= 2 ** 52 ? whole - 2 ** 52 : whole);
+
 /** The same in whatever order the labels come. An empty one is no label, and a bucket's bound is left out. */
 export function hashOfLabels(labels: Record<string, string>, seed: number = 0): number {
   let sum = seed % 2 ** 52;
   for (const name in labels)
     if (name !== 'le' && labels[name])
-      sum = (sum + (hashOf(labels[name], hashOf(name, 0)) % 2 ** 52)) % 2 ** 52;
+      sum = low52(sum + low52(hashOf(labels[name], hashOf(name, 0))));
   return sum;
 }

@@ -127,6 +127,17 @@ test('a cumulative counter gives rates in any order and twice, with no spike at 
   expect(valuesOf(closeUntil(assembler, T + 20), 'workload')).toEqual([undefined, 10, 10, 15, 15]);
 });
 
+test('a counter whose every point has a start of its own keeps its rate as old samples are dropped', () => {
+  const assembler = new Assembler(NAMING);
+  const steps: any[] = [];
+  for (let t = 0; t <= 60; t += 5) {
+    const point = { asDouble: 1000 + 10 * t, startTimeUnixNano: `${T + t - 5}000000000` };
+    assembler.add(reduce('metrics', request('a', t, counter, point)).batch);
+    steps.push(...closeUntil(assembler, T + t));
+  }
+  expect(valuesOf(steps, 'workload').slice(1)).toEqual(Array(12).fill(10));
+});
+
 test('a clock that was ahead and is corrected gives no spike, and what it misdated is dropped', () => {
   const assembler = new Assembler(NAMING);
   const steps: any[] = [];

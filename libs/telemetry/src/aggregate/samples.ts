@@ -37,6 +37,18 @@ function ratesOf({ times, values }: Samples): Float64Array {
   });
 }
 
+/** Whether each sample starts where the one before ended, or later, so that starts tell no processes apart. */
+export function startsAtEachPoint({
+  times,
+  starts,
+}: Record<'times' | 'starts', ArrayLike<number>>): boolean {
+  for (let i = 1; i < times.length; i++) {
+    const follows = times[i]! > times[i - 1]! && starts[i]! + SAME_EXPORT_SECONDS >= times[i - 1]!;
+    if (!follows || starts[i]! <= starts[i - 1]!) return false;
+  }
+  return true;
+}
+
 /** The samples of one process, and of those that took its place. */
 interface Lane {
   startSeconds: number;
@@ -69,6 +81,8 @@ export function byProcess(
     if (starts) rates[0] = firstRate(0);
     return [{ times, values: rates }];
   }
+
+  if (!isCounter && startsAtEachPoint({ times, starts })) return [samples];
 
   const lanes: Lane[] = [];
   const lastByStart = new Map<number, number>();

@@ -101,9 +101,12 @@ interface Reading {
   fields: Fields;
   id: number;
   replica: number;
+  labels: Labels;
+  /** That of the metric which last came with these labels. */
+  matched?: { metric: string; match: Match | undefined };
 }
 
-const readings = new WeakMap<Labels, Reading>();
+let latest: Reading | undefined;
 
 const hashOfFields = (fields: Fields, keys: string[], seed: number): number =>
   keys.reduce((hash, key) => hashOf(fields.get(key) ?? '', hash) || hash, seed);
@@ -111,10 +114,9 @@ const hashOfFields = (fields: Fields, keys: string[], seed: number): number =>
 const podOf = (fields: Fields): string | undefined =>
   fields.get(POD_KEYS.find((key) => fields.has(key))!);
 
-/** Done once for a histogram's buckets, which share their labels. */
+/** Done once for a histogram's buckets, which come in a row and share their labels. */
 function readLabels({ labels, writer = 0 }: MetricSource): Reading {
-  let reading = readings.get(labels);
-  if (reading) return reading;
+  if (latest?.labels === labels) return latest;
   const fields: Fields = new Map();
   for (const name in labels) if (labels[name]) fields.set(keyOf(name), labels[name]);
   // Behind a Collector, the pod is the Collector's.
@@ -123,8 +125,7 @@ function readLabels({ labels, writer = 0 }: MetricSource): Reading {
   const replica = pod
     ? hashOf(pod, hashOfFields(fields, NAMESPACE_KEYS, 0))
     : hashOfFields(fields, PROCESS_KEYS, writer);
-  readings.set(labels, (reading = { fields, id: hashOfLabels(labels, writer), replica }));
-  return reading;
+  return (latest = { labels, fields, id: hashOfLabels(labels, writer), replica });
 }
 
 interface Candidates {
@@ -218,10 +219,14 @@ const quantileOf = (source: MetricSource): string | undefined =>
 export const boundOf = ({ le, labels }: MetricSource): number =>
   Number((le ?? labels.le)?.replace(/^\+?inf$/i, 'Infinity') || NaN);
 
-/** Undefined for a series that repeats others, or that describes no service. */
-export function identify(source: MetricSource): Identity | undefined {
-  const { fields, id, replica } = readLabels(source);
-  let { metric } = source;
+/** What a metric's name and labels say, whichever of its buckets or quantiles is at hand. */
+interface Match extends Partial<Candidates['matches'][number]> {
+  metric: string;
+  name: MetricName;
+  status: MetricPart['labels']['status'];
+}
+
+function matchOf(metric: string, fields: Fields): Match | undefined {
   if (/^kube[_.]/.test(metric))
     metric = [metric, ...VARIANT_KEYS.flatMap((key) => fields.get(key) ?? [])].join('_');
   const candidates = candidatesOf(metric);
@@ -233,12 +238,23 @@ export function identify(source: MetricSource): Identity | undefined {
   if (!match && (matches.length > 0 || isStray(name, fields))) return undefined;
   const { exporter, spelling } = match ?? {};
   if (exporter === CADVISOR && !isNetwork && isNoWorkload(fields)) return undefined;
+  const status = statusOf(spelling?.signal.failed ?? ANY_FAILED, fields);
+  return { metric, name, exporter, spelling, status };
+}
+
+/** Undefined for a series that repeats others, or that describes no service. */
+export function identify(source: MetricSource): Identity | undefined {
+  const reading = readLabels(source);
+  const { fields, id, replica } = reading;
+  if (reading.matched?.metric !== source.metric)
+    reading.matched = { metric: source.metric, match: matchOf(source.metric, fields) };
+  if (!reading.matched.match) return undefined;
+  const { metric, name, exporter, spelling, status } = reading.matched.match;
 
   const unit = unitOf(source, name, spelling);
   const factor = unit?.factor ?? 1;
   const bound = boundOf(source);
   const quantile = quantileOf(source);
-  const status = statusOf(spelling?.signal.failed ?? ANY_FAILED, fields);
   const labels: MetricPart['labels'] = {};
   if (!Number.isNaN(bound)) labels.le = String(convertedBound(bound, factor));
   if (quantile) labels.quantile = String(Number(quantile));

@@ -9,7 +9,14 @@ import {
 } from '../aggregate/deltas.ts';
 import { zeroBeforeFirstErrors } from '../aggregate/first-errors.ts';
 import { signOf, statesReleases, timesShown, VersionWatch } from '../aggregate/release-signs.ts';
-import { byProcess, isSameSample, resample, usualGap, type Samples } from '../aggregate/samples.ts';
+import {
+  byProcess,
+  isSameSample,
+  resample,
+  startsAtEachPoint,
+  usualGap,
+  type Samples,
+} from '../aggregate/samples.ts';
 import { membersOf, seriesOfService, type Member } from '../aggregate/service-series.ts';
 import { hashOf } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
@@ -45,7 +52,13 @@ type OpenWriter = Writer & { exports: number[] };
 /** Puts a sample in its place in time, or in that of the same sample sent before. */
 function insert(series: OpenSeries, time: number, value: number, start: number): void {
   const { times, values, starts } = series;
-  let place = time > times[times.length - 1]! ? times.length : bisectLeft(times, time);
+  if (time > times[times.length - 1]!) {
+    times.push(time);
+    values.push(value);
+    starts.push(start);
+    return;
+  }
+  let place = bisectLeft(times, time);
   const isSame = (at: number): boolean =>
     isSameSample(isDelta(series), [starts[at]!, values[at]!], [start, value]);
   while (times[place] === time && !isSame(place)) place++;
@@ -154,7 +167,9 @@ export class OpenMetrics {
       // An idle delta is remembered by its last point, so that it goes on as zero.
       if (isDelta(series) && times[stale - 1]! > idleSeconds) stale--;
       // Where processes share a series, each needs its own past.
-      if (!isDelta(series) && starts.every((start) => Object.is(start, starts[0])))
+      const isOneProcess =
+        starts.every((start) => Object.is(start, starts[0])) || startsAtEachPoint(series);
+      if (!isDelta(series) && isOneProcess)
         stale = Math.max(stale, bisectRight(times, fromSeconds) - PAST_SAMPLES);
       for (const column of [times, values, starts]) column.splice(0, stale);
       if (times.length === 0) this.#series.delete(id);

@@ -23,13 +23,19 @@ const NO_RECORDED_VALUE = 1;
  */
 const HALF_OCTAVES = { seconds: range(-40, 29), other: range(-28, 81) };
 
-const pointSchema = z.object({
+const anyPoint = z.object({
   attributes,
   startTimeUnixNano: time,
   timeUnixNano: time,
   flags: zeroOr,
+});
+const numberPointSchema = anyPoint.extend({
   asDouble: numeric.nullish(),
   asInt: numeric.nullish(),
+});
+
+/** Of a histogram of either kind, or of a summary. */
+const pointSchema = anyPoint.extend({
   count: zeroOr,
   sum: numeric.nullish(),
   bucketCounts: listOf(numeric),
@@ -87,6 +93,13 @@ function exponentialBuckets(point: Point, halfOctaves: number[]): Buckets {
   return [...bounded, [Infinity, count]];
 }
 
+type Adder = (
+  suffix: string,
+  type: MetricSource['type'],
+  value: number,
+  part?: Pick<MetricSource, 'le' | 'quantile'>,
+) => void;
+
 /** `shared` labels are the resource's and the scope's, and `writer` is a hash of the resource. */
 export function decodeMetric(metric: Metric, shared: Labels, writer: number, sink: Sink): void {
   const { name, unit, gauge, sum, histogram, exponentialHistogram, summary } = metric;
@@ -96,25 +109,25 @@ export function decodeMetric(metric: Metric, shared: Labels, writer: number, sin
   const counted = isDelta ? 'delta' : 'counter';
   const halfOctaves = exponentialHistogram && halfOctavesOf(metric);
 
-  forEachValid(pointSchema, body.dataPoints, sink, (point) => {
+  function adderFor(point: z.output<typeof anyPoint>): Adder {
     const labels = { ...shared, ...point.attributes };
     const service = serviceOfLabels(labels);
-    const add = (
-      suffix: string,
-      type: MetricSource['type'],
-      value: number,
-      more?: Pick<MetricSource, 'le' | 'quantile'>,
-    ): void =>
-      sink.series!({ service, metric: name + suffix, labels, type, unit, writer, ...more })(
+    return (suffix, type, value, { le, quantile } = {}) =>
+      sink.series!({ service, metric: name + suffix, labels, type, unit, writer, le, quantile })(
         point.timeUnixNano,
         point.flags & NO_RECORDED_VALUE ? NaN : value,
         point.startTimeUnixNano,
       );
+  }
 
-    if (gauge || sum) {
-      const type = sum && (sum.isMonotonic || isDelta) ? counted : 'gauge';
-      return add('', type, point.asDouble ?? point.asInt ?? NaN);
-    }
+  if (gauge || sum) {
+    const type = sum && (sum.isMonotonic || isDelta) ? counted : 'gauge';
+    return forEachValid(numberPointSchema, body.dataPoints, sink, (point) =>
+      adderFor(point)('', type, point.asDouble ?? point.asInt ?? NaN),
+    );
+  }
+  forEachValid(pointSchema, body.dataPoints, sink, (point) => {
+    const add = adderFor(point);
     add('_count', counted, point.count);
     for (const { quantile, value } of point.quantileValues)
       add('', 'gauge', value, { quantile: String(quantile) });
