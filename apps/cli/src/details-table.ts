@@ -1,4 +1,9 @@
-import { GROUP_SCORES, type Details, type Evaluation } from '@forewarn/contracts';
+import {
+  describeSensitivity,
+  GROUP_SCORES,
+  type Details,
+  type Evaluation,
+} from '@forewarn/contracts';
 import { formatEstimate, formatFigure } from './figures-table.ts';
 import { formatTable } from './table.ts';
 
@@ -25,14 +30,18 @@ export const formatReliability = (bins: Details['reliability']): string =>
     ]),
   );
 
-/** Of the test cases, if there are any. Empty if there is nothing to break down. */
-export function formatEvaluation({ validation, test }: Evaluation): string {
+/** Of the test cases, if there are any. Then what it takes to make the model warn. */
+export function formatEvaluation({ validation, test, sensitivity }: Evaluation): string {
   const { byFault, byService, reliability } = test ?? validation;
   const tables = [
     ...(byFault.length ? [formatGroups('fault', byFault)] : []),
     ...(byService.length ? [formatGroups('service', byService)] : []),
     ...(reliability.length ? [formatReliability(reliability)] : []),
   ];
-  if (tables.length === 0) return '';
-  return [`The ${test ? 'test' : 'validation'} cases in detail:`, ...tables].join('\n\n');
+  return [
+    ...(tables.length ? [`The ${test ? 'test' : 'validation'} cases in detail:`, ...tables] : []),
+    ...(sensitivity
+      ? [`With faults planted in healthy time:\n${describeSensitivity(sensitivity)}`]
+      : []),
+  ].join('\n\n');
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { caseSchema } from './dataset.ts';
 import { figure, intervalSchema } from './figures.ts';
+import { sensitivitySchema } from './sensitivity.ts';
 
 const groupScore = z.enum([
   'warned',
@@ -57,6 +58,8 @@ export type Details = z.output<typeof detailsSchema>;
 export const evaluationSchema = z.object({
   validation: detailsSchema,
   test: detailsSchema.nullable(),
+  /** On the validation cases. The files of release 0.1.0 have none. */
+  sensitivity: sensitivitySchema.optional(),
   /** Every case that the experiment used, as its config labelled and split them. */
   cases: z.array(caseSchema.extend({ fold: z.int().nullable() })),
 });

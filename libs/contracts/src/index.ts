@@ -12,6 +12,7 @@ export * from './model-capabilities.ts';
 export * from './prediction.ts';
 export * from './resolve-config.ts';
 export * from './scoring.ts';
+export * from './sensitivity.ts';
 export * from './stages.ts';
 export * from './tasks.ts';
 export * from './window-figures.ts';

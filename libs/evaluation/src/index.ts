@@ -1,6 +1,7 @@
 export { replayedCase, type CaseOutcome, type Protocol } from './case-outcome.ts';
 export { detailsOf, reliabilityCurve } from './details.ts';
 export { figuresOf, outcomesOf, scoresOf } from './figures.ts';
+export { isDeaf, sensitivityOf, SEVERE_SIZES } from './least-fault.ts';
 export { averagePrecision } from './precision-recall.ts';
 export { eachOnce, percentileInterval, resamplesOf } from './resampling.ts';
 export { SCORES } from './scores.ts';
@@ -14,4 +15,5 @@ export {
   replayPlanting,
   warnsAt,
   type Delays,
+  type Planting,
 } from './sensitivity.ts';

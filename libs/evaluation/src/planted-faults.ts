@@ -1,6 +1,14 @@
 // Made-up faults in healthy telemetry. Each is a sudden, lasting change in one service.
 import type { PlantedKind } from '@forewarn/contracts';
-import { groupOf, inNameOrder, SPAN_KINDS, type Recording, type Series } from '@forewarn/telemetry';
+import {
+  groupOf,
+  inNameOrder,
+  isRelease,
+  limitedKind,
+  SPAN_KINDS,
+  type Recording,
+  type Series,
+} from '@forewarn/telemetry';
 import { bisectLeft, groups, median } from 'd3-array';
 
 const FACTORS = [1.5, 2, 3, 5, 10, 20];
@@ -28,8 +36,9 @@ export interface FaultTarget {
 
 /** Where a fault of `kind` would show. A series that is mostly zero cannot be multiplied. */
 export function faultTargets({ series }: Recording, kind: PlantedKind): FaultTarget[] {
+  const measured = series.filter((s) => !isRelease(s) && !limitedKind(s.kind));
   const among = (isWanted: (series: Series) => boolean): Series[] =>
-    series.filter((s) => isWanted(s) && (s.kind === 'error-ratio' || median(s.values)! > 0));
+    measured.filter((s) => isWanted(s) && (s.kind === 'error-ratio' || median(s.values)! > 0));
   if (kind === 'resources') {
     const known = among((s) => groupOf(s) === 'saturation');
     const chosen = known.length

@@ -43,7 +43,11 @@ export const plantedFaultSeconds = ({ strideSeconds }: PlantingTiming): number =
   Math.max(MIN_FAULT_SECONDS, MIN_FAULT_DECISIONS * strideSeconds);
 
 /** Spreads faults of each kind over the recordings and their services. The same input gives the same plan. */
-export function planPlantings(healthy: Recording[], timing: PlantingTiming): Planting[] {
+export function planPlantings(
+  healthy: Recording[],
+  timing: PlantingTiming,
+  perKind: number = PLANTINGS_PER_KIND,
+): Planting[] {
   const shuffle = shuffler(randomLcg(0));
   const seconds = plantedFaultSeconds(timing);
   const leadInSeconds = Math.max(LEAD_IN_SECONDS, 2 * timing.warmUpSeconds);
@@ -60,14 +64,14 @@ export function planPlantings(healthy: Recording[], timing: PlantingTiming): Pla
   return PLANTED_KINDS.flatMap((kind) => {
     const options: Planting[][] = [];
     for (const period of periods) {
-      if (options.length === PLANTINGS_PER_KIND) break;
+      if (options.length === perKind) break;
       const during = sliceRecording(healthy[period.index]!, period.startSeconds, period.endSeconds);
       const targets = shuffle(faultTargets(during, kind));
       if (targets.length) options.push(targets.map((target) => ({ ...target, ...period })));
     }
     // A period is used again, for another service, only if there are too few.
-    const inTurn = range(PLANTINGS_PER_KIND).flatMap((i) => options.flatMap((o) => o[i] ?? []));
-    return inTurn.slice(0, PLANTINGS_PER_KIND);
+    const inTurn = range(perKind).flatMap((i) => options.flatMap((o) => o[i] ?? []));
+    return inTurn.slice(0, perKind);
   });
 }
 

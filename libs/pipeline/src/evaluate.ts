@@ -1,4 +1,4 @@
-import type { Figures, Metrics } from '@forewarn/contracts';
+import type { Figures, Metrics, Sensitivity } from '@forewarn/contracts';
 import { describeIncident } from '@forewarn/dataset';
 import {
   averagePrecision,
@@ -7,13 +7,60 @@ import {
   figuresOf,
   windowFiguresOf,
 } from '@forewarn/evaluation';
-import { MODELS } from '@forewarn/models';
-import { observe, serialiseModel, signalReader, withFittedCases } from '@forewarn/scoring';
-import { formatTime, rowsOf } from '@forewarn/telemetry';
-import { readGraph, readMembers, readPrepared } from './artifacts.ts';
-import { loadReferenceRules } from './references.ts';
+import { MODELS, type ModelSetting, type Predictor } from '@forewarn/models';
+import { serialiseModel, signalReader, withFittedCases } from '@forewarn/scoring';
+import { formatTime } from '@forewarn/telemetry';
+import { readGraph, readMembers, readPrepared, type PreparedCase } from './artifacts.ts';
+import {
+  measureSensitivity,
+  mustHearFaults,
+  observeCase,
+  planFaults,
+  requireHearing,
+  severeFaults,
+  type PlantedFault,
+} from './planted.ts';
+import { loadReferenceRules, type ReferenceRules } from './references.ts';
 import { replay, type CaseWithObservations, type CaseWithPredictions } from './replay.ts';
-import type { Stage } from './stage.ts';
+import type { Stage, StageInput } from './stage.ts';
+
+interface HeldOut extends ReturnType<typeof replay> {
+  observed: CaseWithObservations[];
+  /** For `plantedAuprc`, where the model has it. */
+  planted: { windows: { risk: number; positive: boolean }[] }[];
+  sensitivity: Sensitivity;
+}
+
+/** Each case is seen by the one network that did not train on it. */
+function replayHeldOut(
+  cases: PreparedCase[],
+  setting: ModelSetting & { entryServices: string[] },
+  predictors: Predictor[],
+  rules: ReferenceRules,
+  { onProgress }: StageInput,
+): HeldOut {
+  const isValidation = (c: PreparedCase): boolean => c.role !== 'test';
+  const plantings = planFaults(cases.filter(isValidation), setting);
+  const observed: CaseWithObservations[] = [];
+  const faults: PlantedFault[] = [];
+  const planted = predictors.flatMap((predictor, fold) => {
+    const signalsOf = signalReader(setting, predictor);
+    const observer = { ...setting, signalsOf: rules.alongside(signalsOf) };
+    const own = cases.filter((c) => (c.fold ?? 0) === fold);
+    for (const c of own) {
+      const [done, total] = [observed.length, cases.length];
+      onProgress({ done, total, message: `case ${done + 1} of ${total}` });
+      const seen = observeCase(c, plantings.get(c) ?? [], observer, signalsOf);
+      observed.push({ ...c, observations: seen.observations });
+      faults.push(...seen.faults);
+    }
+    const windows = predictor.scorePlanted?.(own.filter(isValidation));
+    return windows ? [{ windows }] : [];
+  });
+  const severe = mustHearFaults(setting.config) ? severeFaults(faults) : [];
+  const replayed = replay(observed, setting, severe);
+  return { ...replayed, observed, planted, sensitivity: measureSensitivity(faults, replayed.step) };
+}
 
 /** Sets the thresholds on validation cases, replays those and the test cases, and writes the model file. */
 export const evaluate: Stage = {
@@ -27,37 +74,20 @@ export const evaluate: Stage = {
     const members = await readMembers(input);
     const { strideSeconds } = features.plan;
 
-    // Each case is seen by the one network that did not train on it.
-    const unseen = cases.filter((c) => c.role !== 'train');
-    const observed: CaseWithObservations[] = [];
-    const planted: { windows: { risk: number; positive: boolean }[] }[] = [];
     const rules = await loadReferenceRules(setting);
-    for (const [fold, weights] of members.entries()) {
-      const predictor = await MODELS[config.model].load(setting, [weights]);
-      const signalsOf = rules.alongside(signalReader(setting, predictor));
-      const own = unseen.filter((c) => (c.fold ?? 0) === fold);
-      try {
-        for (const c of own) {
-          input.onProgress({
-            done: observed.length,
-            total: unseen.length,
-            message: `case ${observed.length + 1} of ${unseen.length}`,
-          });
-          observed.push({
-            ...c,
-            observations: [
-              ...observe({ ...setting, entryServices, signalsOf }, rowsOf(c.timeline)),
-            ],
-          });
-        }
-        const windows = predictor.scorePlanted?.(own.filter((c) => c.role !== 'test'));
-        if (windows) planted.push({ windows });
-      } finally {
-        predictor.dispose();
-      }
+    const predictors: Predictor[] = [];
+    let heldOut: HeldOut;
+    try {
+      for (const weights of members)
+        predictors.push(await MODELS[config.model].load(setting, [weights]));
+      const unseen = cases.filter((c) => c.role !== 'train');
+      heldOut = replayHeldOut(unseen, { ...setting, entryServices }, predictors, rules, input);
+    } finally {
+      for (const predictor of predictors) predictor.dispose();
     }
+    const { observed, planted, sensitivity, calibration, validation, test } = heldOut;
+    if (mustHearFaults(config)) requireHearing(sensitivity, validation);
 
-    const { calibration, validation, test } = replay(observed, setting);
     const protocol = { horizonSeconds: config.labels.horizonSeconds, strideSeconds };
     const references = rules.measure(observed, cases, protocol);
     const measure = (some: CaseWithPredictions[]): Figures => ({
@@ -75,6 +105,7 @@ export const evaluate: Stage = {
     const evaluation = {
       validation: detailsOf(validation, protocol),
       test: test.length ? detailsOf(test, protocol) : null,
+      sensitivity,
       cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, incident }) => ({
         name,
         role,

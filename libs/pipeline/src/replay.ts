@@ -7,6 +7,8 @@ import {
   policyStep,
   type Calibration,
   type Observation,
+  type PolicyStep,
+  type SevereFaults,
 } from '@forewarn/scoring';
 import { servicesOf } from '@forewarn/telemetry';
 import type { PreparedCase } from './artifacts.ts';
@@ -21,10 +23,16 @@ export type CaseWithPredictions = CaseWithObservations & {
 export function replay(
   observed: CaseWithObservations[],
   { config, features, scoring }: ModelSetting,
-): { calibration: Calibration; validation: CaseWithPredictions[]; test: CaseWithPredictions[] } {
+  severe?: SevereFaults,
+): {
+  calibration: Calibration;
+  step: PolicyStep;
+  validation: CaseWithPredictions[];
+  test: CaseWithPredictions[];
+} {
   const { strideSeconds } = features.plan;
   const validation = observed.filter((c) => c.role !== 'test');
-  const calibration = calibrate(validation, config, strideSeconds, scoring);
+  const calibration = calibrate(validation, config, strideSeconds, scoring, severe);
   const step = policyStep(
     { ...calibration, features, scoring },
     alarmTiming(config, strideSeconds),
@@ -36,6 +44,7 @@ export function replay(
   });
   return {
     calibration,
+    step,
     validation: validation.map(replayed),
     test: observed.filter((c) => c.role === 'test').map(replayed),
   };

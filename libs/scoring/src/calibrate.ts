@@ -1,8 +1,19 @@
 import { InputError, learnsFaults, type Config, type Scoring } from '@forewarn/contracts';
 import { max, mean, median, min, rollup, sum } from 'd3-array';
 import { alarmTiming, type Calibration } from './alarm-policy.ts';
-import type { Observed, ObservedCase } from './observe.ts';
+import type { Observation, Observed, ObservedCase } from './observe.ts';
 import { faultSignal, fitRisk, riskLogit } from './risk.ts';
+
+/** Healthy peaks as high as a severe fault's are flukes, if no more than this many or this share. */
+const FLUKES = { peaks: 3, share: 0.01 };
+/** A threshold leaves this share of the way from a typical healthy peak to a severe fault's. */
+const SEVERE_MARGIN = 0.1;
+
+/**
+ * For each kind of fault, latency first, and for each of its sizes from the least: what is observed during that
+ * fault, wherever it was planted. It is worked out only if asked for.
+ */
+export type SevereFaults = (() => Observation[][])[][];
 
 /** Fits `risk`, and sets each threshold so that healthy time like the cases' stays within its daily budget. */
 export function calibrate(
@@ -10,6 +21,7 @@ export function calibrate(
   config: Config,
   strideSeconds: number,
   scoring: Scoring,
+  severe: SevereFaults = [],
 ): Calibration {
   const { floors, calibration: rule } = scoring;
   const automaticPerDay = {
@@ -46,30 +58,38 @@ export function calibrate(
     peaks: number[],
     statedPerDay: number | null,
     usual: number,
+    { floor = floors[level], ceiling = Infinity }: { floor?: number; ceiling?: number } = {},
   ): number {
     const { most, least, expected } = automaticPerDay[level];
     const perDay = statedPerDay ?? Math.min(most, Math.max(least, expected / healthyDays));
-    const fitted = Math.max(floors[level], levelExceeded(peaks, perDay * healthyDays, rule));
+    const withinBudget = levelExceeded(peaks, perDay * healthyDays, rule);
+    const fitted = Math.max(floor, Math.min(ceiling, withinBudget));
     if (statedPerDay !== null || !learnedFaults) return fitted;
     const trust = healthyDays / (healthyDays + rule.evenTrustHours / 24);
     const recurring = peaks.toSorted((a, b) => b - a)[rule.recurringPeaks - 1] ?? -Infinity;
     const blended = usual + trust * (fitted - usual);
-    return Math.max(floors[level], rule.minUsualShare * usual, recurring, blended);
+    return Math.max(floor, rule.minUsualShare * usual, Math.min(ceiling, recurring), blended);
   }
 
-  const faultPeaks = peaksOf(
-    (o) => faultSignal(riskModel, o, scoring.risk),
-    timing.persist.warning,
+  const signalOf = (observed: Observed): number => faultSignal(riskModel, observed, scoring.risk);
+  const faultPeaks = peaksOf(signalOf, timing.persist.warning);
+  const planted = severeLevels(severe, faultPeaks, (observations) =>
+    max(sustained(decided({ observations }).map(signalOf), timing.persist.warning)),
   );
   const reached = median(cases, (c) =>
     c.incident ? max(decided(c), (o) => o.signals.faultLogit) : undefined,
   );
-  const warning = threshold(
-    'warning',
-    faultPeaks,
-    config.alarm.warningsPerDay,
-    Math.min(rule.usualWarning, rule.reachableShare * (reached ?? Infinity)),
+  const usual = Math.min(
+    rule.usualWarning,
+    rule.reachableShare * (reached ?? Math.min(...planted)),
   );
+  const isFloorReached = learnedFaults && (reached ?? -Infinity) > floors.warning;
+  const warning = threshold('warning', faultPeaks, config.alarm.warningsPerDay, usual, {
+    // A floor that neither real nor planted faults reach would make the model deaf.
+    floor: Math.min(floors.warning, isFloorReached ? Infinity : (planted[0] ?? Infinity)),
+    // Planted faults do not overrule what real ones have taught.
+    ceiling: Math.max(Math.min(...planted), learnedFaults ? usual : -Infinity),
+  });
   const critical = threshold(
     'critical',
     peaksOf(
@@ -83,21 +103,44 @@ export function calibrate(
   return { thresholds: { warning, clear, critical }, riskModel };
 }
 
-const decided = ({ observations }: ObservedCase): Observed[] =>
+const decided = ({ observations }: Pick<ObservedCase, 'observations'>): Observed[] =>
   observations.filter((observation) => 'signals' in observation);
+
+const sustained = (levels: number[], persist: number): number[] =>
+  levels.slice(persist - 1).map((_, i) => min(levels.slice(i, i + persist))!);
+
+/**
+ * For each kind, the highest threshold that still warns of a typical severe fault. The least size
+ * counts that stands out from all but flukes of healthy time. Infinity if none does.
+ */
+function severeLevels(
+  severe: SevereFaults,
+  healthyPeaks: number[],
+  peakOf: (observations: Observation[]) => number | undefined,
+): number[] {
+  const { length } = healthyPeaks;
+  const flukes = Math.min(Math.max(FLUKES.peaks, FLUKES.share * length), (length - 1) / 2);
+  const typical = median(healthyPeaks)!;
+  return severe.map((sizes) => {
+    for (const observeAll of sizes) {
+      const peak = median(observeAll(), peakOf) ?? typical;
+      const level = peak - SEVERE_MARGIN * (peak - typical);
+      if (peak > typical && healthyPeaks.filter((own) => own > level).length <= flukes)
+        return level;
+    }
+    return Infinity;
+  });
+}
 
 /** One alarm counts per block, and it fires if the signal stays above the threshold long enough. */
 function blockPeaks(stretches: number[][], persist: number, blockLength: number): number[] {
-  const peaks = stretches.flatMap((levels) => {
-    const sustained = levels.slice(persist - 1).map((_, i) => min(levels.slice(i, i + persist))!);
-    return [
-      ...rollup(
-        sustained,
-        (block) => max(block)!,
-        (_, i) => Math.floor(i / blockLength),
-      ).values(),
-    ];
-  });
+  const peaks = stretches.flatMap((levels) => [
+    ...rollup(
+      sustained(levels, persist),
+      (block) => max(block)!,
+      (_, i) => Math.floor(i / blockLength),
+    ).values(),
+  ]);
   if (peaks.length === 0)
     throw new InputError(
       'The validation cases have no healthy time to set thresholds on. Record more before each incident, or add healthy cases.',

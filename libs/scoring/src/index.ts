@@ -3,11 +3,13 @@ export {
   alarmTiming,
   applyPolicy,
   calibrationSchema,
+  initialPolicyState,
   policyStep,
   type Calibration,
+  type PolicyStep,
 } from './alarm-policy.ts';
 export { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
-export { calibrate } from './calibrate.ts';
+export { calibrate, type SevereFaults } from './calibrate.ts';
 export {
   parseModelFile,
   readEvaluation,
@@ -17,7 +19,7 @@ export {
   type CaseRecord,
   type TrainedModel,
 } from './model-file.ts';
-export { observe, type Observation, type Observer } from './observe.ts';
+export { initialObserverState, observe, type Observation, type Observer } from './observe.ts';
 export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';

@@ -1,4 +1,9 @@
-import { capabilitiesOf, GROUP_SCORES, type Details } from '@forewarn/contracts';
+import {
+  capabilitiesOf,
+  describeSensitivity,
+  GROUP_SCORES,
+  type Details,
+} from '@forewarn/contracts';
 import { Group, SegmentedControl, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -69,6 +74,12 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
         </Notice>
       )}
       <Headlines figures={figures} />
+      {evaluation.sensitivity && (
+        <Notice tone="muted">
+          Faults were planted in healthy validation time.{' '}
+          {describeSensitivity(evaluation.sensitivity)}
+        </Notice>
+      )}
       <Columns least={340}>
         {!labelFree && (
           <>

@@ -1,0 +1,165 @@
+// Every model proves that it can fire. Faults are planted in the raw rows of the validation cases,
+// and each is observed from a copy of the state that its case had at that time.
+import {
+  capabilitiesOf,
+  describeSensitivity,
+  InputError,
+  isAlarm,
+  learnsFaults,
+  PLANTED_KINDS,
+  type Config,
+  type PlantedKind,
+  type Sensitivity,
+} from '@forewarn/contracts';
+import {
+  isDeaf,
+  planPlantings,
+  plantFault,
+  sensitivityOf,
+  SEVERE_SIZES,
+  type Planting,
+} from '@forewarn/evaluation';
+import { warmUpSeconds } from '@forewarn/features';
+import type { ModelSetting } from '@forewarn/models';
+import {
+  initialObserverState,
+  initialPolicyState,
+  observe,
+  type Observation,
+  type Observer,
+  type PolicyStep,
+  type SevereFaults,
+  type SignalReader,
+} from '@forewarn/scoring';
+import { rowsOf, sliceRecording, toTimeline, type Recording, type Row } from '@forewarn/telemetry';
+import { groups, sort } from 'd3-array';
+import type { PreparedCase } from './artifacts.ts';
+import type { CaseWithPredictions } from './replay.ts';
+
+/** Odd, so that there is a middle one. */
+const PLANTINGS_PER_KIND = 5;
+
+/** The paper's model is taught to foresee failures alone, and a fault in one service need not be one. */
+export const mustHearFaults = (config: Config): boolean =>
+  capabilitiesOf(config).learnsFrom === 'healthy time' || learnsFaults(config);
+
+/** A place for a fault in a case that has been observed. */
+export interface PlantedFault {
+  kind: PlantedKind;
+  /** The case's own, before the fault's time and during it. */
+  before: Observation[];
+  clean: Observation[];
+  /** Those during the fault's time, with the fault. */
+  observe(size: number): Observation[];
+}
+
+/** The case's healthy rows, in the modalities that the model reads. */
+function healthyRows({ timeline, incident }: PreparedCase, { features }: ModelSetting): Recording {
+  const { startSeconds, stepSeconds, length } = timeline;
+  const modalities = new Set(features.channels.map(({ modality }) => modality));
+  const series = timeline.series.filter(({ modality }) => modalities.has(modality));
+  const times = Float64Array.from({ length }, (_, row) => startSeconds + row * stepSeconds);
+  const untilSeconds = incident?.healthyUntilSeconds ?? Infinity;
+  return sliceRecording({ times, stepSeconds, series }, -Infinity, untilSeconds);
+}
+
+/** Chooses places for faults in `cases`. Gives each case's, in time order. */
+export function planFaults(
+  cases: PreparedCase[],
+  setting: ModelSetting,
+): Map<PreparedCase, Planting[]> {
+  const { stepSeconds, strideSeconds } = setting.features.plan;
+  const plantings = planPlantings(
+    cases.map((c) => healthyRows(c, setting)),
+    { strideSeconds, warmUpSeconds: warmUpSeconds(setting.config, stepSeconds) + strideSeconds },
+    PLANTINGS_PER_KIND,
+  );
+  const inOrder = sort(plantings, (planting) => planting.startSeconds);
+  return new Map(groups(inOrder, (planting) => cases[planting.index]!));
+}
+
+/** Observes a case with `observer`, and its faults, when they are asked for, with `signalsOf`. */
+export function observeCase(
+  c: PreparedCase,
+  plantings: Planting[],
+  observer: Observer & ModelSetting,
+  signalsOf: SignalReader,
+): { observations: Observation[]; faults: PlantedFault[] } {
+  const rows = rowsOf(c.timeline);
+  let next = rows.next();
+  function* rowsBefore(seconds: number): Generator<Row> {
+    for (; !next.done && next.value.timeSeconds < seconds; next = rows.next()) yield next.value;
+  }
+  const state = initialObserverState();
+  const observations: Observation[] = [];
+  function observeUntil(seconds: number): void {
+    for (const each of observe(observer, rowsBefore(seconds), state)) observations.push(each);
+  }
+  const starts = groups(plantings, (planting) => planting.startSeconds).map(([seconds, own]) => {
+    observeUntil(seconds);
+    return { own, first: observations.length, saved: structuredClone(state) };
+  });
+  observeUntil(Infinity);
+
+  const faults = starts.flatMap(({ own, first, saved }) =>
+    own.map((planting): PlantedFault => {
+      const { kind, startSeconds, endSeconds } = planting;
+      const during = sliceRecording(healthyRows(c, observer), startSeconds, endSeconds);
+      const bySize = new Map<number, Observation[]>();
+      return {
+        kind,
+        before: observations.slice(0, first),
+        clean: observations.slice(first).filter((o) => o.timeSeconds < endSeconds),
+        observe(size) {
+          if (!bySize.has(size)) {
+            const faulty = plantFault(during, planting, size, startSeconds);
+            const changed = rowsOf(toTimeline(faulty, during.stepSeconds));
+            bySize.set(size, [
+              ...observe({ ...observer, signalsOf }, changed, structuredClone(saved)),
+            ]);
+          }
+          return bySize.get(size)!;
+        },
+      };
+    }),
+  );
+  return { observations, faults };
+}
+
+export const severeFaults = (faults: PlantedFault[]): SevereFaults =>
+  groups(
+    sort(faults, ({ kind }) => PLANTED_KINDS.indexOf(kind)),
+    ({ kind }) => kind,
+  ).map(([kind, own]) =>
+    SEVERE_SIZES[kind].map((size) => () => own.map((fault) => fault.observe(size))),
+  );
+
+export function measureSensitivity(faults: PlantedFault[], step: PolicyStep): Sensitivity {
+  const trials = faults.flatMap(({ kind, before, clean, observe: observeAt }) => {
+    const saved = initialPolicyState();
+    for (const observation of before) step(saved, observation);
+    function alarms(observations: Observation[]): boolean {
+      const state = structuredClone(saved);
+      return observations.some((observation) => isAlarm(step(state, observation).state));
+    }
+    // An alarm that comes with no fault says nothing of what it takes.
+    return alarms(clean) ? [] : { kind, warns: (size: number) => alarms(observeAt(size)) };
+  });
+  return sensitivityOf(trials);
+}
+
+const isAlarmedOn = ({ incident, predictions }: CaseWithPredictions): boolean =>
+  incident !== null &&
+  predictions.some((p) => isAlarm(p.state) && Date.parse(p.time) / 1000 >= incident.startSeconds);
+
+/** A model that has alarmed on a real incident has shown that it can, whatever it makes of planted ones. */
+export function requireHearing(sensitivity: Sensitivity, validation: CaseWithPredictions[]): void {
+  if (!isDeaf(sensitivity) || validation.some(isAlarmedOn)) return;
+  const missed = validation.some((c) => c.incident)
+    ? ' It missed every validation incident too.'
+    : '';
+  throw new InputError(
+    `The model is deaf to faults that were planted in its healthy validation time. ${describeSensitivity(sensitivity)}${missed} ` +
+      'Either that time is as wild as those faults, or the model has learned too little. Label or remove the trouble in it, or train for longer.',
+  );
+}
