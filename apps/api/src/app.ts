@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import { NotFoundError, parseInput } from '@forewarn/contracts';
+import { Receiver } from '@forewarn/live';
 import { changeOnce } from '@forewarn/store';
 import express, { type Express, type Request, type RequestHandler, type Response } from 'express';
 import { z } from 'zod';
@@ -7,6 +8,7 @@ import { JobPendingError } from './after-task.ts';
 import { authorise } from './auth.ts';
 import { consoleRouter } from './console.ts';
 import { monitoring } from './monitoring.ts';
+import { otlpGrpc, type GrpcHandler } from './otlp-grpc.ts';
 import { otlpRouter } from './otlp.ts';
 import { HttpError, replyWithProblem } from './problems.ts';
 import { limitRate } from './rate-limit.ts';
@@ -102,7 +104,10 @@ const ROUTES = [
   sessionRoutes,
 ];
 
-export function createApi(services: Services): Express {
+/** Serves HTTP/1.1, and with `grpc` the calls of OTLP that come over HTTP/2. */
+export type Api = Express & { grpc: GrpcHandler };
+
+export function createApi(services: Services): Api {
   const app = express().disable('x-powered-by').use(guardReplies, monitoring(services));
   app.get('/healthz', (_request, response) => response.json({ status: 'ok' }));
   app.get('/readyz', async (_request, response) => {
@@ -110,7 +115,13 @@ export function createApi(services: Services): Express {
     response.json({ status: 'ok' });
   });
   const routes = ROUTES.flatMap((routesOf) => routesOf(services));
-  const limit = limitRate(services.requestsPerSecond);
+  const count = limitRate(services.requestsPerSecond);
+  const limit: RequestHandler = (_request, response, next) =>
+    count(response.locals.actor).then(next, (error: Error) => {
+      response.set('Retry-After', '1');
+      next(error);
+    });
+  const receiver = new Receiver(services.db, services.scratchDir);
   for (const route of routes)
     app[route.method](
       `/api/v1${route.path}`,
@@ -118,7 +129,7 @@ export function createApi(services: Services): Express {
       limit,
       serveRoute(services, route),
     );
-  app.use(otlpRouter(services, [admit(services, { scope: 'ingest' }), limit]));
+  app.use(otlpRouter(services, receiver, [admit(services, { scope: 'ingest' }), limit]));
   app.use('/api/v1', referenceRouter(routes), signInRouter(services));
   app.use(consoleRouter(services));
   app.use((request) => {
@@ -126,5 +137,6 @@ export function createApi(services: Services): Express {
       `there is no ${request.method} ${request.path}. /api/v1/docs lists the calls.`,
     );
   });
-  return app.use(replyWithProblem(services.log));
+  app.use(replyWithProblem(services.log));
+  return Object.assign(app, { grpc: otlpGrpc(services, receiver, count) });
 }

@@ -6,6 +6,9 @@ import { HttpError } from './problems.ts';
 import type { Services } from './route.ts';
 import { sessionSecret } from './session-cookie.ts';
 
+const bearerOf = (authorization: string = ''): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+
 /** Throws unless the token is in force, and has `scope` or is an admin's. */
 export function requireScope(token: KnownToken, scope: Scope): KnownToken {
   if (token.revokedAt)
@@ -28,14 +31,23 @@ export async function authorise(
   request: Request,
   scope: Scope,
 ): Promise<KnownToken> {
-  const bearer = /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
-  if (!bearer && request.get(CSRF_HEADER) !== undefined) {
-    requireOwnSite(request, publicUrl);
-    const secret = sessionSecret(request);
-    const token = secret && (await findSession(db, secret));
-    if (!token) throw new HttpError(401, 'the session has ended. Sign in again.');
-    return requireScope(token, scope);
-  }
+  const authorization = request.get('Authorization');
+  if (bearerOf(authorization) || request.get(CSRF_HEADER) === undefined)
+    return authoriseBearer(db, authorization, scope);
+  requireOwnSite(request, publicUrl);
+  const secret = sessionSecret(request);
+  const token = secret && (await findSession(db, secret));
+  if (!token) throw new HttpError(401, 'the session has ended. Sign in again.');
+  return requireScope(token, scope);
+}
+
+/** The token in an Authorization header. */
+export async function authoriseBearer(
+  db: Services['db'],
+  authorization: string | undefined,
+  scope: Scope,
+): Promise<KnownToken> {
+  const bearer = bearerOf(authorization);
   const token = bearer && (await findToken(db, bearer));
   if (!token)
     throw new HttpError(

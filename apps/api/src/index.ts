@@ -1,1 +1,2 @@
-export * from './app.ts';
+export { createApi, type Api } from './app.ts';
+export { refuseGrpc, type GrpcHandler } from './otlp-grpc.ts';

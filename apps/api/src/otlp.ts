@@ -6,7 +6,7 @@ import {
   parseInput,
   type Modality,
 } from '@forewarn/contracts';
-import { OverloadedError, Receiver } from '@forewarn/live';
+import { OverloadedError, type Receiver } from '@forewarn/live';
 import { encodeOtlpRefusal, encodeOtlpReply, type OtlpEncoding } from '@forewarn/telemetry';
 import { Router, type ErrorRequestHandler, type Request, type RequestHandler } from 'express';
 import { HttpError, knownStatus } from './problems.ts';
@@ -22,10 +22,23 @@ function encodingOf(request: Request): OtlpEncoding | undefined {
   return (['json', 'protobuf'] as const).find((encoding) => TYPES[encoding] === type);
 }
 
-/** `guards` check the token and its rate. */
-export function otlpRouter({ db, scratchDir, log }: Services, guards: RequestHandler[]): Router {
-  const receiver = new Receiver(db, scratchDir);
+/** Exporters drop their data at a 500, and keep it at a 503. */
+export function refusalOf(error: Error): { status: number; message: string } {
+  const known = error instanceof OverloadedError ? 429 : knownStatus(error);
+  return {
+    status: known && known < 500 ? known : 503,
+    message: known
+      ? error.message
+      : 'the server cannot store telemetry now. Its log has the cause.',
+  };
+}
 
+/** `guards` check the token and its rate. */
+export function otlpRouter(
+  { log }: Services,
+  receiver: Receiver,
+  guards: RequestHandler[],
+): Router {
   const receive =
     (modality: Modality): RequestHandler =>
     async (request, response) => {
@@ -48,16 +61,11 @@ export function otlpRouter({ db, scratchDir, log }: Services, guards: RequestHan
 
   const refuse: ErrorRequestHandler = (error: Error, request, response, _next) => {
     if (request.socket.destroyed) return;
-    const known = error instanceof OverloadedError ? 429 : knownStatus(error);
-    // Exporters drop their data at a 500, and keep it at a 503.
-    const status = known && known < 500 ? known : 503;
+    const { status, message } = refusalOf(error);
     if (status === 503) log.error(error, `${request.method} ${request.path} failed`);
     if (status === 503 || status === 429) response.set('Retry-After', '1');
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     const encoding = encodingOf(request) ?? 'json';
-    const message = known
-      ? error.message
-      : 'the server cannot store telemetry now. Its log has the cause.';
     request.resume();
     response.status(status).setHeader('Content-Type', TYPES[encoding]);
     response.end(encodeOtlpRefusal(encoding, message));

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
+import { refuseGrpc, type Api } from '@forewarn/api';
 import { InputError, type Problem } from '@forewarn/contracts';
+import { acceptGrpc } from './grpc-port.ts';
 
 /** Long enough for the largest upload on a slow link. */
 const REQUEST_TIMEOUT_MS = 3600_000;
@@ -14,17 +16,19 @@ export interface Listener {
   /** An address that reaches the server from this machine. */
   url: string;
   /** Until this is called, every request gets a 503. */
-  serve(handler: RequestListener): void;
+  serve(api: Api): void;
   /** Lets requests under way finish, for a few seconds. */
   close(): Promise<void>;
 }
+
+const STARTING = 'the server is starting. Try again in a few seconds.';
 
 const starting: RequestListener = (_request, response) => {
   const problem: Problem = {
     type: 'about:blank',
     title: 'Service Unavailable',
     status: 503,
-    detail: 'the server is starting. Try again in a few seconds.',
+    detail: STARTING,
   };
   response.writeHead(503, { 'Content-Type': 'application/problem+json', 'Retry-After': '1' });
   response.end(JSON.stringify(problem));
@@ -32,10 +36,13 @@ const starting: RequestListener = (_request, response) => {
 
 /** Takes the port before the slow part of starting, so that a busy one is reported at once. */
 export async function listen(host: string, port: number): Promise<Listener> {
-  let handler = starting;
+  let api: Api | undefined;
   const server = createServer(
     { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS },
-    (request, response) => handler(request, response),
+    (request, response) => (api ?? starting)(request, response),
+  );
+  const grpc = acceptGrpc(server, (stream, headers) =>
+    api ? api.grpc(stream, headers) : refuseGrpc(stream, 503, STARTING),
   );
   await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new InputError(
@@ -49,10 +56,14 @@ export async function listen(host: string, port: number): Promise<Listener> {
   return {
     url: `http://${isIPv6(address) ? `[${address}]` : address}:${bound.port}`,
     serve(next) {
-      handler = next;
+      api = next;
     },
     async close() {
-      const cutOff = setTimeout(() => server.closeAllConnections(), STOP_GRACE_MS);
+      const cutOff = setTimeout(() => {
+        server.closeAllConnections();
+        grpc.destroy();
+      }, STOP_GRACE_MS);
+      grpc.close();
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(cutOff);
     },
