@@ -7,12 +7,22 @@ export type Role = z.output<typeof roleSchema>;
 const failureSource = z.enum(['labels', 'slo', 'rule', 'start']);
 export type FailureSource = z.output<typeof failureSource>;
 
+/** Healthy rows of the same recording, from `fromSeconds` up to `toSeconds`, moved on by `shiftSeconds`. */
+const borrowedPeriodSchema = z.object({
+  fromSeconds: z.number(),
+  toSeconds: z.number(),
+  shiftSeconds: z.number(),
+});
+export type BorrowedPeriod = z.output<typeof borrowedPeriodSchema>;
+
 /** Times are ISO 8601. */
 export const caseSchema = z.object({
   name: z.string(),
   role: roleSchema,
   from: z.string(),
   to: z.string(),
+  /** What it is given before `from`, where its own lead-in is too short to learn what is usual from. */
+  history: z.array(borrowedPeriodSchema).optional(),
   incident: z
     .object({
       start: z.string(),

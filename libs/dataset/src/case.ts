@@ -1,4 +1,4 @@
-import type { FailureSource, Role } from '@forewarn/contracts';
+import type { BorrowedPeriod, FailureSource, Role } from '@forewarn/contracts';
 import { sliceRecording, type Recording } from '@forewarn/telemetry';
 
 /** An incident as the user recorded it: Unix seconds, with at least a start or a failure. */
@@ -42,6 +42,8 @@ export interface Case {
   /** The fold that leaves this case out, where the role is `crossValidation`. */
   fold: number | null;
   recording: Recording;
+  /** Where `recording` begins with rows of other cases: which, and the time of its own first row. */
+  history?: { periods: BorrowedPeriod[]; untilSeconds: number };
   incident: Incident | null;
 }
 
@@ -57,9 +59,10 @@ export const isForFitting = ({ role }: { role: Role }): boolean =>
 export const hasFailure = ({ incident }: Pick<Case, 'incident'>): boolean =>
   incident !== null && incident.failureSeconds !== null;
 
+/** Without what it borrowed, which may be a test case's. */
+export const ownPart = ({ recording, history }: Pick<Case, 'recording' | 'history'>): Recording =>
+  history ? sliceRecording(recording, history.untilSeconds, Infinity) : recording;
+
 /** What was recorded before the incident, if there is one. */
-export const healthyPart = ({
-  recording,
-  incident,
-}: Pick<Case, 'recording' | 'incident'>): Recording =>
-  sliceRecording(recording, -Infinity, incident?.healthyUntilSeconds ?? Infinity);
+export const healthyPart = (c: Pick<Case, 'recording' | 'history' | 'incident'>): Recording =>
+  sliceRecording(ownPart(c), -Infinity, c.incident?.healthyUntilSeconds ?? Infinity);

@@ -1,14 +1,16 @@
 import type { Config } from '@forewarn/contracts';
-import { warmUpSeconds } from '@forewarn/features';
+import { planSampling, warmUpSeconds } from '@forewarn/features';
 import { formatTime, sliceRecording, type Recording } from '@forewarn/telemetry';
 import { greatest, range } from 'd3-array';
 import { healthyPart, type Case, type IncidentLabel } from './case.ts';
 import { periodThrough, planCases, spansOf, type Period } from './case-plan.ts';
+import { planHistory, withHistory } from './history.ts';
 import { requireWithin } from './label-range.ts';
 
 export interface Piece {
   name: string;
   recording: Recording;
+  history?: Case['history'];
   label: IncidentLabel | null;
 }
 
@@ -35,6 +37,38 @@ export function cutRecording(name: string, recording: Recording, labels: Inciden
     label: null,
   }));
   return [...incidents, ...healthy.filter((piece) => piece.recording.times.length > 0)];
+}
+
+/** Whether it has enough before its incident, if it has one, to learn what is usual from. */
+export function hasLeadIn({ recording, label }: Piece, config: Config): boolean {
+  const { times, stepSeconds } = recording;
+  const untilSeconds = label?.startSeconds ?? label?.failureSeconds ?? times.at(-1)!;
+  return untilSeconds - times[0]! >= warmUpSeconds(config, stepSeconds);
+}
+
+/** Gives each incident that lacks a lead-in the healthy time of the earlier `pieces` of `whole`, if that is enough. */
+export function borrowHistories(whole: Recording, pieces: Piece[], config: Config): Piece[] {
+  const { stepSeconds } = planSampling(config, whole.stepSeconds);
+  const rows = Math.ceil(warmUpSeconds(config, whole.stepSeconds) / stepSeconds) - 1;
+  // Before a failure whose start is not known, no time is sure to be healthy.
+  const healthy = pieces
+    .filter(({ recording, label }) => recording.times.length > 0 && label?.startSeconds !== null)
+    .map(({ recording: { times }, label }) =>
+      label
+        ? { fromSeconds: times[0]!, toSeconds: label.startSeconds! }
+        : periodThrough(times[0]!, times.at(-1)!),
+    )
+    .toSorted((a, b) => a.fromSeconds - b.fromSeconds);
+  return pieces.map((piece) => {
+    const untilSeconds = piece.recording.times[0]!;
+    if (!(untilSeconds <= (piece.label?.startSeconds ?? NaN)) || hasLeadIn(piece, config))
+      return piece;
+    const earlier = healthy.filter(({ fromSeconds }) => fromSeconds < untilSeconds);
+    const { periods, rows: found } = planHistory(whole, earlier, untilSeconds, stepSeconds, rows);
+    const recording = withHistory(whole, piece.recording, periods);
+    const lengthened = { ...piece, recording, history: { periods, untilSeconds } };
+    return found === rows || hasLeadIn(lengthened, config) ? lengthened : piece;
+  });
 }
 
 /** The healthy time that `count` pieces need, for each to go on as long as it took to warm up. */

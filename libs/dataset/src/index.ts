@@ -3,6 +3,7 @@ export {
   hasFailure,
   healthyPart,
   isForFitting,
+  ownPart,
   type Case,
   type Dependency,
   type Incident,

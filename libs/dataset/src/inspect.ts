@@ -8,7 +8,7 @@ import {
 import { requireFineEnough } from '@forewarn/features';
 import { formatTime, servicesOf } from '@forewarn/telemetry';
 import { flatGroup, groups, max, sum } from 'd3-array';
-import { hasFailure, type Case } from './case.ts';
+import { hasFailure, ownPart, type Case } from './case.ts';
 import {
   assignRoles,
   labelDataset,
@@ -66,7 +66,7 @@ export async function inspectDataset(
     skipped: files.skipped.map((note) => ({ case: note.case, reason: note.text })),
     notes: [
       ...groups(
-        [...files.notes, ...unknownOutcomes(cases), ...visitors(cases)],
+        [...files.notes, ...borrowers(cases), ...unknownOutcomes(cases), ...visitors(cases)],
         (note) => note.text,
       ).map(([text, notes]) => ({
         text,
@@ -102,13 +102,15 @@ function describeCoverage({ folders }: DatasetFiles): DatasetReport['coverage'] 
     }));
 }
 
-function describeCase({ name, role, recording, incident }: Case): DatasetReport['cases'][number] {
-  const { times, series, stepSeconds } = recording;
+function describeCase(c: Case): DatasetReport['cases'][number] {
+  const { name, role, history, incident } = c;
+  const { times, series, stepSeconds } = ownPart(c);
   return {
     name,
     role,
     from: formatTime(times[0]!),
     to: formatTime(times.at(-1)!),
+    history: history?.periods,
     rows: times.length,
     stepSeconds,
     series: series.length,
@@ -126,6 +128,14 @@ export const describeIncident = (incident: Case['incident']): CaseSummary['incid
     service: incident.service,
     fault: incident.fault,
   };
+
+const borrowers = (cases: Case[]): Note[] =>
+  cases
+    .filter(({ history }) => history)
+    .map(({ name }) => ({
+      case: name,
+      text: 'its lead-in is short, so what is usual is learned from the healthy time before earlier incidents',
+    }));
 
 const unknownOutcomes = (cases: Case[]): Note[] =>
   cases

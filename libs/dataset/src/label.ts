@@ -1,7 +1,7 @@
 import { capabilitiesOf, DEFAULT_SCORING, InputError, type Config } from '@forewarn/contracts';
 import { servicesOf } from '@forewarn/telemetry';
 import { least } from 'd3-array';
-import type { Incident } from './case.ts';
+import { ownPart, type Incident } from './case.ts';
 import type { Piece } from './cut.ts';
 import { listSome } from './entry.ts';
 import {
@@ -41,7 +41,7 @@ export function incidentOf({ name, recording, label }: Piece, config: Config): I
   };
 }
 
-type Labelled = Pick<Piece, 'name' | 'recording'> & { incident: Incident | null };
+type Labelled = Pick<Piece, 'name' | 'recording' | 'history'> & { incident: Incident | null };
 
 /**
  * Returns a function that fills in a case's missing failure time from the stated SLO or the paper's
@@ -62,7 +62,7 @@ export function failureFinder(
   const pooled = entryServices.map((service) =>
     !stated && labels.rule.thresholds === 'pooled'
       ? fitLimits(
-          training.flatMap((c) => healthyRows(c, service)),
+          training.flatMap((c) => healthyRows({ ...c, recording: ownPart(c) }, service)),
           DEFAULT_SCORING.limits,
         )
       : undefined,

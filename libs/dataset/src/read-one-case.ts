@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { CaseSummary } from '@forewarn/contracts';
 import { sliceRecording, type Recording } from '@forewarn/telemetry';
 import { greatest } from 'd3-array';
+import { withHistory } from './history.ts';
 
 export interface CaseFiles {
   folder: string;
@@ -31,5 +32,14 @@ export function locateCase(name: string, paths: string[]): CaseFiles {
 }
 
 /** The part of its folder's recording that is the case. Its times were stored to the millisecond. */
-export const sliceCase = (recording: Recording, { from, to }: CaseSummary): Recording =>
-  sliceRecording(recording, Date.parse(from) / 1000 - 1e-3, Date.parse(to) / 1000 + 2e-3);
+export function sliceCase(
+  recording: Recording,
+  { from, to, history = [] }: CaseSummary,
+): Recording {
+  const own = sliceRecording(
+    recording,
+    Date.parse(from) / 1000 - 1e-3,
+    Date.parse(to) / 1000 + 2e-3,
+  );
+  return withHistory(recording, own, history);
+}

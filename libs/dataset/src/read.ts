@@ -1,24 +1,22 @@
-import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { capabilitiesOf, InputError, type Config, type Progress } from '@forewarn/contracts';
 import { warmUpSeconds } from '@forewarn/features';
 import {
   findFile,
-  isRelease,
   NO_MAPPING,
   Problems,
   servicesOf,
   type Coverage,
   type Mapping,
   type ReadResult,
-  type Recording,
 } from '@forewarn/telemetry';
-import type { Case, Dependency, IncidentLabel } from './case.ts';
+import { ownPart, type Case, type Dependency, type IncidentLabel } from './case.ts';
 import { onCaseClock, readCaseLabels } from './case-labels.ts';
-import { cutForFolds, cutRecording } from './cut.ts';
+import { borrowHistories, cutForFolds, cutRecording, hasLeadIn } from './cut.ts';
 import { distinctCalls, readDependencies } from './dependencies-file.ts';
 import { findCaseFolders, findSystemFolders, type CaseFolder, type Note } from './discover.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { labelsByCase, readIncidents, requireServiceNamed } from './incidents-file.ts';
 import { incidentOf } from './label.ts';
 import { readMapping } from './mapping-file.ts';
@@ -199,12 +197,11 @@ async function readSystem(
       ...onCaseClock(label, read.repeatedHourSeconds),
       service: label.service && nameInCase(label.service),
     }));
-    for (const piece of cutRecording(folder.name, whole, named)) {
-      const { name, recording, label } = piece;
-      const fingerprint = fingerprintOf(recording);
-      const neededSeconds = warmUpSeconds(config, recording.stepSeconds);
-      const untilSeconds = label?.startSeconds ?? label?.failureSeconds ?? recording.times.at(-1)!;
-      if (!(untilSeconds - recording.times[0]! >= neededSeconds)) {
+    for (const piece of borrowHistories(whole, cutRecording(folder.name, whole, named), config)) {
+      const { name, recording, history, label } = piece;
+      const fingerprint = fingerprintOf(ownPart(piece));
+      if (!history && !hasLeadIn(piece, config)) {
+        const neededSeconds = warmUpSeconds(config, recording.stepSeconds);
         const text = `it needs ${neededSeconds} s of telemetry${label ? ' before its incident' : ''} to learn what is usual`;
         files.skipped.push({ case: name, text });
       } else if (seen.has(fingerprint)) {
@@ -213,7 +210,7 @@ async function readSystem(
       } else {
         seen.set(fingerprint, name);
         const incident = incidentOf(piece, config);
-        files.cases.push({ name, system: ONLY_SYSTEM, fingerprint, recording, incident });
+        files.cases.push({ name, system: ONLY_SYSTEM, fingerprint, recording, history, incident });
       }
     }
     return true;
@@ -231,19 +228,7 @@ async function readSystem(
   )
     files.cases = cutForFolds(files.cases, config).map((c) => ({
       ...c,
-      fingerprint: fingerprintOf(c.recording),
+      fingerprint: fingerprintOf(ownPart(c)),
     }));
   return files;
-}
-
-/** A case is the same case with its releases or without. */
-function fingerprintOf({ times, series, templates = [] }: Recording): string {
-  const hash = createHash('sha256').update(times);
-  for (const { service, modality, kind, values } of series.filter((s) => !isRelease(s))) {
-    // NaN has many bit patterns, and arithmetic makes a different one from a literal.
-    const plain = values.slice();
-    for (let i = 0; i < plain.length; i++) if (Number.isNaN(plain[i])) plain[i] = NaN;
-    hash.update(JSON.stringify([service, modality, kind])).update(plain);
-  }
-  return hash.update(Uint32Array.from(templates, ({ template }) => template)).digest('hex');
 }

@@ -33,7 +33,7 @@ export async function viewCase(
     ignoreServices: features.ignoreServices,
     stepSeconds: window.stepSeconds,
   });
-  const recording = sliceCase(read.recording, view.case);
+  const recording = sliceCase(read.recording, { ...view.case, history: [] });
   const services = servicesOf(recording.series);
   const system = folder.split('/')[0]!.toLowerCase();
   const entryServices = [...view.entryServices, ...namesWithin(system, view.entryServices)].filter(

@@ -106,12 +106,13 @@ export const evaluate: Stage = {
       validation: detailsOf(validation, protocol),
       test: test.length ? detailsOf(test, protocol) : null,
       sensitivity,
-      cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, incident }) => ({
+      cases: cases.map(({ name, role, fold, fromSeconds, toSeconds, history, incident }) => ({
         name,
         role,
         fold,
-        from: formatTime(fromSeconds),
+        from: formatTime(history?.untilSeconds ?? fromSeconds),
         to: formatTime(toSeconds),
+        history: history?.periods,
         incident: describeIncident(incident),
       })),
     };

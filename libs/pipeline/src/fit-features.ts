@@ -1,5 +1,12 @@
 import { capabilitiesOf, InputError, type Config } from '@forewarn/contracts';
-import { healthyPart, isForFitting, isStated, type Case, type Dataset } from '@forewarn/dataset';
+import {
+  healthyPart,
+  isForFitting,
+  isStated,
+  ownPart,
+  type Case,
+  type Dataset,
+} from '@forewarn/dataset';
 import {
   fitExpected,
   fitFeatureSchema,
@@ -37,7 +44,7 @@ export function fitFeatures(
     some
       .filter(isForFitting)
       .map((c) =>
-        capabilitiesOf(config).learnsFrom === 'healthy time' ? healthyPart(c) : c.recording,
+        capabilitiesOf(config).learnsFrom === 'healthy time' ? healthyPart(c) : ownPart(c),
       );
   const fitting = fittingOf(cases);
   const schema = parent
