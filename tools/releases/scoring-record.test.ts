@@ -90,6 +90,32 @@ const following = (lesserScore) => ({
   },
 });
 
+/** Days of noise at a decision every five minutes, under the default record. */
+const watching = (mean, spread, isRisky = false) => ({
+  scoring: DEFAULT_SCORING,
+  outcome(scoring) {
+    const { model } = metrics;
+    const noise = randomNormal.source(randomLcg(1))(mean, spread);
+    const observations = range(20 * 288).map((i) => ({
+      timeSeconds: 300 * i,
+      strain: null,
+      faultAgeSeconds: 0,
+      signals: {
+        faultLogit: noise() + (i > 19 * 288 ? 2 : 0),
+        failureLogit: isRisky ? noise() - mean : -12,
+        ranking: [{ service: 'a', score: 1 }],
+      },
+    }));
+    const features = { ...model.features, plan: { ...model.features.plan, strideSeconds: 300 } };
+    const thresholds = { warning: 5, clear: 4, critical: 0.4 };
+    const step = policyStep(
+      { ...model, features, thresholds, scoring },
+      alarmTiming(model.config, 300),
+    );
+    return [...applyPolicy(step, observations as any)].map(({ state }) => state);
+  },
+});
+
 const usual = predicting(metrics);
 const calibrations = [
   calibrating(1, 0, 12),
@@ -150,7 +176,9 @@ const SITUATIONS = {
     predicting(withModel(metrics, { entryServices: [] })),
     predicting(lull),
     ...calibrations,
+    watching(9, 3, true),
   ],
+  budget: [watching(0, 3), watching(0, 1)],
   calibration: calibrations,
   floors: calibrations,
   evidence: [predicting(metrics, true)],

@@ -1,11 +1,11 @@
 import type { Backend } from '@forewarn/contracts';
 import { withNearbyReleases } from '@forewarn/dataset';
 import { loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
+import { readModelFile } from './model-argument.ts';
 import { nearbyFile } from './nearby-file.ts';
 import { formatChanges } from './prediction-table.ts';
 import { print } from './print.ts';
 import { printable } from './table.ts';
-import { readUserFile } from './user-file.ts';
 
 export interface ScoreOptions {
   format: 'table' | 'jsonl';
@@ -23,7 +23,7 @@ export async function score(
   cases: string[],
   options: ScoreOptions,
 ): Promise<void> {
-  const trained = parseModelFile(await readUserFile(modelFile), modelFile);
+  const trained = parseModelFile(await readModelFile(modelFile), modelFile);
   const noted = new Set<string>();
   for (const path of cases) {
     const opened = await openCase(trained, path, {

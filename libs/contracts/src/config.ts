@@ -90,8 +90,10 @@ const features = z.strictObject({
       "Choose features from all that is read, then keep only these modalities' part. Labels and known calls still use the rest",
     ),
   normalisation: z
-    .enum(['baseline', 'global'])
-    .describe('Each series against its own recent past, or z-scores from the training cases'),
+    .enum(['pooled', 'baseline', 'global'])
+    .describe(
+      '`pooled` judges any series against minutes, hours and days of its past, at any step. `baseline` has an input for each kind of metric, against its recent past. `global` is z-scores from the training cases',
+    ),
   baseline: z
     .strictObject({
       seconds: seconds

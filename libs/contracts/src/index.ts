@@ -17,3 +17,4 @@ export * from './stages.ts';
 export * from './tasks.ts';
 export * from './window-figures.ts';
 export * from './yaml.ts';
+export * from './pooled.ts';

@@ -29,8 +29,28 @@ export const evidenceSchema = z.object({
     .array(z.string())
     .nullable()
     .describe('From the suspect through its callers to an entry service. Null if none is known.'),
+  since: z.string().optional().describe('When the suspect began to move.'),
+  release: z
+    .object({ service: z.string(), time: z.string() })
+    .optional()
+    .describe("The suspect's release, if one came just before the trouble."),
+  spread: z
+    .array(z.object({ service: z.string(), time: z.string() }))
+    .optional()
+    .describe(
+      'The suspect and the services that the fault has reached, with the time that each began to move.',
+    ),
 });
 export type Evidence = z.output<typeof evidenceSchema>;
+
+/** When a series is expected to reach its limit. */
+export const forecastSchema = z.object({
+  service: z.string(),
+  kind: z.string(),
+  limit: z.number().describe("In the series' own unit."),
+  time: z.string(),
+});
+export type Forecast = z.output<typeof forecastSchema>;
 
 export const predictionSchema = z.object({
   /** ISO 8601, UTC. */
@@ -41,6 +61,8 @@ export const predictionSchema = z.object({
   missing: missingSchema.optional(),
   risk: z.number().nullable(),
   ranking: z.array(z.object({ service: z.string(), score: z.number() })),
+  /** The soonest, if any series is heading for a limit. */
+  forecast: forecastSchema.optional(),
   /** With a warning or a critical. */
   evidence: evidenceSchema.optional(),
 });

@@ -3,21 +3,18 @@
 // default alters no stored model. Adding a number needs a new format: see libs/scoring/src/formats.ts.
 import { z } from 'zod';
 import type { Config } from './config.ts';
-
-const real = z.number().min(-1e6).max(1e6);
-const size = real.min(0);
-const positive = real.positive();
-const share = z.number().min(0).max(1);
-const someShare = share.positive();
-const count = z.int().min(1).max(10_000);
-const few = z.int().min(0).max(32);
-
-/** A default, and what a model file may hold in its place. */
-const entry = <T>(value: NoInfer<T>, schema: z.ZodType<T>): Entry<T> => ({ value, schema });
-interface Entry<T> {
-  value: T;
-  schema: z.ZodType<T>;
-}
+import {
+  count,
+  entry,
+  few,
+  positive,
+  real,
+  recordOf,
+  share,
+  size,
+  someShare,
+  type RecordOf,
+} from './number-table.ts';
 
 const TABLE = {
   /** What is usual for a series: the median and the spread of its recent past. */
@@ -148,6 +145,8 @@ const TABLE = {
     forgetSeconds: entry(60, size),
     /** Added to the fault signal while users are well beyond their limit: too little to warn by itself. */
     strainedLogits: entry(4, size),
+    /** A page stays on until the logit of risk is this far under its threshold, so as not to flap. */
+    clearLogits: entry(1, size),
   },
 
   /** How the risk model and the thresholds are fitted on validation cases. */
@@ -190,6 +189,23 @@ const TABLE = {
     clearShare: entry(0.25, share),
   },
 
+  /** How the warning threshold follows the alarm budget on the system that is being watched. */
+  budget: {
+    /** The budget, where none is stated. */
+    warningsPerDay: entry(0.25, positive),
+    /** The signal's peak is noted for each block of this long, and once for an alarm however long. */
+    blockSeconds: entry(1800, positive),
+    /** Peaks older than this are forgotten. */
+    memorySeconds: entry(30 * 86_400, z.number().positive()),
+    /** Fewer alarms than this may all have been real, and move nothing. */
+    recurringPeaks: entry(3, count),
+    /** With this much time watched, the threshold goes half of the way. */
+    evenTrustHours: entry(12, positive),
+    /** It rises by at most this share of itself, so that it cannot go deaf, and falls by at most this. */
+    maxRaise: entry(0.6, size),
+    maxLower: entry(0.2, share),
+  },
+
   /** The lowest thresholds that make sense, however quiet the validation cases. `FLOORS` has other models'. */
   floors: {
     /** For the fault logit. Half of the training windows are faulty, and few real ones, so even odds are too low. */
@@ -220,8 +236,7 @@ const TABLE = {
   },
 };
 
-type Values<Group> = { [Name in keyof Group]: Group[Name] extends Entry<infer T> ? T : never };
-export type Scoring = { [Group in keyof typeof TABLE]: Values<(typeof TABLE)[Group]> };
+export type Scoring = RecordOf<typeof TABLE>;
 
 /** For an error of 2: a series at about three times its usual value, and 15 spreads above it. */
 const RECONSTRUCTION_FLOORS = { warning: Math.sqrt(2), critical: 0 };
@@ -242,22 +257,8 @@ const FLOORS: Record<Config['model'], Partial<Scoring['floors']>> = {
   gat: RECONSTRUCTION_FLOORS,
 };
 
-const mapValues = <From, To>(
-  record: Record<string, From>,
-  map: (value: From) => To,
-): Record<string, To> =>
-  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
-const groups: Record<string, Record<string, Entry<unknown>>> = TABLE;
-
-/** Nothing is optional: a number that a file left out would follow the defaults of the day. */
-export const scoringSchema = z.strictObject(
-  mapValues(groups, (group) => z.strictObject(mapValues(group, ({ schema }) => schema))),
-) as unknown as z.ZodType<Scoring>;
-
-/** The defaults that hold for every model. Labels use them too, as they belong to no model. */
-export const DEFAULT_SCORING: Scoring = scoringSchema.parse(
-  mapValues(groups, (group) => mapValues(group, ({ value }) => value)),
-);
+/** The defaults hold for every model. Labels use them too, as they belong to no model. */
+export const { schema: scoringSchema, defaults: DEFAULT_SCORING } = recordOf(TABLE);
 
 /** The record of a model that is trained today. A fine-tuned one keeps what its parent's weights were learned under. */
 export function scoringFor({ model }: Pick<Config, 'model'>, parent?: Scoring): Scoring {

@@ -41,7 +41,7 @@ export { viewCase, type CaseView } from './view-case.ts';
 export { readDatasetFiles } from './read.ts';
 export { ReleaseLists, withNearbyReleases } from './releases-file.ts';
 export { namerFor } from './service-namer.ts';
-export { namesWithin, pooledCase } from './systems.ts';
+export { namesWithin, qualifiedCalls, pooledCase } from './systems.ts';
 export { failsWithin } from './window-label.ts';
 export { readMapping } from './mapping-file.ts';
 export { unwrap } from './wrapping-folder.ts';

@@ -2,15 +2,18 @@ import type { Scoring } from '@forewarn/contracts';
 import { bisectLeft } from 'd3-array';
 import type { BaselinePlan } from './sampling-plan.ts';
 
-/** One series' recent past. NaN marks a row with no sample, so that gaps age the baseline too. */
-export interface Baseline {
-  /** The newest samples, oldest first, which wait so that a fault's start is not yet "usual". */
-  waiting: number[];
-  waitingAbnormal: boolean[];
+export interface Admitted {
   /** The samples that count, oldest first. */
   admitted: number[];
   /** Those of them that are not NaN, ascending. */
   sorted: number[];
+}
+
+/** One series' recent past. NaN marks a row with no sample, so that gaps age the baseline too. */
+export interface Baseline extends Admitted {
+  /** The newest samples, oldest first, which wait so that a fault's start is not yet "usual". */
+  waiting: number[];
+  waitingAbnormal: boolean[];
   /** Samples refused during the current abnormal stretch. One of a large rise counts as less. */
   held: number;
 }
@@ -37,7 +40,7 @@ export const spreadOf = (
   { quantileDeviations, relativeFloor }: Scoring['baseline'],
 ): number => (high - low) / quantileDeviations + relativeFloor * Math.abs(median) + floor;
 
-function quantile(sorted: number[], p: number): number {
+export function quantile(sorted: number[], p: number): number {
   const at = p * (sorted.length - 1);
   const below = Math.floor(at);
   return sorted[below]! + (sorted[Math.ceil(at)]! - sorted[below]!) * (at - below);
@@ -91,8 +94,9 @@ export function stepBaseline(
   return usual;
 }
 
-function admit({ admitted, sorted }: Baseline, value: number, length: number): void {
-  if (admitted.push(value) > length) {
+export function admit({ admitted, sorted }: Admitted, value: number, length: number): void {
+  admitted.push(value);
+  while (admitted.length > length) {
     const expired = admitted.shift()!;
     if (!Number.isNaN(expired)) {
       for (let i = bisectLeft(sorted, expired) + 1; i < sorted.length; i++)

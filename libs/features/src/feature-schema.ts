@@ -1,7 +1,9 @@
 import {
+  DEFAULT_POOLED,
   InputError,
   missingSchema,
   MODALITIES,
+  pooledSchema,
   type Config,
   type Modality,
   type Scoring,
@@ -53,6 +55,8 @@ export const featureSchemaSchema = z.object({
       channel.extend({ service: z.string(), mean: z.number(), deviation: z.number().positive() }),
     )
     .nullable(),
+  /** Where series are pooled, the numbers that do it. `channels` then only say what training saw. */
+  pooled: pooledSchema.nullable(),
 });
 
 /** What was fitted on the training cases. */
@@ -99,6 +103,7 @@ export function fitFeatureSchema(
     differences: features.differences,
     marked: features.markEntry ? entryServices : [],
     global: global && global.filter(isKept),
+    pooled: features.normalisation === 'pooled' ? DEFAULT_POOLED : null,
   };
 }
 

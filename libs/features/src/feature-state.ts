@@ -1,5 +1,9 @@
 import type { Modality } from '@forewarn/contracts';
 import type { Baseline } from './baseline.ts';
+import type { Episode } from './pooled/episodes.ts';
+import type { Findings } from './pooled/findings.ts';
+import type { ServiceMemory } from './pooled/service.ts';
+import type { SeriesStatus } from './series-status.ts';
 
 /** The network's inputs at one time. Never changed once made, so windows can share it. */
 export interface Frame {
@@ -10,21 +14,19 @@ export interface Frame {
   inputs: Partial<Record<Modality, { values: Float32Array; present: Uint8Array }>>;
   /** [services, channels, 2], if kept: each value and its usual one, in their own unit, or NaN. */
   readings?: Float32Array;
+  /** Of a pooled model, in place of `readings`. */
+  findings?: Findings;
 }
 
 /** Consecutive frames, oldest first. Its services are those of the newest. */
 export type Window = readonly Frame[];
 
-export interface SeriesState {
+export interface SeriesState extends SeriesStatus {
   baseline: Baseline;
   /** The last level, or NaN after a gap. */
   level: number;
-  /** Rows since its last sample. */
-  idle: number;
   /** Whether an error series has been above zero. Until then it may as well have been absent. */
   risen: boolean;
-  /** Whether its last sample was abnormal. */
-  wasAbnormal?: boolean;
   /** The idle rows that did not age its baseline. */
   keptRows?: number;
 }
@@ -36,6 +38,10 @@ export interface FeatureState {
   heardSeconds: number | null;
   /** For each service, a slot for each channel. */
   services: Map<string, (SeriesState | null)[]>;
+  /** Of a pooled model, in place of `services`. In name order. */
+  memory?: Map<string, ServiceMemory>;
+  /** Of a pooled model: the past episodes of each kind, in whichever service. */
+  habits?: Map<string, Episode[]>;
   /** Up to a window of the latest frames. */
   frames: Frame[];
 }
@@ -46,3 +52,20 @@ export const initialFeatureState = (): FeatureState => ({
   services: new Map(),
   frames: [],
 });
+
+/** Each service's series, whichever fold keeps them. */
+export const statusesIn = ({
+  memory,
+  services,
+}: FeatureState): Iterable<[string, readonly (SeriesStatus | null)[]]> =>
+  memory ? Array.from(memory, ([service, { series }]) => [service, series]) : services;
+
+/** Ends the row at `frame`'s time. Sharing one array of names lets a window see at a glance that its services never changed. */
+export function addFrame(state: FeatureState, frame: Frame, windowSamples: number): void {
+  const { services } = frame;
+  const before = state.frames.at(-1)?.services;
+  if (before?.length === services.length && before.every((name, i) => name === services[i]))
+    frame.services = before;
+  state.frames = services.length ? [...state.frames, frame].slice(-windowSamples) : [];
+  state.timeSeconds = frame.timeSeconds;
+}

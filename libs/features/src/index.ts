@@ -1,3 +1,4 @@
+export { atStep, windowSecondsOf } from './at-step.ts';
 export { spreadOf } from './baseline.ts';
 export { layoutOf, type FeatureLayout } from './feature-layout.ts';
 export {
@@ -27,3 +28,16 @@ export {
 } from './sampling-plan.ts';
 export { windowSeries } from './window-series.ts';
 export { activityReader, decisionOf, windowsOf, type Decision } from './windows.ts';
+export { acceptPresent } from './pooled/fold.ts';
+export type { Heading } from './pooled/forecast.ts';
+export type { Findings } from './pooled/findings.ts';
+export { writeSizes } from './pooled/frame.ts';
+export { strengthOf } from './pooled/news.ts';
+export {
+  offsetOf,
+  POOL_INPUT,
+  POOLED_WIDTH,
+  POOLS,
+  SERVICE_INPUT,
+  type Pool,
+} from './pooled/pools.ts';

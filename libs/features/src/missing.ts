@@ -3,7 +3,7 @@ import type { Missing } from '@forewarn/contracts';
 import { SPARSE_KINDS, type Channel, type Recording } from '@forewarn/telemetry';
 import { rollup } from 'd3-array';
 import type { FeatureSetting } from './feature-schema.ts';
-import type { FeatureState } from './feature-state.ts';
+import { statusesIn, type FeatureState } from './feature-state.ts';
 
 /** What this share of the training cases have is expected of any telemetry. */
 const EXPECTED_SHARE = 0.9;
@@ -41,13 +41,13 @@ export function fitExpected(recordings: Recording[], channels: Channel[]): Missi
 export function missingFrom(state: FeatureState, setting: FeatureSetting): Missing | undefined {
   const { channels, expected, plan } = setting.features;
   const silentRows = silentSeconds(setting) / plan.stepSeconds;
-  const alwaysReported = channels.map(isAlwaysReported);
   const reportedChannels = new Set<Channel>();
   const reportingServices = new Set<string>();
-  for (const [service, slots] of state.services)
+  for (const [service, slots] of statusesIn(state))
     slots.forEach((series, c) => {
-      if (!series || series.idle > silentRows || !alwaysReported[c]) return;
-      reportedChannels.add(channels[c]!);
+      const channel = series?.channel ?? channels[c]!;
+      if (!series || series.idle > silentRows || !isAlwaysReported(channel)) return;
+      reportedChannels.add(channel);
       reportingServices.add(service);
     });
   const reported = [...reportedChannels];

@@ -1,4 +1,4 @@
-import { InputError, type Config } from '@forewarn/contracts';
+import { DEFAULT_POOLED, InputError, type Config } from '@forewarn/contracts';
 
 /** However coarse the step, a baseline spans this many samples, so that its quantiles mean something. */
 const MIN_BASELINE_LENGTH = 30;
@@ -34,7 +34,10 @@ export function planSampling(
   return {
     stepSeconds,
     strideSeconds: rows(window.strideSeconds) * stepSeconds,
-    windowSamples: Math.max(window.minSamples, rows(window.seconds)),
+    windowSamples:
+      features.normalisation === 'pooled'
+        ? POOLED_WINDOW_SAMPLES
+        : Math.max(window.minSamples, rows(window.seconds)),
     baseline: {
       length: Math.max(MIN_BASELINE_LENGTH, min, rows(baseline.seconds)),
       lag: rows(baseline.lagSeconds),
@@ -44,11 +47,18 @@ export function planSampling(
   };
 }
 
+/** A pooled model's window is so many rows at any step, since each row already says what has lasted. */
+const POOLED_WINDOW_SAMPLES = 4;
+
 /** How much telemetry comes before the first decision. */
 export function warmUpSeconds(config: Config, recordedStepSeconds: number): number {
   const { stepSeconds, windowSamples, baseline } = planSampling(config, recordedStepSeconds);
-  const baselineRows = config.features.normalisation === 'baseline' ? baseline.min : 0;
-  return (baselineRows + windowSamples) * stepSeconds;
+  const baselineRows = {
+    baseline: baseline.min,
+    pooled: DEFAULT_POOLED.usual.minSamples,
+    global: 0,
+  };
+  return (baselineRows[config.features.normalisation] + windowSamples) * stepSeconds;
 }
 
 /** A window must hold several recorded rows, or it shows repeats of one. */

@@ -1,11 +1,16 @@
 // Which services cannot be seen. A model takes a series with no samples for a calm one.
-import { groupOf } from '@forewarn/telemetry';
+import { groupOf, type Channel, type KindGroup } from '@forewarn/telemetry';
 import type { FeatureSetting } from './feature-schema.ts';
-import type { FeatureState } from './feature-state.ts';
+import { statusesIn, type FeatureState } from './feature-state.ts';
 import { isAlwaysReported } from './missing.ts';
 
 /** For how many seconds each has been so. */
 export type Unseen = ReadonlyMap<string, number>;
+
+const traitsOf = (channel: Channel): { isMetric: boolean; group: KindGroup } => ({
+  isMetric: channel.modality === 'metrics',
+  group: groupOf(channel),
+});
 
 /**
  * A service is unseen when most of its metrics have stopped, or a series that was abnormal has. Its
@@ -15,18 +20,14 @@ export function unseenReader({
   features,
   scoring,
 }: FeatureSetting): (state: FeatureState) => Unseen {
-  const channels = features.channels.map((channel) => ({
-    isMetric: channel.modality === 'metrics',
-    isReported: isAlwaysReported(channel),
-    group: groupOf(channel),
-  }));
-  return ({ services }) => {
+  return (state) => {
     const unseen = new Map<string, number>();
-    for (const [service, slots] of services) {
+    for (const [service, slots] of statusesIn(state)) {
       if (!slots.some((series) => series?.idle)) continue;
-      const own = slots.flatMap((series, c) =>
-        series && channels[c]!.isReported ? { series, ...channels[c]! } : [],
-      );
+      const own = slots.flatMap((series, c) => {
+        const channel = series?.channel ?? features.channels[c]!;
+        return series && isAlwaysReported(channel) ? { series, ...traitsOf(channel) } : [];
+      });
       const idle = own.filter(({ series }) => series.idle > 0);
       // With no requests there is no latency, so that has stopped only if the count of requests has too.
       const stopped = idle.filter(

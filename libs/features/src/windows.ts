@@ -33,14 +33,14 @@ export function* windowsOf(rows: Iterable<Row>, setting: FeatureSetting): Genera
 
 /** LTFP's Eq. 7: for each service, the mean size of its normalised series over a window. */
 export function activityReader(schema: FeatureSchema): (window: Window) => Map<string, number> {
-  const { offsets, widths } = layoutOf(schema);
+  const { channels, offsets, widths } = layoutOf(schema);
   return (window) => {
     const activity = new Map(window.at(-1)!.services.map((service) => [service, 0]));
     for (const { services, inputs } of window)
       services.forEach((service, node) => {
         if (!activity.has(service)) return;
         let size = 0;
-        schema.channels.forEach(({ modality }, c) => {
+        channels.forEach(({ modality }, c) => {
           size += Math.abs(inputs[modality]!.values[node * widths[modality]! + offsets[c]!]!);
         });
         // The paper divides by the service's own count of features, a factor that correlation ignores.

@@ -9,6 +9,8 @@ export interface Adjacency {
   weights: Float32Array;
   /** [edges, 2]: the weight among the known calls and among the correlations, of which it is the greater. */
   parts: Float32Array;
+  /** 1 where the source is a known callee, -1 where it is a known caller, and otherwise 0. */
+  directions: Int8Array;
 }
 
 /** Returns a function that narrows the graph to the services at hand. Results are kept per array. */
@@ -19,13 +21,14 @@ export function adjacencyReader(graph: ServiceGraph): (services: readonly string
     if (!known.has(services)) {
       const position = new Map(services.map((service, i) => [service, i]));
       const lists = services.map((service, self) => [
-        { source: self, weight: 1, parts: [1, 1] },
+        { source: self, weight: 1, parts: [1, 1], direction: 0 },
         ...(incoming.get(service) ?? [])
           .filter(({ from }) => position.has(from))
-          .map(({ from, weight, source, correlation = 0 }) => ({
+          .map(({ from, weight, source, correlation = 0, fromCallee }) => ({
             source: position.get(from)!,
             weight,
             parts: source === 'dependency' ? [weight, correlation] : [0, weight],
+            direction: source !== 'dependency' ? 0 : fromCallee ? 1 : -1,
           })),
       ]);
       known.set(services, {
@@ -33,6 +36,7 @@ export function adjacencyReader(graph: ServiceGraph): (services: readonly string
         sources: Int32Array.from(lists.flat(), ({ source }) => source),
         weights: Float32Array.from(lists.flat(), ({ weight }) => weight),
         parts: Float32Array.from(lists.flat().flatMap(({ parts }) => parts)),
+        directions: Int8Array.from(lists.flat(), ({ direction }) => direction),
       });
     }
     return known.get(services)!;

@@ -17,6 +17,8 @@ export interface WindowBatch {
   edgeWeights: Float32Array;
   /** [edges, 2]: A^G and A^C of LTFP's Eq. 8, for a network that learns how to mix them. */
   edgeParts?: Float32Array;
+  /** See `Adjacency`'s `directions`. Only a pooled model needs them. */
+  edgeDirections?: Int8Array;
 }
 
 export interface ModalityInput {

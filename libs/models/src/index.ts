@@ -6,6 +6,7 @@ import type { Model } from './model.ts';
 
 export type { Weights } from './batch.ts';
 export { sigmoid, softmax } from './ltfp/loss.ts';
+export type { Example } from './ltfp/example.ts';
 export type {
   Checkpoint,
   Model,

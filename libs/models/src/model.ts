@@ -3,6 +3,7 @@ import type { Incident } from '@forewarn/dataset';
 import type { FeatureSetting, Window } from '@forewarn/features';
 import type { Timeline } from '@forewarn/telemetry';
 import type { Weights } from './batch.ts';
+import type { Example } from './ltfp/example.ts';
 import type { AdamState } from './optimiser.ts';
 
 /** What a model is built for. */
@@ -44,6 +45,8 @@ export interface Checkpoint {
 
 export interface TrainingRun {
   cases: TrainingCase[];
+  /** For LTFP: windows that were labelled elsewhere, drawn beside those of the cases by their shares. */
+  examples?: Example[];
   /** Only measured, for `onEpoch`. */
   validation: TrainingCase[];
   resumeFrom?: Checkpoint;

@@ -94,19 +94,24 @@ function scatter(
 
 function joinEdges(
   graphs: Adjacency[],
-): Pick<WindowBatch, 'edgeOffsets' | 'edgeSources' | 'edgeWeights' | 'edgeParts'> {
+): Pick<
+  WindowBatch,
+  'edgeOffsets' | 'edgeSources' | 'edgeWeights' | 'edgeParts' | 'edgeDirections'
+> {
   const edgeOffsets = new Int32Array(1 + sum(graphs, ({ offsets }) => offsets.length - 1));
   const edgeSources = new Int32Array(sum(graphs, ({ sources }) => sources.length));
   const edgeWeights = new Float32Array(edgeSources.length);
   const edgeParts = new Float32Array(2 * edgeSources.length);
+  const edgeDirections = new Int8Array(edgeSources.length);
   let [node, edge] = [0, 0];
-  for (const { offsets, sources, weights, parts } of graphs) {
+  for (const { offsets, sources, weights, parts, directions } of graphs) {
     for (let i = 1; i < offsets.length; i++) edgeOffsets[node + i] = edge + offsets[i]!;
     for (let i = 0; i < sources.length; i++) edgeSources[edge + i] = node + sources[i]!;
     edgeWeights.set(weights, edge);
     edgeParts.set(parts, 2 * edge);
+    edgeDirections.set(directions, edge);
     node += offsets.length - 1;
     edge += sources.length;
   }
-  return { edgeOffsets, edgeSources, edgeWeights, edgeParts };
+  return { edgeOffsets, edgeSources, edgeWeights, edgeParts, edgeDirections };
 }

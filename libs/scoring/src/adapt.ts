@@ -80,7 +80,9 @@ export function recognise(model: TrainedModel, recording: Recording): TrainedMod
   const shared = (services: string[]): number => services.filter((s) => present.includes(s)).length;
   const fits = (services: string[]): boolean => isSameSystem(model, services, present);
   // Z-scores are of named services, so there is no other system to turn them to.
-  if (systems.length === 0) return global || fits(expected.services) ? model : undefined;
+  // The starter is of no system.
+  const isOwn = expected.services.length > 0 && fits(expected.services);
+  if (systems.length === 0) return global || isOwn ? model : undefined;
 
   const fitting = systems
     .map(({ name, expected: { services } }) => ({ name, services, both: shared(services) }))
@@ -130,7 +132,11 @@ export function forNewSystem(
       ...features,
       channels: refitTypical(features.channels, [{ ...opening, series: steady }]),
       marked: marking(features, entryServices),
-      expected: { ...features.expected, services },
+      // A pooled model takes any kinds, so another system lacks none.
+      expected: {
+        ...(features.pooled ? { modalities: [], metrics: [] } : features.expected),
+        services,
+      },
       systems: [],
     },
   };

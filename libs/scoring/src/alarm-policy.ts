@@ -1,11 +1,13 @@
-import type { Config, Prediction } from '@forewarn/contracts';
+import type { Config, Forecast, Prediction } from '@forewarn/contracts';
 import { sigmoid } from '@forewarn/models';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
 import type { Alarm } from './alarm.ts';
+import { budgetStep, initialBudgetState, type BudgetState } from './budget.ts';
 import { faultFollower, type FaultSetting } from './faults.ts';
 import type { Observation, Observed } from './observe.ts';
 import { faultSignal, riskLogit, riskModelSchema } from './risk.ts';
+import type { Outlook } from './rules/forecast.ts';
 
 export const calibrationSchema = z.object({
   /** The fault signal raises a warning above `warning` and keeps it above `clear`. `critical` is a logit of risk. */
@@ -21,6 +23,8 @@ export interface AlarmTiming {
   /** The SLO is breached when `sloViolations` of the last `sloSamples` decisions violate it. */
   sloSamples: number;
   sloViolations: number;
+  /** The stated budget, if there is one. */
+  warningsPerDay: number | null;
 }
 
 export function alarmTiming(
@@ -36,6 +40,7 @@ export function alarmTiming(
     clear: decisions(alarm.clearSeconds),
     sloSamples: rule.samples * decisions(rule.sampleSeconds),
     sloViolations: rule.violations * decisions(rule.sampleSeconds),
+    warningsPerDay: alarm.warningsPerDay,
   };
 }
 
@@ -52,15 +57,27 @@ export interface PolicyState {
   violations: boolean[];
   /** The latches say what the model sees. An alarm also stays on while it cannot see. */
   alarm?: Alarm;
+  budget: BudgetState;
 }
 
 export const initialPolicyState = (): PolicyState => ({
   warning: { on: false, against: 0 },
   critical: { on: false, against: 0 },
   violations: [],
+  budget: initialBudgetState(),
 });
 
 export const rounded = (value: number): number => Number(value.toPrecision(4));
+
+const forecastOf = (
+  { service, kind, limit, leftSeconds }: Outlook,
+  timeSeconds: number,
+): Forecast => ({
+  service,
+  kind,
+  limit,
+  time: formatTime(timeSeconds + Math.round(leftSeconds)),
+});
 
 /** Advances `state` in place by one decision. */
 export type PolicyStep = (state: PolicyState, observation: Observation) => Prediction;
@@ -68,6 +85,13 @@ export type PolicyStep = (state: PolicyState, observation: Observation) => Predi
 export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTiming): PolicyStep {
   const { thresholds, riskModel, scoring } = setting;
   const faults = faultFollower(setting, timing.clear);
+  const { strideSeconds } = setting.features.plan;
+  const followBudget = budgetStep(
+    thresholds.warning,
+    timing.warningsPerDay,
+    strideSeconds,
+    scoring.budget,
+  );
 
   function stepLatch(latch: Latch, above: boolean, persist: number): boolean {
     latch.against = above === latch.on ? 0 : latch.against + 1;
@@ -118,41 +142,46 @@ export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTim
 
     const logit = riskLogit(riskModel, observation, scoring.risk);
     const signal = faultSignal(riskModel, observation, scoring.risk);
-    const isRisky = (logit ?? -Infinity) > thresholds.critical;
+    const { outlook, emergency } = observation.signals;
+    const shift = state.budget.shift * thresholds.warning;
+    const isRisky = emergency !== undefined || (logit ?? -Infinity) > thresholds.critical;
+    const staysRisky =
+      state.critical.on && (logit ?? -Infinity) > thresholds.critical - scoring.risk.clearLogits;
     const wasHeld = state.alarm?.faults.some((fault) => fault.inherited || fault.heldSeconds > 0);
-    const faultLevel = state.warning.on || wasHeld ? thresholds.clear : thresholds.warning;
+    const faultLevel =
+      shift + (state.warning.on || wasHeld ? thresholds.clear : thresholds.warning);
     const faulty = stepLatch(state.warning, signal > faultLevel, timing.persist.warning);
-    const failing = stepLatch(state.critical, isRisky, timing.persist.critical);
+    const failing = stepLatch(state.critical, isRisky || staysRisky, timing.persist.critical);
     const breached = state.violations.filter(Boolean).length >= timing.sloViolations;
     const alarm = (state.alarm = faults.step(state.alarm, observation, {
       isAlarm: faulty || breached,
       // A predicted failure needs a fault, so every such page is also within the warning budget.
       isCritical: breached || (faulty && failing),
-      wouldWarn: signal > thresholds.warning || (breached && observation.violating),
+      wouldWarn: signal > shift + thresholds.warning || (breached && observation.violating),
       wouldPage: isRisky || (breached && observation.violating),
     }));
+    const isCritical = Boolean(alarm?.faults.some((fault) => fault.isCritical));
+    followBudget(state.budget, { timeSeconds, signal, isAlarm: Boolean(alarm), isCritical });
     if (observation.mostMetricsMissing && !faulty && !breached)
       return { ...unknown('most metrics missing'), missing };
 
-    let risk = logit === null ? null : rounded(sigmoid(logit));
+    let risk =
+      logit === null ? null : rounded(emergency === 'traffic stopped' ? 1 : sigmoid(logit));
     if (risk !== null && alarm?.faults.some((fault) => faults.isHidden(fault, timeSeconds)))
       risk = Math.max(risk, alarm.risk ?? 0);
     else if (alarm) alarm.risk = risk;
     const unseenSeconds = (alarm && observation.unseen?.get(alarm.faults[0]!.service)) ?? 0;
     const reason = breached
       ? 'SLO breached'
-      : unseenSeconds > scoring.silence.seconds && 'suspect silent';
+      : (isCritical && emergency) || (unseenSeconds > scoring.silence.seconds && 'suspect silent');
     return {
       time,
-      state: !alarm
-        ? 'ok'
-        : alarm.faults.some((fault) => fault.isCritical)
-          ? 'critical'
-          : 'warning',
+      state: !alarm ? 'ok' : isCritical ? 'critical' : 'warning',
       ...(reason && { reason }),
       ...(missing && { missing }),
       risk,
       ranking: rankingOf(observation, alarm),
+      ...(outlook && { forecast: forecastOf(outlook, timeSeconds) }),
     };
   };
 }

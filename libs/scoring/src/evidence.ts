@@ -6,6 +6,7 @@ import type { SeriesKey } from '@forewarn/telemetry';
 import { group } from 'd3-array';
 import { rounded } from './alarm-policy.ts';
 import type { Observer } from './observe.ts';
+import { storyTeller } from './rules/story.ts';
 
 /** Plain data, which can be saved after any decision and resumed. */
 export interface Attribution {
@@ -27,6 +28,7 @@ export function explainer(
 ): Explainer {
   const { deviations, reading, resetToUsual } = windowSeries(features);
   const pathFrom = pathFinder(calls, entryServices);
+  const storyOf = features.pooled && storyTeller(calls, features.plan.stepSeconds, features.pooled);
 
   /**
    * A series' effect is the mean of two changes in the suspect's score: the fall when it alone is
@@ -77,6 +79,7 @@ export function explainer(
         return { ...series, usual, current, effect: rounded(effect) };
       }),
       path: pathFrom(suspect),
+      ...storyOf?.(window.at(-1)!, suspect),
     }),
   };
 }

@@ -1,6 +1,6 @@
 // Follows the faults of an alarm: whom each names, when another begins, and when each is over.
 import type { Dependency } from '@forewarn/dataset';
-import type { FeatureSetting } from '@forewarn/features';
+import { windowSecondsOf, type FeatureSetting } from '@forewarn/features';
 import { group, min } from 'd3-array';
 import { newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
 import type { Observed } from './observe.ts';
@@ -32,8 +32,8 @@ export function faultFollower(
   { features, scoring, entryServices = [], calls = [] }: FaultSetting,
   clearDecisions: number,
 ): FaultFollower {
-  const { stepSeconds, strideSeconds, windowSamples } = features.plan;
-  const windowSeconds = windowSamples * stepSeconds;
+  const { strideSeconds } = features.plan;
+  const windowSeconds = windowSecondsOf(features);
   const clearSeconds = clearDecisions * strideSeconds;
   const { movedLevel, fadedShare, outrankedShare, maxHeldSeconds } = scoring.faults;
   /** Movement is a mean over this long, so onsets that are closer cannot be told apart. */

@@ -49,6 +49,7 @@ const FORMAT_1_SCORING = {
     unmeasuredFreshness: 0.2,
     forgetSeconds: 60,
     strainedLogits: 4,
+    clearLogits: 0,
   },
   calibration: {
     faultPrior: [-0.7, 2.2],
@@ -72,6 +73,16 @@ const FORMAT_1_SCORING = {
     reachableShare: 0.75,
     clearShare: 0.25,
   },
+  // Format 1 kept the threshold that it was trained with.
+  budget: {
+    warningsPerDay: 0.25,
+    blockSeconds: 1800,
+    memorySeconds: 2_592_000,
+    recurringPeaks: 3,
+    evenTrustHours: 12,
+    maxRaise: 0,
+    maxLower: 0,
+  },
   floors: { warning: Math.sqrt(2), critical: 0 },
   evidence: {
     ownSeries: 5,
@@ -94,7 +105,8 @@ const FORMAT_1_FLOORS = new Map([
 function fromFormat1(model: StoredModel): StoredModel {
   const name = z.object({ model: z.string() }).safeParse(model.config).data?.model ?? 'ltfp';
   const floors = FORMAT_1_FLOORS.get(name) ?? FORMAT_1_SCORING.floors;
-  return { ...model, scoring: { ...FORMAT_1_SCORING, floors } };
+  const features = { ...Object(model.features), pooled: null };
+  return { ...model, features, scoring: { ...FORMAT_1_SCORING, floors } };
 }
 
 /** Each takes a model to the next format, beginning with format 1. */

@@ -24,6 +24,7 @@ export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';
 export {
+  acceptAsNormal,
   inheritAlarm,
   initialStreamState,
   STREAM_STATE_VERSION,
@@ -31,3 +32,6 @@ export {
   type StreamState,
   type StreamStep,
 } from './stream.ts';
+export { atStep } from '@forewarn/features';
+export { withSettings, type Settings } from './settings.ts';
+export { STARTER, starterFile, starterPath } from './starter.ts';

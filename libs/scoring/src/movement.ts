@@ -1,18 +1,14 @@
 // How far each service has moved from what is usual for it. It needs no network, so it means the
 // same under every model.
 import { layoutOf, toLevel, type FeatureSetting, type Window } from '@forewarn/features';
-import { groupOf } from '@forewarn/telemetry';
 
 /** For each service of a window, the length of the vector of its mean recent levels. Undefined if it is silent. */
 export type MovementReader = (window: Window) => (number | undefined)[];
 
 export function movementReader({ features, scoring }: FeatureSetting): MovementReader {
-  const { offsets, widths, positions } = layoutOf(features);
-  const channels = features.channels.flatMap((channel, c) => {
-    const { modality } = channel;
-    return groupOf(channel) === 'traffic'
-      ? []
-      : { modality, width: widths[modality]!, offset: offsets[c]! };
+  const { channels: all, offsets, widths, positions } = layoutOf(features);
+  const channels = all.flatMap(({ modality, group }, c) => {
+    return group === 'traffic' ? [] : { modality, width: widths[modality]!, offset: offsets[c]! };
   });
 
   function movement(frames: Window, nodes: number[]): number | undefined {

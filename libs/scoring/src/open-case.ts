@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '@forewarn/contracts';
 import { namerFor, readDependencies } from '@forewarn/dataset';
+import { atStep } from '@forewarn/features';
 import {
   NO_MAPPING,
   readCase,
@@ -32,8 +33,10 @@ export const readOptionsOf = ({
 }: TrainedModel): ReadOptions => ({
   mapping: features.mapping,
   ignoreServices: config.features.ignoreServices,
-  modalities: features.channels.map((channel) => channel.modality),
-  stepSeconds: features.plan.stepSeconds,
+  modalities: features.pooled
+    ? (config.features.keepModalities ?? config.features.modalities)
+    : features.channels.map((channel) => channel.modality),
+  stepSeconds: features.pooled ? config.window.stepSeconds : features.plan.stepSeconds,
   knownServices: features.systems.length
     ? features.systems.flatMap((system) => system.expected.services)
     : [...entryServices, ...graph.edges.flatMap((edge) => [edge.from, edge.to])],
@@ -67,16 +70,18 @@ export async function openCase(
     if (isNew)
       throw new InputError("Name one of the model's systems or describe a new one, but not both.");
     const model = forSystem(trained, system);
-    return { ...(await readCaseFor(model, path)), model };
+    const read = await readCaseFor(model, path);
+    return { ...read, model: atStep(model, read.recording.stepSeconds) };
   }
   const mapping = sharedMapping(trained, isNew);
   const read = await readCaseFor(trained, path, mapping);
-  const known = isNew ? undefined : recognise(trained, read.recording);
+  const stepped = atStep(trained, read.recording.stepSeconds);
+  const known = isNew ? undefined : recognise(stepped, read.recording);
   if (known) return { ...read, model: known };
 
   const file = choice.dependenciesFile ?? choice.nearbyDependenciesFile;
   const nameOf = namerFor(mapping, [read.recording]);
-  const model = forNewSystem(trained, read.recording, {
+  const model = forNewSystem(stepped, read.recording, {
     entryServices: entryServices.map(nameOf),
     calls: (file ? await readDependencies(file) : []).map(({ caller, callee }) => ({
       caller: nameOf(caller),

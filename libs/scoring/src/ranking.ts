@@ -10,9 +10,10 @@ import {
 } from '@forewarn/models';
 import { max } from 'd3-array';
 import { movementReader } from './movement.ts';
+import { blender, type Blended } from './rules/blend.ts';
 
 /** What a model says about one window. The alarm policy sets thresholds on the two logits. */
-export interface Signals extends Omit<ModelOutput, 'serviceScores'> {
+export interface Signals extends Omit<Blended, 'serviceScores' | 'movements'> {
   /** Every service, the most suspect first. See `MovementReader` for `movement`. */
   ranking: { service: string; score: number; movement?: number }[];
 }
@@ -20,7 +21,7 @@ export interface Signals extends Omit<ModelOutput, 'serviceScores'> {
 export type SignalReader = (windows: Window[]) => Signals[];
 
 export function signalReader(
-  setting: Omit<ModelSetting, 'graph'>,
+  setting: ModelSetting,
   predictor: Pick<Predictor, 'predict'>,
 ): SignalReader {
   const areLogits = capabilitiesOf(setting.config).serviceScores === 'logits';
@@ -28,15 +29,23 @@ export function signalReader(
   // Against z-scores fitted in training, a service under another load has always moved.
   const isWeighed = isTaughtFaults && !setting.features.global;
   const movementsIn = movementReader(setting);
+  const { pooled } = setting.features;
+
+  function join(window: Window, output: ModelOutput): Blended {
+    const movements = movementsIn(window);
+    const { serviceScores } = output;
+    const weighed = isWeighed
+      ? weigh(serviceScores, movements, setting.scoring.ranking)
+      : serviceScores;
+    return { ...output, serviceScores: weighed, movements };
+  }
+  const joined = pooled && isTaughtFaults ? blender(setting, pooled) : join;
 
   return (windows) =>
-    predictor.predict(windows).map(({ serviceScores, ...logits }, b) => {
+    predictor.predict(windows).map((output, b) => {
       const window = windows[b]!;
       const { services } = window.at(-1)!;
-      const movements = movementsIn(window);
-      const weighed = isWeighed
-        ? weigh(serviceScores, movements, setting.scoring.ranking)
-        : serviceScores;
+      const { serviceScores: weighed, movements, ...logits } = joined(window, output);
       const shares = areLogits ? softmax(weighed) : weighed;
       // The scores then add up to the chance that there is a fault at all.
       const total = isTaughtFaults ? sigmoid(logits.faultLogit) : 1;

@@ -1,5 +1,5 @@
 import { InputError, type Backend, type Prediction } from '@forewarn/contracts';
-import { channelKey, requireFineEnough } from '@forewarn/features';
+import { atStep, channelKey, requireFineEnough } from '@forewarn/features';
 import { MODELS } from '@forewarn/models';
 import {
   countRareLines,
@@ -36,29 +36,32 @@ export async function loadScorer(
   { backend, evidence = true }: ScorerOptions = {},
 ): Promise<Scorer> {
   const { config, features } = model;
-  const { plan } = features;
   if (features.systems.length > 0)
     throw new InputError(
       `The model was trained on several systems. Name one of ${systemNames(model)}.`,
     );
   const predictor = await MODELS[config.model].load(model, model.members, backend);
-  const policy = policyStep(model, alarmTiming(config, plan.strideSeconds));
-  const signalsOf = signalReader(model, predictor);
-  const step = streamStep({ ...model, signalsOf, keepWindows: evidence }, policy, model.calls);
+  function stepOf(own: TrainedModel): StreamStep {
+    const policy = policyStep(own, alarmTiming(config, own.features.plan.strideSeconds));
+    const signalsOf = signalReader(own, predictor);
+    return streamStep({ ...own, signalsOf, keepWindows: evidence }, policy, own.calls);
+  }
   const known = new Set(features.channels.map(channelKey));
   const usual = new Set(features.usualTemplates);
   return {
     read: (path) => readCaseFor(model, path),
     score(name, recording) {
+      const own = atStep(model, recording.stepSeconds);
+      const { plan } = own.features;
       requireFineEnough(name, recording.stepSeconds, plan);
-      if (!recording.series.some((series) => known.has(channelKey(series))))
+      if (!features.pooled && !recording.series.some((series) => known.has(channelKey(series))))
         throw new InputError(
           `"${name}" has none of the metrics that the model was trained on: ${features.channels.map((c) => c.kind).join(', ')}.`,
         );
       const timeline = toTimeline(countRareLines(recording, usual), plan.stepSeconds);
-      return step(initialStreamState(), rowsOf(timeline));
+      return stepOf(own)(initialStreamState(), rowsOf(timeline));
     },
-    step,
+    step: stepOf(model),
     dispose: () => predictor.dispose(),
   };
 }

@@ -1,6 +1,7 @@
 // The one path from rows to predictions: replaying a file and scoring live telemetry both take it.
 import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
+import { acceptPresent } from '@forewarn/features';
 import type { Row } from '@forewarn/telemetry';
 import type { Alarm } from './alarm.ts';
 import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
@@ -11,7 +12,7 @@ import { initialObserverState, observe, type Observer, type ObserverState } from
  * Monitors save a `StreamState` under this number, and read back only those that have it. Raise it
  * when the state's layout or meaning changes. The model file pins everything else that it depends on.
  */
-export const STREAM_STATE_VERSION = 1;
+export const STREAM_STATE_VERSION = 2;
 
 /** Plain data, which `v8.serialize` can save between calls. */
 export interface StreamState extends ObserverState {
@@ -40,6 +41,21 @@ export function inheritAlarm(state: StreamState, alarm: Alarm, timeSeconds: numb
   };
   state.firstSeenSeconds = Math.min(state.firstSeenSeconds ?? Infinity, alarm.raisedSeconds);
   state.lastSeenSeconds = timeSeconds;
+}
+
+/**
+ * Makes what the services, or all of them, are doing now the usual, and ends their faults. A model
+ * that is not pooled forgets their baselines, and learns them again.
+ */
+export function acceptAsNormal(state: StreamState, services?: string[]): void {
+  acceptPresent(state.features, services);
+  const isAccepted = (service: string): boolean => !services || services.includes(service);
+  for (const names of [state.features.services, state.strain])
+    for (const service of names.keys()) if (isAccepted(service)) names.delete(service);
+  const { alarm, budget } = state.policy;
+  const faults = alarm?.faults.filter(({ service }) => !isAccepted(service)) ?? [];
+  if (faults.length > 0) alarm!.faults = faults;
+  else state.policy = { ...initialPolicyState(), budget };
 }
 
 /**

@@ -65,14 +65,13 @@ test('thresholds fitted on healthy days hold their budget on other days', () => 
   const noise = randomNormal.source(randomLcg(1))(0, 2);
   const days = (count) =>
     Array.from({ length: count * 17_280 }, (_, i) => observation(i, noise(), noise()));
-  const calibration = calibrate(
-    healthy(days(5)),
-    resolveConfig({ alarm: { warningsPerDay: 12 } }),
-    5,
-    scoring,
-  );
+  const stated = resolveConfig({ alarm: { warningsPerDay: 12 } });
+  const calibration = calibrate(healthy(days(5)), stated, 5, scoring);
   const states = [
-    ...applyPolicy(policyStep({ ...calibration, features, scoring }, timing), days(10)),
+    ...applyPolicy(
+      policyStep({ ...calibration, features, scoring }, alarmTiming(stated, 5)),
+      days(10),
+    ),
   ].map((p) => p.state);
   const perDay = states.filter((state, i) => state !== 'ok' && states[i - 1] === 'ok').length / 10;
   expect(perDay).toBeGreaterThan(8);

@@ -1,6 +1,6 @@
 // Two rules that an operator could write down, and that need no training.
-import { toSpreads, type FeatureSetting } from '@forewarn/features';
-import { groupOf, type KindGroup } from '@forewarn/telemetry';
+import { layoutOf, toSpreads, type FeatureSetting } from '@forewarn/features';
+import type { KindGroup } from '@forewarn/telemetry';
 import { range } from 'd3-array';
 import { INPUTS, LEVEL, LOG_RATIO, recentSamples, recentState } from '../label-free/deviations.ts';
 import { nodePredictor, type NodeScorer } from '../label-free/predictor.ts';
@@ -18,7 +18,7 @@ const RESOURCES: KindGroup[] = ['saturation', 'other'];
 const ruleModel = (rule: Rule): Model => ({
   train: async () => ({}),
   async load(setting) {
-    const groups = setting.features.channels.map(groupOf);
+    const groups = layoutOf(setting.features).channels.map(({ group }) => group);
     const scorer: NodeScorer = (batch) => {
       const state = recentState(batch, recentSamples(setting));
       const scoreOf = (v: number): number =>

@@ -36,8 +36,8 @@ export function deviationPacker({
 }: ModelSetting): (windows: Window[]) => Deviations {
   const calls = callsOf(graph);
   const pack = batchPacker(features, calls.length > 0 ? { edges: calls } : graph);
-  const { offsets, widths, positions } = layoutOf(features);
-  const channels = features.channels.length;
+  const { channels: all, offsets, widths, positions } = layoutOf(features);
+  const channels = all.length;
   let buffer = new Float32Array();
 
   return (windows) => {
@@ -47,7 +47,7 @@ export function deviationPacker({
     if (buffer.length < rows * channels * INPUTS)
       buffer = new Float32Array(rows * channels * INPUTS);
     const values = buffer.subarray(0, rows * channels * INPUTS).fill(0);
-    features.channels.forEach(({ modality }, c) => {
+    all.forEach(({ modality }, c) => {
       const source = inputs[modality]?.values;
       if (!source) return;
       const width = widths[modality]!;

@@ -8,9 +8,9 @@ export function dropChannels(
   rate: number,
   random: () => number,
 ): void {
-  const { offsets, widths, inputsPerChannel } = layoutOf(features);
+  const { channels, offsets, widths, inputsPerChannel } = layoutOf(features);
   for (let b = 0; b + 1 < batch.windowOffsets.length; b++)
-    features.channels.forEach(({ modality }, c) => {
+    channels.forEach(({ modality }, c) => {
       const values = batch.inputs[modality]?.values;
       if (random() >= rate || !values) return;
       const width = widths[modality]!;

@@ -27,5 +27,7 @@ export function dropEdges(batch: WindowBatch, rate: number, random: () => number
     edgeSources: new Int32Array(kept.map((edge) => edgeSources[edge]!)),
     edgeWeights: new Float32Array(kept.map((edge) => edgeWeights[edge]!)),
     edgeParts: new Float32Array(2 * kept.length).map((_, i) => parts[2 * kept[i >> 1]! + (i & 1)]!),
+    edgeDirections:
+      batch.edgeDirections && Int8Array.from(kept, (edge) => batch.edgeDirections![edge]!),
   };
 }

@@ -1,5 +1,4 @@
 import type { FeatureSetting } from '@forewarn/features';
-import { groupOf } from '@forewarn/telemetry';
 import type { WindowBatch } from '../batch.ts';
 import { between } from '../random.ts';
 import { raise, seriesOf } from './batch-series.ts';
@@ -9,6 +8,7 @@ import type { WindowTarget } from './loss.ts';
 // larger and has lasted for most of the window.
 const FACTOR = { least: 8, most: 100 };
 const LASTED_SHARE = 2 / 3;
+const POOLED_LASTED_SAMPLES = 6;
 /** The series' usual spread, as a share of its usual value. */
 const RELATIVE_SPREAD = { least: 0.03, most: 0.5 };
 
@@ -34,13 +34,15 @@ export function plantFaults(
     const culprit = pick(windowOffsets[b + 1]! - windowOffsets[b]!);
     // More traffic is not a fault.
     const candidates = seriesOf(batch, windowOffsets[b]! + culprit, features).filter(
-      (series) => groupOf(series) !== 'traffic',
+      (series) => series.group !== 'traffic',
     );
     const series = candidates[pick(candidates.length)];
     if (!series) return target;
 
     const [factor, spread] = [between(FACTOR, random), between(RELATIVE_SPREAD, random)];
-    const fullFrom = Math.floor(samples * (1 - LASTED_SHARE)) - pick(samples);
+    // A pooled model's window is only the end of what its inputs sum up.
+    const lasted = features.pooled ? POOLED_LASTED_SAMPLES : samples * LASTED_SHARE;
+    const fullFrom = Math.floor(samples - lasted) - pick(samples);
     const rampSamples = 1 + pick(samples);
     const riseAt = (t: number): number =>
       (factor - 1) * Math.min(1, Math.max(0, 1 + (t - fullFrom) / rampSamples));

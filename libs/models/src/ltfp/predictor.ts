@@ -5,6 +5,7 @@ import { requireFitting } from '../declarations.ts';
 import type { ModelSetting, Predictor } from '../model.ts';
 import { batchPacker } from '../packing.ts';
 import { logSumExp } from './loss.ts';
+import { withNeighbours } from './neighbours.ts';
 import { Network, weightShapes } from './network.ts';
 import { shapeOf } from './shape.ts';
 
@@ -25,7 +26,7 @@ export async function load(
 
   return {
     predict(windows) {
-      const batch = pack(windows);
+      const batch = withNeighbours(pack(windows), setting.features);
       const outputs = networks.map((network) => network.predict(batch));
       const failure = average(outputs.map((logits) => logits.failure));
       const responsibility = average(outputs.map((logits) => logits.responsibility));

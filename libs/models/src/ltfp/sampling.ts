@@ -1,9 +1,10 @@
 import type { Incident } from '@forewarn/dataset';
-import { windowsOf, type Window } from '@forewarn/features';
-import { rowsOf, type Timeline } from '@forewarn/telemetry';
+import { atStep, windowsOf, type Window } from '@forewarn/features';
+import { rowsOf, servicesOf, type Timeline } from '@forewarn/telemetry';
 import { bisectRight, cumsum, shuffler, sum } from 'd3-array';
 import type { ModelSetting, TrainingCase } from '../model.ts';
 import { dilute, dilutedFailure } from './dilute.ts';
+import type { Example } from './example.ts';
 import { targetAt, type Target } from './targets.ts';
 import { healthyWeights } from './unusual.ts';
 
@@ -15,24 +16,18 @@ const STRENGTH = { least: 0.24, most: 0.8 };
 /** A diluted fault shows later than the real one, so the first of its windows are not taught. */
 const DILUTED_DELAY_SHARE = 0.1;
 
-export interface Example {
-  window: Window;
-  target: Target;
-  /** Its share of the draws: half go to healthy windows, and half equally to each incident. */
-  share: number;
-}
-
 /** The windows of `cases` with their targets. Given `random`, they are cropped and diluted too. */
 export function examplesOf(
-  setting: ModelSetting,
+  shared: ModelSetting,
   cases: TrainingCase[],
   random?: () => number,
 ): Example[] {
-  const { cropStarts, objective } = setting.config.training;
-  const dilutedShare = random && objective === 'faults' ? setting.config.training.dilutedShare : 0;
+  const { cropStarts, objective } = shared.config.training;
+  const dilutedShare = random && objective === 'faults' ? shared.config.training.dilutedShare : 0;
   const healthy: Example[][] = [];
   const faulty: Example[][] = [];
   for (const { timeline, incident } of cases) {
+    const setting = settingFor(shared, timeline);
     const firstRow = random && cropStarts ? cropRows(setting, { timeline, incident }, random) : 0;
     const recorded = recordedExamples(setting, { timeline, incident }, firstRow);
     healthy.push(recorded.healthy);
@@ -49,8 +44,19 @@ export function examplesOf(
   const allHealthy = healthy.flat();
   const windows = allHealthy.map((example) => example.window);
   const weights =
-    random && objective === 'faults' ? healthyWeights(windows, setting.features) : undefined;
+    random && objective === 'faults' ? healthyWeights(windows, shared.features) : undefined;
   return [...sharing(faultyShare, allHealthy, weights), ...faulty.flat()];
+}
+
+/** On a case's own grid, and with its own system's entry services. */
+function settingFor(shared: ModelSetting, timeline: Timeline): ModelSetting {
+  const { features, ...rest } = atStep(shared, timeline.stepSeconds);
+  if (!features.pooled) return shared;
+  const services = new Set(servicesOf(timeline.series));
+  return {
+    ...rest,
+    features: { ...features, marked: features.marked.filter((s) => services.has(s)) },
+  };
 }
 
 function sharing(total: number, examples: Example[], weights?: number[]): Example[] {
@@ -86,13 +92,17 @@ function recordedExamples(
   // Once the baseline has taken a fault in, its windows look healthy and would only confuse.
   const heldSeconds = features.global
     ? Infinity
-    : startSeconds + config.features.baseline.holdSeconds;
+    : startSeconds +
+      (features.pooled?.episodes.acceptSeconds ?? config.features.baseline.holdSeconds);
   const groups: ReturnType<typeof recordedExamples> = { healthy: [], early: [], late: [] };
   for (const window of windowsOf(rowsOf(timeline, firstRow), setting)) {
     const { timeSeconds } = window.at(-1)!;
     if (timeSeconds > Math.max(earlySeconds, heldSeconds)) break;
     const target = targetAt(timeSeconds, incident, config);
-    if (!target) continue;
+    // A pooled model judges what has lasted, which a fault's first sample has not.
+    const isFirstSample =
+      timeSeconds >= startSeconds && timeSeconds < startSeconds + timeline.stepSeconds;
+    if (!target || (features.pooled && isFirstSample)) continue;
     const phase = timeSeconds <= earlySeconds ? 'early' : 'late';
     groups[(target.faulty ?? target.failing) ? phase : 'healthy'].push({
       window,

@@ -1,5 +1,5 @@
 import type { FeatureSchema, FeatureSetting } from '@forewarn/features';
-import { groupOf, SPARSE_KINDS } from '@forewarn/telemetry';
+import { SPARSE_KINDS } from '@forewarn/telemetry';
 import type { WindowBatch } from '../batch.ts';
 import { between } from '../random.ts';
 import { raise, seriesOf } from './batch-series.ts';
@@ -13,7 +13,7 @@ const LOG_FACTOR = { least: 0.5, most: 2 };
 /** Each other series follows with this chance, by a power of that factor. Most go up either way, as a cold service's do. */
 const FOLLOWING = { chance: 0.5, leastPower: -0.3, mostPower: 1 };
 /** These move with a fault, and hardly with traffic. */
-const STEADY_KINDS = new Set([...SPARSE_KINDS, 'mem']);
+const STEADY_KINDS = new Set([...SPARSE_KINDS, 'mem', 'errors', 'memory']);
 /** A series' usual spread, as a share of its usual value. A rarely called service's traffic has a wide one. */
 const RELATIVE_SPREAD = { traffic: { least: 0.1, most: 3 }, other: { least: 0.1, most: 1 } };
 
@@ -35,7 +35,7 @@ export function swingTraffic(
 
   function swing(node: number): void {
     const all = seriesOf(batch, node, features);
-    if (!all.some((series) => groupOf(series) === 'traffic')) return;
+    if (!all.some((series) => series.group === 'traffic')) return;
     const size = uniform(LOG_FACTOR.least, LOG_FACTOR.most);
     const direction = random() < 0.5 ? -1 : 1;
     const from = Math.floor(uniform(-samples / 2, samples));
@@ -43,7 +43,7 @@ export function swingTraffic(
     const logFactorAt = (t: number): number =>
       size * Math.min(1, Math.max(0, (t - from + 1) / rampSamples));
     for (const series of all) {
-      const isTraffic = groupOf(series) === 'traffic';
+      const isTraffic = series.group === 'traffic';
       if (!isTraffic && (STEADY_KINDS.has(series.kind) || random() >= FOLLOWING.chance)) continue;
       const power = isTraffic ? direction : uniform(FOLLOWING.leastPower, FOLLOWING.mostPower);
       const spread = between(RELATIVE_SPREAD[isTraffic ? 'traffic' : 'other'], random);

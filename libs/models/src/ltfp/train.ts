@@ -9,10 +9,12 @@ import { batchPacker } from '../packing.ts';
 import { randomFor, seedFor } from '../random.ts';
 import { dropChannels, dropModalities } from './channel-dropout.ts';
 import { dropEdges } from './edge-dropout.ts';
+import type { Example } from './example.ts';
 import { jointLoss, type WindowTarget } from './loss.ts';
+import { withNeighbours } from './neighbours.ts';
 import { initialWeights, Network } from './network.ts';
 import { plantFaults } from './plant.ts';
-import { drawEpoch, examplesOf, type Example } from './sampling.ts';
+import { drawEpoch, examplesOf } from './sampling.ts';
 import { shapeOf } from './shape.ts';
 import { swingTraffic } from './swing.ts';
 
@@ -31,7 +33,7 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
   await useBackend(training.backend);
   const pack = batchPacker(features, graph);
   const weights = run.resumeFrom?.weights ?? startingWeights(setting);
-  const examplesFor = epochExamples(setting, run.cases);
+  const examplesFor = epochExamples(setting, run);
   const validation = run.onEpoch ? validationDraw(setting, run.validation) : [];
   const batchOf = (examples: Example[]): WindowBatch =>
     pack(examples.map((example) => example.window));
@@ -54,7 +56,7 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
         dropModalities(batch, training.channelDropout, random);
         const targets = plantFaults(batch, recorded, setting, training.plantedShare, random);
         return network.learn(
-          batch,
+          withNeighbours(batch, features),
           (logits) => jointLoss(logits, batch.windowOffsets, targets, lossWeights),
           { rate: config.network.dropout, seed: seedFor(seed, `dropout/${index}`, from) },
           update,
@@ -65,7 +67,7 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
 
   const validationLoss = (): number | undefined =>
     mean(validation, (chosen) => {
-      const batch = batchOf(chosen);
+      const batch = withNeighbours(batchOf(chosen), features);
       const targets = chosen.map(targetOf);
       return jointLoss(network.predict(batch), batch.windowOffsets, targets, VALIDATION.weights)
         .value;
@@ -94,7 +96,7 @@ const targetOf = ({ window, target }: Example): WindowTarget => ({
 });
 
 /** Returns a function from an epoch to its examples, which depend on the seed and the epoch alone. */
-function epochExamples(setting: ModelSetting, cases: TrainingCase[]): (epoch: number) => Example[] {
+function epochExamples(setting: ModelSetting, run: TrainingRun): (epoch: number) => Example[] {
   const { seed, training } = setting.config;
   const augmented = training.cropStarts || training.dilutedShare > 0;
   let current: { crop: number; examples: Example[] } | undefined;
@@ -102,7 +104,8 @@ function epochExamples(setting: ModelSetting, cases: TrainingCase[]): (epoch: nu
     const crop = augmented ? Math.floor(epoch / EPOCHS_PER_CROP) : 0;
     if (current?.crop !== crop) {
       current = undefined; // Frees the last crop's frames before the next are made.
-      current = { crop, examples: examplesOf(setting, cases, randomFor(seed, 'crop', crop)) };
+      const own = examplesOf(setting, run.cases, randomFor(seed, 'crop', crop));
+      current = { crop, examples: own.concat(run.examples ?? []) };
     }
     const { examples } = current;
     if (examples.length === 0)

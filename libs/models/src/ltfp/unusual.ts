@@ -1,4 +1,4 @@
-import { layoutOf, type FeatureSchema, type Window } from '@forewarn/features';
+import { layoutOf, POOL_INPUT, type FeatureSchema, type Window } from '@forewarn/features';
 import { rank } from 'd3-array';
 
 /** The most unusual healthy window is drawn this many times as often as a calm one. */
@@ -11,14 +11,16 @@ const STEEPNESS = 6;
  * come from the bursts, deploys and surges among them.
  */
 export function healthyWeights(windows: Window[], features: FeatureSchema): number[] {
-  const { offsets, widths } = layoutOf(features);
+  const { channels, offsets, widths } = layoutOf(features);
+  // A pool's level is high whenever any of its series twitches, and its strength only when that lasts.
+  const input = features.pooled ? POOL_INPUT.strength : 0;
   const greatestRise = (window: Window): number => {
     const { services, inputs } = window.at(-1)!;
     let greatest = 0;
     for (let node = 0; node < services.length; node++) {
       let squares = 0;
-      features.channels.forEach(({ modality }, c) => {
-        const level = inputs[modality]!.values[node * widths[modality]! + offsets[c]!]!;
+      channels.forEach(({ modality }, c) => {
+        const level = inputs[modality]!.values[node * widths[modality]! + offsets[c]! + input]!;
         if (level > 0) squares += level ** 2;
       });
       greatest = Math.max(greatest, squares);

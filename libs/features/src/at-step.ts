@@ -1,0 +1,20 @@
+import type { Config } from '@forewarn/contracts';
+import type { FeatureSchema } from './feature-schema.ts';
+import { planSampling } from './sampling-plan.ts';
+
+/** A pooled model on the grid of telemetry that was recorded at this step. Any other keeps its own. */
+export function atStep<Model extends { config: Config; features: FeatureSchema }>(
+  model: Model,
+  recordedStepSeconds: number,
+): Model {
+  const { config, features } = model;
+  if (!features.pooled) return model;
+  const plan = planSampling(config, recordedStepSeconds);
+  return plan.stepSeconds === features.plan.stepSeconds
+    ? model
+    : { ...model, features: { ...features, plan } };
+}
+
+/** How far back a decision looks. */
+export const windowSecondsOf = ({ plan, pooled }: FeatureSchema): number =>
+  Math.max(plan.windowSamples * plan.stepSeconds, pooled?.lasting.longSeconds ?? 0);

@@ -1,0 +1,25 @@
+// What a pooled model's rules and evidence are told beside the network's inputs.
+import type { Channel } from '@forewarn/telemetry';
+import type { Heading } from './forecast.ts';
+import type { Pool } from './pools.ts';
+
+/** A series that has news. Values are in its own unit. */
+export interface Moved extends Channel {
+  pool: Pool;
+  strength: number;
+  current: number;
+  usual: number;
+  sinceSeconds: number;
+}
+
+/** Only of the services that there is something to say about. */
+export type Findings = Map<string, Finding>;
+
+export interface Finding {
+  moved: Moved[];
+  releases: number[];
+  silentSinceSeconds?: number;
+  headings: Heading[];
+  /** All that it reports, if it has a heading. */
+  kinds?: string[];
+}

@@ -1,0 +1,186 @@
+// The fold of a pooled model. It knows no service, kind, unit or step beforehand.
+import type { Pooled } from '@forewarn/contracts';
+import type { Row } from '@forewarn/telemetry';
+import type { FeatureSchema } from '../feature-schema.ts';
+import { addFrame, type FeatureState } from '../feature-state.ts';
+import type { Fold } from '../fold.ts';
+import { frameOf } from './frame.ts';
+import { hurts, judge, type Surroundings } from './news.ts';
+import { peersOf, type Peers } from './peers.ts';
+import { isHarm } from './pools.ts';
+import { columnsOf } from './row-reader.ts';
+import { acceptLevel, countsFor, measure, type Counts, type SeriesMemory } from './series.ts';
+import { emptyService, reports, takeRow, type ServiceMemory } from './service.ts';
+
+const DAY_SECONDS = 86_400;
+
+interface Sampled {
+  name: string;
+  service: ServiceMemory;
+  series: SeriesMemory;
+  counts: Counts;
+  requests: number;
+}
+
+export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold {
+  const { stepSeconds } = plan;
+  const countsByCadence = new Map<number, Counts>();
+  function countsAt(cadenceSeconds: number): Counts {
+    if (!countsByCadence.has(cadenceSeconds))
+      countsByCadence.set(cadenceSeconds, countsFor(cadenceSeconds, rule));
+    return countsByCadence.get(cadenceSeconds)!;
+  }
+
+  /** What has been silent for as long as it was known, within an hour and a day, is dropped. */
+  function forget(memory: Map<string, ServiceMemory>, timeSeconds: number): void {
+    const { staleSeconds } = rule.usual;
+    for (const [name, service] of memory) {
+      const knownSeconds = service.heardSeconds - service.firstSeconds;
+      const keptSeconds = Math.max(staleSeconds, Math.min(DAY_SECONDS, knownSeconds));
+      const isGone = ({ heardSeconds }: { heardSeconds: number }): boolean =>
+        timeSeconds - heardSeconds > keptSeconds;
+      if (service.series.some(isGone)) service.series = service.series.filter((s) => !isGone(s));
+      if (service.series.length === 0 && isGone(service)) memory.delete(name);
+    }
+  }
+
+  function read(state: FeatureState, row: Row, isAlarmOn: boolean): Sampled[] {
+    const { timeSeconds } = row;
+    const sampled: Sampled[] = [];
+    const memory = (state.memory ??= new Map());
+    if (!isAlarmOn) forget(memory, timeSeconds);
+    for (const { series } of memory.values())
+      for (const each of series) each.idle = (timeSeconds - each.heardSeconds) / stepSeconds;
+    const { size } = memory;
+    for (const columns of columnsOf(row)) {
+      if (!reports(columns, row)) continue;
+      const name = columns.service;
+      const service: ServiceMemory = memory.get(name) ?? emptyService(timeSeconds);
+      memory.set(name, service);
+      // After a long silence the usual may have moved, and nobody saw it move.
+      if (!isAlarmOn && timeSeconds - service.heardSeconds > rule.usual.staleSeconds)
+        for (const series of service.series)
+          Object.assign(series, {
+            admitted: [],
+            sorted: [],
+            recent: [],
+            waiting: 0,
+            episode: null,
+            scales: [],
+          });
+      takeRow(service, columns, row, stepSeconds, rule, (series, cadenceSeconds, requests) =>
+        sampled.push({ name, service, series, counts: countsAt(cadenceSeconds), requests }),
+      );
+      if (service.series.some(({ idle }) => idle === 0)) state.heardSeconds = timeSeconds;
+    }
+    if (memory.size > size)
+      state.memory = new Map([...memory].toSorted(([a], [b]) => (a < b ? -1 : 1)));
+    return sampled;
+  }
+
+  function sharedFloorOf({ series, counts, requests }: Sampled, peers: Peers): number {
+    const { peerShare, errorRatio, errors, maxErrorRatio } = rule.floor;
+    // Memory is never near zero, and a small service's leak is a leak.
+    if (series.role === 'memory') return 0;
+    if (series.role !== 'errors') return peerShare * (peers.typical(series.channel) || 0);
+    return Math.min(maxErrorRatio, errorRatio + (errors / (requests * counts.cadenceSeconds) || 0));
+  }
+
+  function servedShare({ series }: ServiceMemory, peers: Peers): number {
+    const counted = series.find(({ role, isKnown }) => role === 'traffic' && isKnown);
+    if (!counted) return 1;
+    const requests = Math.max(counted.value, (1 - counted.zeroShare) * counted.typical || 0);
+    const share = requests / (requests + rule.explained.idleShare * peers.typical(counted.channel));
+    return Number.isNaN(share) ? 1 : Math.max(rule.explained.leastServed, share);
+  }
+
+  function judgeAll(
+    state: FeatureState,
+    sampled: Sampled[],
+    peers: Peers,
+    timeSeconds: number,
+  ): void {
+    const habits = (state.habits ??= new Map());
+    const isHurt = (service?: ServiceMemory): boolean =>
+      Boolean(service?.series.some((series) => hurts(series, rule.episodes)));
+    const areUsersHurt = marked.some((name) => isHurt(state.memory!.get(name)));
+    const hasEntry = marked.some((name) => state.memory!.has(name));
+    const around: Surroundings = {
+      timeSeconds,
+      commonRise: 0,
+      commonDrift: 0,
+      isHurting: false,
+      isMarked: false,
+      isEntry: false,
+      ofKind: undefined,
+      served: 1,
+      areUsersHurt,
+    };
+    let last: ServiceMemory | undefined;
+    let traffic = { rise: 0, drift: 0 };
+    for (const { name, service, series, counts } of sampled) {
+      if (service !== last) {
+        last = service;
+        traffic = peers.trafficOf(service);
+        around.isHurting = areUsersHurt || isHurt(service);
+        around.served = servedShare(service, peers);
+        around.isMarked = marked.includes(name);
+        around.isEntry = around.isMarked || !hasEntry;
+      }
+      around.commonRise = around.commonDrift = 0;
+      if (!isHarm(series.role) && series.isKnown) {
+        const common = peers.common(series.channel);
+        const followsTraffic = series.role !== 'memory';
+        around.commonRise = Math.max(common.rise, followsTraffic ? traffic.rise : 0);
+        around.commonDrift = Math.max(common.drift, followsTraffic ? traffic.drift : 0);
+      }
+      const { kind } = series.channel;
+      // Known resources and errors mean the same everywhere, and one service's fault excuses no other's.
+      const hasWays =
+        (series.role === 'latency' || series.role === 'unknown') &&
+        peers.count(series.channel) >= rule.explained.minPeers;
+      if (hasWays && !habits.has(kind)) habits.set(kind, []);
+      around.ofKind = hasWays ? habits.get(kind) : undefined;
+      judge(series, around, counts, rule);
+    }
+  }
+
+  function advance(state: FeatureState, row: Row, isAlarmOn: boolean): void {
+    const { timeSeconds } = row;
+    const sampled = read(state, row, isAlarmOn);
+    const memory = state.memory!;
+    const peers = peersOf(memory, rule.explained.minPeers);
+    for (const each of sampled) {
+      const { series, counts } = each;
+      measure(
+        series,
+        series.value / series.divisor,
+        sharedFloorOf(each, peers),
+        timeSeconds,
+        counts,
+        rule,
+      );
+    }
+    judgeAll(state, sampled, peers, timeSeconds);
+    const frame = frameOf(memory, { timeSeconds, stepSeconds, marked, isAlarmOn, peers }, rule);
+    addFrame(state, frame, plan.windowSamples);
+  }
+
+  return { advance, gapRows: plan.windowSamples };
+}
+
+/** Makes what the services, or all of them, are doing now the usual. */
+export function acceptPresent({ memory, timeSeconds }: FeatureState, services?: string[]): void {
+  for (const [name, service] of memory ?? []) {
+    if (services && !services.includes(name)) continue;
+    service.series = service.series.filter(
+      ({ heardSeconds }) => heardSeconds >= service.heardSeconds,
+    );
+    if (service.heardSeconds < timeSeconds!) memory!.delete(name);
+    for (const series of service.series) {
+      if (series.isKnown && series.episode) acceptLevel(series, timeSeconds!);
+      series.scales = [];
+      series.climb = null;
+    }
+  }
+}

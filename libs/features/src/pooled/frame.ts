@@ -1,0 +1,143 @@
+// From the services' memories to the network's inputs, and to what the rules and the evidence need beside them.
+import type { Pooled } from '@forewarn/contracts';
+import type { Frame } from '../feature-state.ts';
+import { clamp } from '../levels.ts';
+import type { Findings, Moved } from './findings.ts';
+import { forecastOf } from './forecast.ts';
+import type { Peers } from './peers.ts';
+import {
+  INPUTS_PER_POOL,
+  POOL_INPUT,
+  POOLED_WIDTH,
+  POOLS,
+  SERVICE_INPUT,
+  type Pool,
+} from './pools.ts';
+import type { News, SeriesMemory } from './series.ts';
+import type { ServiceMemory } from './service.ts';
+
+interface Moment {
+  timeSeconds: number;
+  stepSeconds: number;
+  marked: string[];
+  isAlarmOn: boolean;
+  peers: Peers;
+}
+
+/** Beyond 55 times the usual, more says nothing new. */
+const MAX_SIZE = 4;
+/** These bring the inputs to about the same range. */
+const LEVEL_SCALE = 2;
+const LOG_SCALE = 3;
+/** A series stays in view for this many rows without a sample, as a rarely called service's latency often is. */
+const HELD_ROWS = 2;
+/** Under this strength a series is not worth naming. */
+const NOTABLE_STRENGTH = 0.02;
+
+const poolOf = ({ role, news }: SeriesMemory): Pool =>
+  role !== 'unknown' ? role : news.direction > 0 ? 'rise' : 'fall';
+
+/** Writes the inputs of one pool that move. */
+export function writeSizes(
+  out: Float32Array,
+  at: number,
+  {
+    size,
+    short,
+    long,
+    strength,
+    spread,
+  }: Pick<News, 'size' | 'short' | 'long' | 'strength' | 'spread'>,
+): void {
+  out[at + POOL_INPUT.level] = Math.asinh(size / spread) / LEVEL_SCALE;
+  out[at + POOL_INPUT.size] = clamp(size, MAX_SIZE);
+  out[at + POOL_INPUT.short] = Math.min(short, MAX_SIZE);
+  out[at + POOL_INPUT.long] = Math.min(long, MAX_SIZE);
+  out[at + POOL_INPUT.strength] = Math.min(strength, MAX_SIZE);
+}
+
+const strongest: (SeriesMemory | undefined)[] = [];
+const totals = new Float64Array(POOLS.length);
+
+function writePools(out: Float32Array, first: number, shown: SeriesMemory[], peers: Peers): void {
+  strongest.length = 0;
+  totals.fill(0);
+  for (const series of shown) {
+    const p = POOLS.indexOf(poolOf(series));
+    const { strength, size } = series.news;
+    const best = strongest[p]?.news;
+    if (!best || strength > best.strength || (strength === best.strength && size > best.size))
+      strongest[p] = series;
+    totals[p]! += strength;
+  }
+  strongest.forEach((series, p) => {
+    const { news, change, channel, role } = series!;
+    const at = first + p * INPUTS_PER_POOL;
+    writeSizes(out, at, news);
+    if (news.strength > 0)
+      out[at + POOL_INPUT.breadth] =
+        Math.log(totals[p]! / news.strength) * Math.min(1, news.strength);
+    const bulk = Math.log(
+      (Math.abs(change.usual) + change.floor) / (peers.typical(channel) + change.floor),
+    );
+    if (role !== 'errors' && role !== 'unknown')
+      out[at + POOL_INPUT.bulk] = clamp(bulk, MAX_SIZE) / LOG_SCALE || 0;
+    out[at + POOL_INPUT.present] = 1;
+  });
+}
+
+const movedOf = (series: SeriesMemory): Moved => ({
+  ...series.channel,
+  ...(series.isRatio && { kind: 'error-ratio' }),
+  pool: poolOf(series),
+  strength: series.news.strength,
+  current: series.value,
+  usual: series.news.usual * (series.isRatio ? 1 : series.divisor),
+  sinceSeconds: series.news.sinceSeconds,
+});
+
+export function frameOf(
+  memory: Map<string, ServiceMemory>,
+  { timeSeconds, stepSeconds, marked, isAlarmOn, peers }: Moment,
+  rule: Pooled,
+): Frame {
+  const services: string[] = [];
+  const values = new Float32Array(memory.size * POOLED_WIDTH);
+  const findings: Findings = new Map();
+  for (const [name, service] of memory) {
+    const { heardSeconds, firstSeconds, cadences, releases } = service;
+    const known = service.series.filter(({ isKnown }) => isKnown);
+    const shown = known.filter(({ idle }) => idle <= HELD_ROWS);
+    const cadenceSeconds =
+      (cadences.metrics ?? cadences.traces ?? cadences.logs)?.seconds ?? stepSeconds;
+    const silentSeconds = timeSeconds - heardSeconds;
+    const isSilent = silentSeconds >= HELD_ROWS * stepSeconds;
+    // One that has gone and hurt nobody is retired.
+    const isRetired =
+      shown.length === 0 && !isAlarmOn && silentSeconds > 2 * rule.rules.clueSeconds;
+    if (known.length === 0 || isRetired) continue;
+    const first = (services.push(name) - 1) * POOLED_WIDTH;
+    writePools(values, first, shown, peers);
+    values[first + SERVICE_INPUT.silent] = Number(isSilent);
+    values[first + SERVICE_INPUT.cadence] = Math.log(cadenceSeconds / 30) / LOG_SCALE;
+    // Nothing under an hour shows, since in benchmarks the time since a case began gives the answer away.
+    values[first + SERVICE_INPUT.history] =
+      Math.log(Math.max(1, Math.min(168, (heardSeconds - firstSeconds) / 3600))) / LOG_SCALE;
+    values[first + SERVICE_INPUT.entry] = Number(marked.includes(name));
+
+    const moved = shown.filter(({ news }) => news.strength > NOTABLE_STRENGTH).map(movedOf);
+    const headings = shown.flatMap(
+      (series) => forecastOf(series, service, marked.includes(name)) ?? [],
+    );
+    if (moved.length + headings.length + releases.length > 0 || isSilent)
+      findings.set(name, {
+        moved,
+        releases,
+        headings,
+        ...(headings.length > 0 && { kinds: known.map(({ channel }) => channel.kind) }),
+        ...(isSilent && { silentSinceSeconds: heardSeconds + stepSeconds }),
+      });
+  }
+  const present = new Uint8Array(services.length).fill(1);
+  return { timeSeconds, services, inputs: { metrics: { values, present } }, findings };
+}

@@ -1,0 +1,71 @@
+// What the series of one kind do across the services, at one time.
+import type { Channel } from '@forewarn/telemetry';
+import { quickselect } from 'd3-array';
+import type { SeriesMemory } from './series.ts';
+import type { ServiceMemory } from './service.ts';
+
+/** Sizes, from 0 up. */
+export interface Common {
+  rise: number;
+  drift: number;
+}
+
+/** Each answer is worked out when it is first asked for. */
+export interface Peers {
+  count(channel: Channel): number;
+  /** The middle one of their typical sizes, or NaN. */
+  typical(channel: Channel): number;
+  /** What at least half of them have risen by, if they are enough to tell. */
+  common(channel: Channel): Common;
+  /** How much more traffic a service has or, if that is not counted, most services do. */
+  trafficOf(service: ServiceMemory): Common;
+}
+
+const NONE: Common = { rise: 0, drift: 0 };
+
+function lowerMedian(all: SeriesMemory[], valueOf: (series: SeriesMemory) => number): number {
+  const values: number[] = [];
+  for (const series of all) {
+    const value = valueOf(series);
+    if (!Number.isNaN(value)) values.push(value);
+  }
+  const middle = (values.length - 1) >> 1;
+  return values.length ? quickselect(values, middle)[middle]! : NaN;
+}
+
+const isCurrent = ({ isKnown, idle }: SeriesMemory): boolean => isKnown && idle === 0;
+const riseOf = ({ change }: SeriesMemory): number => Math.max(0, change.short, change.long);
+
+const commonOf = (all: SeriesMemory[]): Common => ({
+  rise: lowerMedian(all, riseOf) || 0,
+  drift: lowerMedian(all, ({ change }) => change.drift) || 0,
+});
+
+export function peersOf(memory: Map<string, ServiceMemory>, minPeers: number): Peers {
+  const kinds = new Map<string, { all: SeriesMemory[]; typical?: number; common?: Common }>();
+  const traffic: SeriesMemory[] = [];
+  for (const service of memory.values())
+    for (const series of service.series) {
+      const { kind } = series.channel;
+      if (kinds.has(kind)) kinds.get(kind)!.all.push(series);
+      else kinds.set(kind, { all: [series], typical: undefined, common: undefined });
+      if (series.role === 'traffic') traffic.push(series);
+    }
+  let systemTraffic: Common | undefined;
+  return {
+    count: ({ kind }) => kinds.get(kind)!.all.length,
+    typical({ kind }) {
+      const peers = kinds.get(kind)!;
+      return (peers.typical ??= lowerMedian(peers.all, ({ typical }) => typical));
+    },
+    common({ kind }) {
+      const peers = kinds.get(kind)!;
+      if (peers.all.length < minPeers) return NONE;
+      return (peers.common ??= commonOf(peers.all.filter(isCurrent)));
+    },
+    trafficOf({ series }) {
+      const own = series.filter((each) => each.role === 'traffic' && isCurrent(each));
+      return own.length ? commonOf(own) : (systemTraffic ??= commonOf(traffic.filter(isCurrent)));
+    },
+  };
+}

@@ -1,0 +1,103 @@
+// Blame flows down the calls, to the deepest service that explains its callers.
+import type { Pooled } from '@forewarn/contracts';
+import type { Findings, Frame } from '@forewarn/features';
+import type { Adjacency } from '@forewarn/graph';
+import { greatest, max, maxIndex, sum } from 'd3-array';
+import type { Strengths } from './strengths.ts';
+
+/** When a service's strongest series began to move, or it fell silent. */
+export function onsetOf(findings: Findings, service: string): number | undefined {
+  const { moved = [], silentSinceSeconds } = findings.get(service) ?? {};
+  return greatest(moved, ({ strength }) => strength)?.sinceSeconds ?? silentSinceSeconds;
+}
+
+/** A service's latest release that came shortly before `onsetSeconds`. One that is noticed in the telemetry comes a little late. */
+export function releaseBefore(
+  findings: Findings,
+  service: string,
+  onsetSeconds: number,
+  lateSeconds: number,
+  { clueSeconds }: Pooled['rules'],
+): number | undefined {
+  return findings
+    .get(service)
+    ?.releases.findLast(
+      (time) => time >= onsetSeconds - clueSeconds && time <= onsetSeconds + lateSeconds,
+    );
+}
+
+/** `direction` is 1 for a service's callees, and -1 for its callers. */
+function neighboursOf(
+  { offsets, sources, directions }: Adjacency,
+  v: number,
+  direction: number,
+): number[] {
+  const found: number[] = [];
+  for (let edge = offsets[v]!; edge < offsets[v + 1]!; edge++)
+    if (directions[edge] === direction) found.push(sources[edge]!);
+  return found;
+}
+
+/** Callers before their callees, as far as cycles allow. */
+function topDown(graph: Adjacency, count: number): number[] {
+  const order: number[] = [];
+  const seen = new Uint8Array(count);
+  function visit(v: number): void {
+    if (seen[v]) return;
+    seen[v] = 1;
+    neighboursOf(graph, v, -1).forEach(visit);
+    order.push(v);
+  }
+  for (let v = 0; v < count; v++) visit(v);
+  return order;
+}
+
+const orders = new WeakMap<Adjacency, number[]>();
+
+/** For each of the frame's services, the strength that it is to blame for. */
+export function blameIn(
+  { services, findings = new Map(), timeSeconds }: Frame,
+  { symptoms, own, totals }: Strengths,
+  graph: Adjacency,
+  stepSeconds: number,
+  rule: Pooled['rules'],
+): Float64Array {
+  const onsetSeconds = onsetOf(findings, services[maxIndex(totals)]!) ?? timeSeconds;
+  const silent = services.map((service) => {
+    const sinceSeconds = findings.get(service)?.silentSinceSeconds ?? Infinity;
+    return Number(Math.abs(sinceSeconds - onsetSeconds) <= rule.clueSeconds);
+  });
+  const released = services.map((service) => {
+    const time = releaseBefore(findings, service, onsetSeconds, stepSeconds, rule);
+    return time === undefined ? 0 : Math.exp(-Math.abs(onsetSeconds - time) / rule.releaseSeconds);
+  });
+  const favour = (v: number): number => 1 + (rule.releaseFactor - 1) * released[v]!;
+  /** How well a service accounts for a symptom of that strength in a caller. */
+  const account = (v: number, symptom: number): number =>
+    favour(v) * totals[v]! + (silent[v]! + rule.releaseShare * released[v]!) * symptom;
+
+  if (!orders.has(graph)) orders.set(graph, topDown(graph, services.length));
+  const blame = symptoms.slice();
+  for (const v of orders.get(graph)!) {
+    const symptom = symptoms[v]!;
+    if (symptom === 0) continue;
+    const callees = neighboursOf(graph, v, 1);
+    const weights = callees.map((callee) => account(callee, symptom) ** 2);
+    const best = max(weights) ?? 0;
+    if (best === 0) continue;
+    const unexplained = (rule.explainingShare * symptom * favour(v)) ** 2 + own[v]! ** 2;
+    const passed = (blame[v]! * best) / (best + unexplained);
+    const total = sum(weights);
+    blame[v]! -= passed;
+    callees.forEach(
+      (callee, i) => (blame[callee]! += (rule.passedShare * passed * weights[i]!) / total),
+    );
+  }
+
+  const worst = max(symptoms) ?? 0;
+  return blame.map((passed, v) => {
+    // A silent service that is in no known call may be anyone's callee.
+    const isLost = silent[v] && neighboursOf(graph, v, -1).length === 0;
+    return favour(v) * (own[v]! + passed) + (isLost ? worst / rule.passedShare : 0);
+  });
+}

@@ -1,0 +1,91 @@
+// Joins a pooled model's network with its rules.
+import type { Pooled } from '@forewarn/contracts';
+import type { Window } from '@forewarn/features';
+import { adjacencyReader } from '@forewarn/graph';
+import type { ModelOutput, ModelSetting } from '@forewarn/models';
+import { blameIn } from './blame.ts';
+import { outlookIn, type Outlook } from './forecast.ts';
+import { hasTrafficStopped, overall, strengthsIn } from './strengths.ts';
+
+export interface Blended extends ModelOutput {
+  /** See `MovementReader`. */
+  movements: (number | undefined)[];
+  outlook?: Outlook;
+  /** Why this is a page, whatever the risk. */
+  emergency?: 'traffic stopped' | 'limit near';
+}
+
+/** With no strength at all, the rules are as sure of health as a network gets. */
+const CALM_LOGIT = -10;
+/** An outage, or a limit within reach, counts as this many times the strength that warns. */
+const PLAIN_FAULT = 2.5;
+
+export function blender(
+  { config, features, scoring, graph }: ModelSetting,
+  { rules, blend, forecast }: Pooled,
+): (window: Window, network: ModelOutput) => Blended {
+  const adjacencyOf = adjacencyReader(graph);
+  const logitOf = (strength: number): number =>
+    Math.max(
+      CALM_LOGIT,
+      scoring.calibration.usualWarning + rules.logits * Math.log(strength / rules.warning),
+    );
+
+  return (window, network) => {
+    const frame = window.at(-1)!;
+    const { services, findings } = frame;
+    const strengths = strengthsIn(frame, rules);
+    const outlook = outlookIn(frame, config.labels.slo, forecast);
+    const leftSeconds = outlook?.leftSeconds ?? Infinity;
+    const hasStopped = hasTrafficStopped(frame, features.marked, rules);
+    const plain = PLAIN_FAULT * rules.warning;
+    if (leftSeconds <= forecast.warningSeconds) {
+      const v = services.indexOf(outlook!.service);
+      // A rise toward the SLO is a symptom, and a callee may be to blame for it.
+      const isSlo = !findings!
+        .get(outlook!.service)!
+        .headings.some((h) => h.limit === outlook!.limit);
+      if (!isSlo)
+        strengths.totals[v] = Math.hypot(
+          strengths.symptoms[v]!,
+          (strengths.own[v] = Math.max(plain, strengths.own[v]!)),
+        );
+    }
+    const blame = blameIn(
+      frame,
+      strengths,
+      adjacencyOf(services),
+      features.plan.stepSeconds,
+      rules,
+    );
+    if (hasStopped)
+      services.forEach(
+        (service, v) => features.marked.includes(service) && (blame[v]! += rules.warning),
+      );
+
+    const isPlain = hasStopped || leftSeconds <= forecast.warningSeconds;
+    const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
+    const joined =
+      blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
+    const emergency = hasStopped
+      ? 'traffic stopped'
+      : leftSeconds <= forecast.criticalSeconds
+        ? 'limit near'
+        : undefined;
+    return {
+      faultLogit: Math.max(joined, ruled - (isPlain ? 0 : blend.rulesMargin)),
+      failureLogit: network.failureLogit,
+      serviceScores: network.serviceScores.map(
+        (logit, v) =>
+          blend.networkRanking * logit + blend.rulesRanking * Math.log(blend.calm + blame[v]!),
+      ),
+      movements: services.map((service, v) =>
+        findings!.get(service)?.silentSinceSeconds === undefined
+          ? 2 * Math.asinh(strengths.totals[v]!)
+          : undefined,
+      ),
+      ...(outlook && { outlook }),
+      ...(emergency && { emergency }),
+    };
+  };
+}

@@ -1,0 +1,40 @@
+import type { Config, Pooled } from '@forewarn/contracts';
+import type { Frame, Heading } from '@forewarn/features';
+import { LATENCY_KINDS, SPAN_KINDS } from '@forewarn/telemetry';
+import { least } from 'd3-array';
+
+export interface Outlook {
+  service: string;
+  kind: string;
+  limit: number;
+  leftSeconds: number;
+}
+
+type Slo = Config['labels']['slo'];
+
+/** The SLO is of one latency only: the one that `indicatorReader` picks. */
+function sloOf({ kind }: Heading, latencyKind: string | undefined, slo: Slo): number | null {
+  if (kind === 'error') return slo.errorRatio;
+  return kind === latencyKind ? slo.latency : null;
+}
+
+/** The series that will reach its limit soonest, if it goes on as it has. */
+export function outlookIn(
+  { findings }: Frame,
+  slo: Slo,
+  { reach }: Pooled['forecast'],
+): Outlook | undefined {
+  const outlooks = [...findings!].flatMap(([service, { headings, kinds }]) => {
+    const latencyKind = [...LATENCY_KINDS, SPAN_KINDS.slow].find((kind) => kinds?.includes(kind));
+    return headings.flatMap((heading) => {
+      const limit = heading.limit ?? sloOf(heading, latencyKind, slo);
+      if (limit === null || (heading.limit === undefined && heading.value > limit)) return [];
+      const leftSeconds = Math.max(0, limit - heading.value) / heading.slope;
+      const kind = heading.kind === 'error' ? 'error-ratio' : heading.kind;
+      return leftSeconds <= reach * heading.risenSeconds
+        ? { service, kind, limit, leftSeconds }
+        : [];
+    });
+  });
+  return least(outlooks, ({ leftSeconds }) => leftSeconds);
+}

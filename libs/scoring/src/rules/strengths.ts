@@ -1,0 +1,73 @@
+// What a pooled model's rules see in each service, before asking who is to blame.
+import type { Pooled } from '@forewarn/contracts';
+import { offsetOf, POOL_INPUT, POOLED_WIDTH, POOLS, type Frame } from '@forewarn/features';
+
+/** Each is [services]. */
+export interface Strengths {
+  /** Of its latency and errors, which a callee may have caused. */
+  symptoms: Float64Array;
+  /** Of all else. */
+  own: Float64Array;
+  totals: Float64Array;
+}
+
+const OFFSETS = POOLS.map(offsetOf);
+const IS_SYMPTOM = POOLS.map((pool) => pool === 'latency' || pool === 'errors');
+
+export function strengthsIn({ services, inputs }: Frame, rule: Pooled['rules']): Strengths {
+  const { values } = inputs.metrics!;
+  const weights = POOLS.map((pool) => rule[pool]);
+  const [symptoms, own, totals] = [0, 1, 2].map(() => new Float64Array(services.length)) as [
+    Float64Array,
+    Float64Array,
+    Float64Array,
+  ];
+  for (let v = 0; v < services.length; v++) {
+    let [symptomSquares, ownSquares] = [0, 0];
+    for (let p = 0; p < OFFSETS.length; p++) {
+      const at = v * POOLED_WIDTH + OFFSETS[p]!;
+      const strength =
+        weights[p]! *
+        values[at + POOL_INPUT.strength]! *
+        (1 + rule.breadth * values[at + POOL_INPUT.breadth]!);
+      if (IS_SYMPTOM[p]) symptomSquares += strength * strength;
+      else ownSquares += strength * strength;
+    }
+    symptoms[v] = Math.sqrt(symptomSquares);
+    own[v] = Math.sqrt(ownSquares);
+    totals[v] = Math.sqrt(symptomSquares + ownSquares);
+  }
+  return { symptoms, own, totals };
+}
+
+/** The strength of the fault in the system as a whole. */
+export function overall(totals: Float64Array, { secondShare }: Pooled['rules']): number {
+  let [first, second] = [0, 0];
+  for (const total of totals)
+    if (total > first) [first, second] = [total, first];
+    else second = Math.max(second, total);
+  return first + secondShare * second;
+}
+
+const TRAFFIC = offsetOf('traffic');
+
+/** Whether requests have stopped at an entry service or, with none counted there, at most services. */
+export function hasTrafficStopped(
+  { services, inputs }: Frame,
+  entryServices: string[],
+  rule: Pooled['rules'],
+): boolean {
+  const { values } = inputs.metrics!;
+  const counted = [...services.keys()].filter(
+    (v) => values[v * POOLED_WIDTH + TRAFFIC + POOL_INPUT.present],
+  );
+  const hasStopped = (v: number): boolean => {
+    const at = v * POOLED_WIDTH + TRAFFIC;
+    const spreads = Math.sinh(2 * values[at + POOL_INPUT.level]!);
+    return values[at + POOL_INPUT.short]! > rule.outage && spreads > rule.halfSpreads;
+  };
+  const entries = counted.filter((v) => entryServices.includes(services[v]!));
+  return entries.length
+    ? entries.some(hasStopped)
+    : counted.filter(hasStopped).length > counted.length / 2;
+}

@@ -1,0 +1,109 @@
+// How the starter is made. docs/starter.md says what it was trained on, and what was chosen on which data.
+import { DEFAULT_POOLED, DEFAULT_SCORING, resolveConfig, type Config } from '@forewarn/contracts';
+import { fitFeatureSchema, planSampling } from '@forewarn/features';
+import { hybridGraph } from '@forewarn/graph';
+import { MODELS, type Example, type ModelSetting } from '@forewarn/models';
+import type { TrainedModel } from '@forewarn/scoring';
+import { NO_MAPPING } from '@forewarn/telemetry';
+import { range, sum } from 'd3-array';
+import { atSeveralSteps, readRecorded } from './recorded.ts';
+import { simulatedLessons } from './simulated.ts';
+
+const SHIPPED = { features: { normalisation: 'pooled' } };
+/** Only for this training, so that fine-tuning starts from the usual settings. */
+const TRAINING = {
+  epochs: 8,
+  windowsPerEpoch: 20_000,
+  learningRate: 0.004,
+  plantedShare: 0.02,
+  edgeDropout: 0.08,
+};
+/** Simulated windows are drawn this many times as often as recorded ones. */
+const SIMULATED_WEIGHT = 1.5;
+/** Of the simulated draws. Real time is nearly all healthy, and far more varied than one can simulate. */
+const HEALTHY_SHARE = 0.6;
+const CLEAR_LOGITS = 1.5;
+
+export interface Recipe {
+  /** Folders of labelled cases, each of one system. */
+  datasets: string[];
+  systems: number;
+  training?: Partial<Config['training']>;
+  log(message: string): void;
+}
+
+export async function trainStarter({
+  datasets,
+  systems,
+  training,
+  log,
+}: Recipe): Promise<TrainedModel> {
+  const config = resolveConfig(SHIPPED);
+  const recorded = [];
+  for (const dir of datasets) recorded.push(await readRecorded(dir, config));
+  const cases = recorded.flatMap((each) => each.cases);
+  log(`Read ${cases.length} recorded cases.`);
+  const setting: ModelSetting = {
+    config: resolveConfig({ ...SHIPPED, training: { ...TRAINING, ...training } }),
+    scoring: DEFAULT_SCORING,
+    features: {
+      ...fitFeatureSchema(
+        cases.map((c) => c.recording),
+        planSampling(config, 1),
+        recorded.flatMap((each) => each.entryServices),
+        config.features,
+      ),
+      mapping: NO_MAPPING,
+      usualTemplates: [],
+      expected: { modalities: [], metrics: [], services: [] },
+      systems: [],
+      pooled: DEFAULT_POOLED,
+    },
+    graph: { edges: [] },
+  };
+
+  const simulated = range(1, systems + 1).map((seed) => simulatedLessons(setting, seed));
+  const healthy = simulated.map((each) => each.healthy).filter((own) => own.length);
+  const faults = simulated.flatMap((each) => each.faults);
+  log(`Simulated ${systems} systems, with ${faults.length} faults that show.`);
+  const timelines = atSeveralSteps(cases, config.window.stepSeconds);
+  // A recorded incident has a share of 1, and as much again goes to healthy windows.
+  const total = SIMULATED_WEIGHT * 2 * sum(timelines, ({ incident }) => Number(incident !== null));
+  const sharing = (lists: Example[][], share: number): Example[] =>
+    lists
+      .flat()
+      .map((example) => ({ ...example, share: (example.share * share * total) / lists.length }));
+
+  const calls = [...recorded, ...simulated].flatMap((each) => each.calls);
+  let epoch = 0;
+  const weights = await MODELS.ltfp.train(
+    { ...setting, graph: hybridGraph(calls, []) },
+    {
+      cases: timelines,
+      examples: [...sharing(healthy, HEALTHY_SHARE), ...sharing(faults, 1 - HEALTHY_SHARE)],
+      validation: [],
+      onProgress({ done, message }) {
+        if (Math.floor(done) > epoch) log(message);
+        epoch = Math.floor(done);
+      },
+    },
+  );
+
+  const { calibration, floors } = DEFAULT_SCORING;
+  return {
+    ...setting,
+    config,
+    // A name that no service has, until a system's entry services are known.
+    features: { ...setting.features, marked: [''] },
+    entryServices: [],
+    calls: [],
+    thresholds: {
+      warning: calibration.usualWarning,
+      clear: calibration.usualWarning - CLEAR_LOGITS,
+      critical: floors.critical,
+    },
+    riskModel: { fault: calibration.faultPrior, harm: calibration.harmPrior },
+    cases: cases.map(({ name, fingerprint }) => ({ name, fingerprint, role: 'train' })),
+    members: [weights],
+  };
+}
