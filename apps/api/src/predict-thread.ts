@@ -20,6 +20,7 @@ import {
   openCase,
   parseModelFile,
   readMetrics,
+  withSettings,
   type TrainedModel,
 } from '@forewarn/scoring';
 import { isModalityFolder } from '@forewarn/telemetry';
@@ -85,7 +86,8 @@ async function score({ artifact, file, query }: ScoreRequest): Promise<Scored> {
   const { last, system, newSystem, entryService } = query;
   const path = await toCase(file);
   const dependencies = join(path, 'dependencies.csv');
-  const opened = await openCase(loaded.get(artifact)!, path, {
+  const slo = { latency: query.sloLatency, errorRatio: query.sloErrorRatio };
+  const opened = await openCase(withSettings(loaded.get(artifact)!, { ...query, slo }), path, {
     system,
     newSystem: Boolean(newSystem),
     entryServices: entryService?.split(','),

@@ -1,6 +1,7 @@
 import {
   describeSensitivity,
   GROUP_SCORES,
+  KEPT_PARENT,
   type Details,
   type Evaluation,
 } from '@forewarn/contracts';
@@ -31,7 +32,12 @@ export const formatReliability = (bins: Details['reliability']): string =>
   );
 
 /** Of the test cases, if there are any. Then what it takes to make the model warn. */
-export function formatEvaluation({ validation, test, sensitivity }: Evaluation): string {
+export function formatEvaluation({
+  validation,
+  test,
+  sensitivity,
+  keptParent,
+}: Evaluation): string {
   const { byFault, byService, reliability } = test ?? validation;
   const tables = [
     ...(byFault.length ? [formatGroups('fault', byFault)] : []),
@@ -43,5 +49,6 @@ export function formatEvaluation({ validation, test, sensitivity }: Evaluation):
     ...(sensitivity
       ? [`With faults planted in healthy time:\n${describeSensitivity(sensitivity)}`]
       : []),
+    ...(keptParent ? [KEPT_PARENT[keptParent]] : []),
   ].join('\n\n');
 }

@@ -3,10 +3,10 @@ import { readMapping, withNearbyReleases } from '@forewarn/dataset';
 import { openCase, parseModelFile } from '@forewarn/scoring';
 import { NO_MAPPING, readCase, type ReadResult } from '@forewarn/telemetry';
 import Papa from 'papaparse';
+import { readModelFile } from './model-argument.ts';
 import { nearbyFile } from './nearby-file.ts';
 import { print } from './print.ts';
 import { printable } from './table.ts';
-import { readUserFile } from './user-file.ts';
 
 export interface ExportOptions {
   model?: string;
@@ -17,7 +17,7 @@ export interface ExportOptions {
 async function read(path: string, options: ExportOptions): Promise<ReadResult> {
   const { model, system } = options;
   if (model) {
-    const opened = await openCase(parseModelFile(await readUserFile(model), model), path, {
+    const opened = await openCase(parseModelFile(await readModelFile(model), model), path, {
       system,
     });
     return withNearbyReleases(opened, path, opened.model.features.mapping);

@@ -3,10 +3,12 @@
 import { createRequire } from 'node:module';
 import { BACKENDS } from '@forewarn/contracts';
 import { Command, Option } from 'commander';
+import { withBudgetOptions } from './budget-options.ts';
 import { withConfigOptions } from './config-options.ts';
 import { addServerCommands } from './server/commands.ts';
 import { resultCommand } from './server/result.ts';
 import { withServeOptions } from './server/serve-options.ts';
+import { withSloOptions } from './slo-options.ts';
 import { addSourceCommands } from './source-commands.ts';
 import { printable } from './table.ts';
 
@@ -19,13 +21,17 @@ const program = new Command('forewarn')
 withConfigOptions(program.command('train <dataset-dir>'))
   .description('train a model on a folder of cases, with no server')
   .requiredOption('--out <model-file>', 'where to write the model')
-  .option('--from <model-file>', 'fine-tune this model instead of starting from nothing')
+  .option(
+    '--from <model-file>',
+    'fine-tune this model, or starter, instead of starting from nothing',
+  )
   .option('--json', 'print the figures as JSON')
   .action(async (dir, options) => (await import('./train.ts')).train(dir, options));
 
-program
-  .command('score <model-file> <case...>')
-  .description('replay cases (folders or metrics files) through a model, with no server')
+withBudgetOptions(withSloOptions(program.command('score <model-file> <case...>')))
+  .description(
+    'replay cases (folders or metrics files) through a model file or starter, with no server',
+  )
   .addOption(
     new Option('--format <format>', 'changes of state, or every decision')
       .choices(['table', 'jsonl'])
@@ -35,9 +41,6 @@ program
   .option('--no-evidence', 'leave out the reasons for each alarm, which is faster')
   .option('--system <name>', 'for a model trained on several: which one the cases are of')
   .option('--new-system', 'the model has never seen this system, whatever its services are called')
-  .option('--entry-service <names>', "a new system's, joined by commas", (names) =>
-    names.split(','),
-  )
   .option('--dependencies <file>', "a new system's dependencies.csv")
   .addOption(
     new Option('--backend <backend>', 'what the network runs on, whatever it was trained on')

@@ -1,20 +1,22 @@
 import type { Backend } from '@forewarn/contracts';
 import { withNearbyReleases } from '@forewarn/dataset';
-import { loadScorer, openCase, parseModelFile } from '@forewarn/scoring';
+import { loadScorer, openCase, parseModelFile, withSettings } from '@forewarn/scoring';
+import type { BudgetOptions } from './budget-options.ts';
 import { readModelFile } from './model-argument.ts';
 import { nearbyFile } from './nearby-file.ts';
+import { listed } from './option-values.ts';
 import { formatChanges } from './prediction-table.ts';
 import { print } from './print.ts';
+import { readSlo, type SloOptions } from './slo-options.ts';
 import { printable } from './table.ts';
 
-export interface ScoreOptions {
+export interface ScoreOptions extends SloOptions, BudgetOptions {
   format: 'table' | 'jsonl';
   json?: boolean;
   backend: Backend;
   evidence: boolean;
   system?: string;
   newSystem?: boolean;
-  entryService?: string[];
   dependencies?: string;
 }
 
@@ -23,12 +25,13 @@ export async function score(
   cases: string[],
   options: ScoreOptions,
 ): Promise<void> {
-  const trained = parseModelFile(await readModelFile(modelFile), modelFile);
+  const settings = { ...options, slo: readSlo(options) };
+  const trained = withSettings(parseModelFile(await readModelFile(modelFile), modelFile), settings);
   const noted = new Set<string>();
   for (const path of cases) {
     const opened = await openCase(trained, path, {
       ...options,
-      entryServices: options.entryService,
+      entryServices: listed(options.entryService),
       dependenciesFile: options.dependencies,
       nearbyDependenciesFile: nearbyFile(path, 'dependencies.csv'),
     });

@@ -16,7 +16,10 @@ export const withSloOptions = (command: Command): Command =>
       repeated,
     )
     .option('--slo-latency <time>', 'the limit on their latency, such as 300ms or 1s')
-    .option('--slo-errors <share>', 'the limit on their failed requests, such as 0.05 or 5%');
+    .option(
+      '--slo-error-ratio, --slo-errors <share>',
+      'the limit on their failed requests, such as 0.05 or 5%',
+    );
 
 /** A positive number, divided by what its unit stands for. */
 function quantity(text: string, divisors: Record<string, number>): number | undefined {

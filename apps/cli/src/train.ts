@@ -13,9 +13,9 @@ import writeFileAtomic from 'write-file-atomic';
 import { readConfigOptions, type ConfigOptions } from './config-options.ts';
 import { formatEvaluation } from './details-table.ts';
 import { formatMetrics } from './figures-table.ts';
+import { readModelFile } from './model-argument.ts';
 import { ProgressDisplay } from './progress.ts';
 import { printable } from './table.ts';
-import { readUserFile } from './user-file.ts';
 
 export interface TrainOptions extends ConfigOptions {
   out: string;
@@ -25,7 +25,7 @@ export interface TrainOptions extends ConfigOptions {
 
 export async function train(datasetDir: string, options: TrainOptions): Promise<void> {
   const given = await readConfigOptions(options);
-  const parentFile = options.from === undefined ? undefined : await readUserFile(options.from);
+  const parentFile = options.from === undefined ? undefined : await readModelFile(options.from);
   const config = parentFile
     ? fineTuningConfig(
         parseModelFile(parentFile, options.from).config,
@@ -46,6 +46,10 @@ export async function train(datasetDir: string, options: TrainOptions): Promise<
   const read = preprocessSummarySchema.parse(summaries.preprocess);
   for (const skipped of read.skipped)
     console.error(printable(`Skipped ${skipped.case}: ${skipped.reason}.`));
+  if (read.seenByStarter)
+    console.error(
+      `The starter was itself trained on ${read.seenByStarter} of these cases, so the figures are better than those of new cases would be.`,
+    );
   const evaluation = readEvaluation(modelFile);
   if (options.json)
     return console.log(

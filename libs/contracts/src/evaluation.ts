@@ -60,8 +60,16 @@ export const evaluationSchema = z.object({
   test: detailsSchema.nullable(),
   /** On the validation cases. The files of release 0.1.0 have none. */
   sensitivity: sensitivitySchema.optional(),
+  /** Why a fine-tuned model has its parent's weights and thresholds, if it does. */
+  keptParent: z.enum(['deaf', 'no healthy time']).optional(),
   /** Every case that the experiment used, as its config labelled and split them. */
   cases: z.array(caseSchema.extend({ fold: z.int().nullable() })),
 });
 export type Evaluation = z.output<typeof evaluationSchema>;
 export type EvaluatedCase = Evaluation['cases'][number];
+
+export const KEPT_PARENT: Record<NonNullable<Evaluation['keptParent']>, string> = {
+  deaf: "Fine-tuning would have made the model deaf, so it keeps its parent's weights and thresholds. Label or remove any trouble in the healthy time.",
+  'no healthy time':
+    "There is too little healthy time to set thresholds on, so the model keeps its parent's weights and thresholds. Record more.",
+};

@@ -29,6 +29,8 @@ export const preprocessSummarySchema = z.object({
   entryServices: z.array(z.string()),
   stepSeconds: z.number(),
   channels: z.array(z.string()),
+  /** In fine-tuning the starter: how many of the cases it was trained on itself, if any. */
+  seenByStarter: z.int().optional(),
   skipped: z.array(z.object({ case: z.string(), reason: z.string() })),
 });
 

@@ -11,9 +11,6 @@ import type { DatasetFiles } from './read.ts';
 import { capCases, MIN_INCIDENTS, splitCases } from './split.ts';
 import { ONLY_SYSTEM, qualified, qualifiedCalls } from './systems.ts';
 
-/** One for each of the default's folds. */
-const MIN_FINE_TUNING_INCIDENTS = 3;
-
 export interface Dataset {
   cases: Case[];
   /** With their traced calls added. */
@@ -30,13 +27,17 @@ export function assignRoles(files: DatasetFiles, config: Config): Case[] {
   const roles = splitCases(
     cases.map((c) => ({ name: c.name, hasIncident: c.incident !== null })),
     config.split,
-    capabilitiesOf(config).learnsFrom === 'healthy time',
+    capabilitiesOf(config).learnsFrom === 'healthy time' || cases.every((c) => !c.incident),
   );
   return cases.map((c, i) => ({ ...c, ...roles[i]! }));
 }
 
 /** Splits the cases, then settles the known calls, the entry services, the step and each failure time. */
-export function labelDataset(files: DatasetFiles, config: Config): Dataset {
+export function labelDataset(
+  files: DatasetFiles,
+  config: Config,
+  needsOutcomes?: boolean,
+): Dataset {
   const cases = assignRoles(files, config);
   const stated = config.labels.entryService;
   const systems = files.systems.map(({ name, mapping, ...given }) => {
@@ -49,7 +50,7 @@ export function labelDataset(files: DatasetFiles, config: Config): Dataset {
     ]);
     const wanted = name === ONLY_SYSTEM ? stated : namedIn(name, own, stated);
     const entry = findEntry(wanted, recordings, dependencies);
-    const findFailure = failureFinder(config, entry.services, fitting);
+    const findFailure = failureFinder(config, entry.services, fitting, needsOutcomes);
     for (const c of own) c.incident = findFailure(c);
     return { name, mapping, dependencies, entry };
   });
@@ -87,6 +88,10 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
   const skips = first
     ? ` Skipped cases: ${skipped.length}, such as "${first.case}": ${first.text}.`
     : '';
+  if (config.parent) {
+    if (cases.length > 0) return;
+    throw new InputError(`Fine-tuning needs at least one case, healthy or not.${skips}`);
+  }
   if (capabilitiesOf(config).learnsFrom === 'healthy time') {
     if (cases.length >= config.split.folds) return;
     const seconds = secondsForFolds(
@@ -99,13 +104,12 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
         `so that thresholds are set on time that the weights never saw. The longest has ${Math.floor(Math.max(0, ...cases.map(healthySeconds)) / 60)}. Record more.${skips}`,
     );
   }
-  const least = config.parent ? MIN_FINE_TUNING_INCIDENTS : MIN_INCIDENTS;
   const incidents = cases.filter((c) => c.incident).length;
-  if (incidents >= least) return;
+  if (incidents >= MIN_INCIDENTS) return;
   throw new InputError(
-    `Training needs at least ${least} incidents, and this dataset has ${incidents}. ` +
+    `Training needs at least ${MIN_INCIDENTS} incidents, and this dataset has ${incidents}. ` +
       'List them in incidents.csv, or put an inject_time.txt in each case. ' +
-      `To learn from healthy telemetry alone, set model=anomaly.${skips}`,
+      `With fewer, fine-tune the starter with --from starter or, to learn from healthy telemetry alone, set model=anomaly.${skips}`,
   );
 }
 

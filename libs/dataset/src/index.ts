@@ -38,7 +38,7 @@ export { failureFinder } from './label.ts';
 export { describeIncident, inspectDataset } from './inspect.ts';
 export { locateCase, sliceCase, type CaseFiles } from './read-one-case.ts';
 export { viewCase, type CaseView } from './view-case.ts';
-export { readDatasetFiles } from './read.ts';
+export { readDatasetFiles, withFolds } from './read.ts';
 export { ReleaseLists, withNearbyReleases } from './releases-file.ts';
 export { namerFor } from './service-namer.ts';
 export { namesWithin, qualifiedCalls, pooledCase } from './systems.ts';

@@ -38,7 +38,9 @@ export async function inspectDataset(
   try {
     dataset = labelDataset(files, config);
     requireEnoughCases(files, config);
-    for (const c of dataset.cases) requireFineEnough(c.name, c.recording.stepSeconds, dataset.plan);
+    if (config.features.normalisation !== 'pooled')
+      for (const c of dataset.cases)
+        requireFineEnough(c.name, c.recording.stepSeconds, dataset.plan);
     requireFailures(dataset.cases, config);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -45,13 +45,14 @@ type Labelled = Pick<Piece, 'name' | 'recording' | 'history'> & { incident: Inci
 
 /**
  * Returns a function that fills in a case's missing failure time from the stated SLO or the paper's
- * rule. Pooled limits are fitted on `training` alone. A label-free model needs failures only to be
- * measured, so for it one that cannot be found stays unknown.
+ * rule. Pooled limits are fitted on `training` alone. A failure that cannot be found is refused if the
+ * risk has to be learned from these cases alone, and otherwise stays unknown.
  */
 export function failureFinder(
   config: Config,
   entryServices: string[],
   training: Labelled[],
+  needsOutcomes: boolean = capabilitiesOf(config).predictsRisk && !config.parent,
 ): (labelled: Labelled) => Incident | null {
   const { labels } = config;
   const healthyRows = ({ recording, incident }: Labelled, service: string): TimedIndicators[] =>
@@ -75,7 +76,7 @@ export function failureFinder(
     if (!incident || incident.failureSeconds !== null || labels.failureFrom === 'labels')
       return incident;
     const remedy = 'or give failure times in incidents.csv and set labels.failureFrom=labels';
-    if (entryServices.length === 0 && capabilitiesOf(config).predictsRisk)
+    if (entryServices.length === 0 && needsOutcomes)
       throw new InputError(
         `Case "${name}" has no failure time, and it is not plain which service users call. Set labels.entryService, ${remedy}.`,
       );
@@ -91,7 +92,7 @@ export function failureFinder(
           (key) => limits[key] !== null && rows.some((row) => !Number.isNaN(row[key])),
         ),
       );
-    if (measured.length === 0 && capabilitiesOf(config).predictsRisk)
+    if (measured.length === 0 && needsOutcomes)
       throw new InputError(
         `Case "${name}" has no latency or error ratio for ${entryServices.join(' or ')} to find its failure from. Add <service>_latency, or <service>_workload and <service>_error, or its traces, ${remedy}.`,
       );

@@ -222,13 +222,13 @@ async function readSystem(
       problems.add(`${read.folder.path}: ${text}`);
   }
   problems.throwIfAny();
-  if (
-    capabilitiesOf(config).learnsFrom === 'healthy time' &&
-    files.cases.length < config.split.folds
-  )
-    files.cases = cutForFolds(files.cases, config).map((c) => ({
-      ...c,
-      fingerprint: fingerprintOf(ownPart(c)),
-    }));
+  if (capabilitiesOf(config).learnsFrom === 'healthy time')
+    files.cases = withFolds(files.cases, config);
   return files;
+}
+
+/** With fewer cases than folds, cuts a long healthy stretch into as many as are lacking. */
+export function withFolds(cases: DatasetFiles['cases'], config: Config): DatasetFiles['cases'] {
+  if (cases.length >= config.split.folds) return cases;
+  return cutForFolds(cases, config).map((c) => ({ ...c, fingerprint: fingerprintOf(ownPart(c)) }));
 }

@@ -23,7 +23,7 @@ export const qualifiedCalls = <T extends Dependency>(system: string, calls: T[])
   }));
 
 /** The case as the features of all systems together take it. */
-export function pooledCase(c: Case, { channels, systems }: FeatureSchema): Case {
+export function pooledCase(c: Case, { channels, systems, ...schema }: FeatureSchema): Case {
   if (c.system === ONLY_SYSTEM && systems.length === 0) return c;
   const system = systems.find(({ name }) => name === c.system);
   if (!system)
@@ -34,7 +34,8 @@ export function pooledCase(c: Case, { channels, systems }: FeatureSchema): Case 
     channels.map((channel, i) => [channelKey(channel), channel.typical / system.typical[i]!]),
   );
   const pooled = (series: Series): Series => {
-    const factor = factors.get(channelKey(series)) ?? 1;
+    // Pooled features are in no unit, and compare a service's series with each other.
+    const factor = (!schema.pooled && factors.get(channelKey(series))) || 1;
     const values = series.values.map((value) => value * factor);
     return { ...series, service: qualified(c.system, series.service), values };
   };

@@ -14,6 +14,8 @@ export interface ReplayedCase {
   toSeconds: number;
   incident: Incident | null;
   services: number;
+  /** Where it is on another grid than the protocol's. */
+  strideSeconds?: number;
   /** In time order. */
   predictions: Prediction[];
 }
@@ -39,11 +41,11 @@ export type Reading = Omit<Prediction, 'time'> & { timeSeconds: number };
 
 /** The newest prediction at each reading time, unless it is stale. */
 export function readingsOf(
-  { fromSeconds, toSeconds, predictions }: ReplayedCase,
-  { strideSeconds }: Protocol,
+  { fromSeconds, toSeconds, predictions, strideSeconds }: ReplayedCase,
+  protocol: Protocol,
 ): Reading[] {
   const times = predictions.map((prediction) => Date.parse(prediction.time) / 1000);
-  const staleSeconds = Math.max(STALE_SECONDS, 2 * strideSeconds);
+  const staleSeconds = Math.max(STALE_SECONDS, 2 * (strideSeconds ?? protocol.strideSeconds));
   const readings: Reading[] = [];
   let next = 0;
   for (
@@ -95,7 +97,7 @@ const isCritical = ({ state }: Reading): boolean => state === 'critical';
 const isKnown = ({ state }: Reading): boolean => state !== 'unknown';
 
 export function outcomeOf(
-  { incident, services }: ReplayedCase,
+  { incident, services, strideSeconds }: ReplayedCase,
   readings: Reading[],
   protocol: Protocol,
 ): CaseOutcome {
@@ -111,7 +113,8 @@ export function outcomeOf(
     incident?.service
       ? (reading?.ranking.findIndex((r) => r.service === incident.service) ?? -1) + 1 || Infinity
       : undefined;
-  const rankAt = start + Math.max(RANK_AFTER_SECONDS, 2 * protocol.strideSeconds);
+  const rankAt =
+    start + Math.max(RANK_AFTER_SECONDS, 2 * (strideSeconds ?? protocol.strideSeconds));
 
   return {
     kind: kindOf(incident),

@@ -16,4 +16,5 @@ export {
   warnsAt,
   type Delays,
   type Planting,
+  type PlantingTiming,
 } from './sensitivity.ts';

@@ -42,16 +42,20 @@ export type Delays = (number | null)[] | null;
 export const plantedFaultSeconds = ({ strideSeconds }: PlantingTiming): number =>
   Math.max(MIN_FAULT_SECONDS, MIN_FAULT_DECISIONS * strideSeconds);
 
-/** Spreads faults of each kind over the recordings and their services. The same input gives the same plan. */
+/**
+ * Spreads faults of each kind over the recordings and their services, with one timing for all or one for each.
+ * The same input gives the same plan.
+ */
 export function planPlantings(
   healthy: Recording[],
-  timing: PlantingTiming,
+  timings: PlantingTiming | PlantingTiming[],
   perKind: number = PLANTINGS_PER_KIND,
 ): Planting[] {
   const shuffle = shuffler(randomLcg(0));
-  const seconds = plantedFaultSeconds(timing);
-  const leadInSeconds = Math.max(LEAD_IN_SECONDS, 2 * timing.warmUpSeconds);
   const periods = healthy.flatMap(({ times }, index) => {
+    const timing = Array.isArray(timings) ? timings[index]! : timings;
+    const seconds = plantedFaultSeconds(timing);
+    const leadInSeconds = Math.max(LEAD_IN_SECONDS, 2 * timing.warmUpSeconds);
     const spare = times.at(-1)! - times[0]! - timing.warmUpSeconds || 0;
     return range(Math.floor(spare / seconds)).map((i) => {
       const endSeconds = times.at(-1)! - i * seconds;

@@ -1,4 +1,6 @@
 import type { Config } from '@forewarn/contracts';
+import type { Recording } from '@forewarn/telemetry';
+import { median, pairs } from 'd3-array';
 import type { FeatureSchema } from './feature-schema.ts';
 import { planSampling } from './sampling-plan.ts';
 
@@ -18,3 +20,9 @@ export function atStep<Model extends { config: Config; features: FeatureSchema }
 /** How far back a decision looks. */
 export const windowSecondsOf = ({ plan, pooled }: FeatureSchema): number =>
   Math.max(plan.windowSamples * plan.stepSeconds, pooled?.lasting.longSeconds ?? 0);
+
+/** The step to give `atStep`. Coarse metrics do not hold back logs and spans that are binned finely. */
+export function gridSecondsOf({ times, series, stepSeconds }: Recording): number {
+  if (series.every(({ modality }) => modality === 'metrics')) return stepSeconds;
+  return Math.min(stepSeconds, median(pairs(times, (a, b) => b - a)) ?? stepSeconds);
+}

@@ -1,4 +1,4 @@
-export { atStep, windowSecondsOf } from './at-step.ts';
+export { atStep, gridSecondsOf, windowSecondsOf } from './at-step.ts';
 export { spreadOf } from './baseline.ts';
 export { layoutOf, type FeatureLayout } from './feature-layout.ts';
 export {

@@ -5,6 +5,7 @@ import type { Encoder } from './label-free/reconstructor.ts';
 import type { Model } from './model.ts';
 
 export type { Weights } from './batch.ts';
+export { settingFor } from './case-setting.ts';
 export { sigmoid, softmax } from './ltfp/loss.ts';
 export type { Example } from './ltfp/example.ts';
 export type {

@@ -1,8 +1,14 @@
 // What the stages hand each other. A stage's identity includes the hash of this code, so only the
 // code that wrote one of these reads it; the graph and the model file are the lasting formats.
-import { graphSchema, scoringFor, type Scoring, type ServiceGraph } from '@forewarn/contracts';
+import {
+  graphSchema,
+  scoringFor,
+  type Config,
+  type Scoring,
+  type ServiceGraph,
+} from '@forewarn/contracts';
 import { distinctCalls, type Case, type Dependency } from '@forewarn/dataset';
-import { requireFineEnough, type FeatureSchema } from '@forewarn/features';
+import { atStep, gridSecondsOf, requireFineEnough, type FeatureSchema } from '@forewarn/features';
 import type { Checkpoint, Weights } from '@forewarn/models';
 import type { TrainedModel } from '@forewarn/scoring';
 import { toTimeline, type Timeline } from '@forewarn/telemetry';
@@ -10,7 +16,9 @@ import { Packr } from 'msgpackr';
 import type { StageInput } from './stage.ts';
 
 export interface PreparedCase extends Omit<Case, 'recording'> {
+  /** Under a pooled model, each case is on its own grid. */
   timeline: Timeline;
+  strideSeconds: number;
   /** Its first and last recorded times. */
   fromSeconds: number;
   toSeconds: number;
@@ -20,13 +28,20 @@ export interface PreparedCase extends Omit<Case, 'recording'> {
 
 /** `recording` has had its rare log lines counted. */
 export function prepareCase(
-  { recording, ...rest }: Case,
-  plan: FeatureSchema['plan'],
+  { recording: all, ...rest }: Case,
+  setting: { config: Config; features: FeatureSchema },
 ): PreparedCase {
-  requireFineEnough(rest.name, recording.stepSeconds, plan);
+  const { plan, pooled } = atStep(setting, gridSecondsOf(all)).features;
+  if (!pooled) requireFineEnough(rest.name, all.stepSeconds, plan);
+  // A pooled model takes whatever it is given, and has no channels to choose by.
+  const kept = pooled && setting.config.features.keepModalities;
+  const recording = kept
+    ? { ...all, series: all.series.filter((s) => kept.includes(s.modality)) }
+    : all;
   return {
     ...rest,
     timeline: toTimeline(recording, plan.stepSeconds),
+    strideSeconds: plan.strideSeconds,
     fromSeconds: recording.times[0]!,
     toSeconds: recording.times.at(-1)!,
     calls: distinctCalls(recording.calls ?? []),
@@ -41,7 +56,10 @@ export interface Prepared {
   /** Given where a finished model is only calibrated again, since it keeps its own. */
   scoring?: Scoring;
   /** The model that is being fine-tuned. */
-  parent?: Pick<TrainedModel, 'config' | 'scoring' | 'members' | 'cases'>;
+  parent?: Pick<
+    TrainedModel,
+    'config' | 'scoring' | 'members' | 'cases' | 'thresholds' | 'riskModel'
+  >;
 }
 
 const packr = new Packr({ moreTypes: true, useRecords: false });

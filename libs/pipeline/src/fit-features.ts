@@ -47,13 +47,18 @@ export function fitFeatures(
         capabilitiesOf(config).learnsFrom === 'healthy time' ? healthyPart(c) : ownPart(c),
       );
   const fitting = fittingOf(cases);
+  const fitted = (): ReturnType<typeof fitFeatureSchema> =>
+    fitFeatureSchema(fitting, plan, entry.services, config.features);
   const schema = parent
     ? {
         ...parent,
-        channels: refitTypical(parent.channels, fitting),
+        // No weight of a pooled model depends on the kinds or the step.
+        ...(parent.pooled
+          ? { plan, channels: fitted().channels }
+          : { channels: refitTypical(parent.channels, fitting) }),
         marked: marking(parent, entry.services),
       }
-    : fitFeatureSchema(fitting, plan, entry.services, config.features);
+    : fitted();
   const expected = fitExpected(fitting, schema.channels);
   const features: FeatureSchema = {
     ...schema,

@@ -2,6 +2,7 @@ import { capabilitiesOf, type GraphFitSummary } from '@forewarn/contracts';
 import { isForFitting } from '@forewarn/dataset';
 import { activityReader, windowsOf } from '@forewarn/features';
 import { correlationEdges, hybridGraph, traceSupport } from '@forewarn/graph';
+import { settingFor } from '@forewarn/models';
 import { rowsOf } from '@forewarn/telemetry';
 import { readPrepared } from './artifacts.ts';
 import type { Stage } from './stage.ts';
@@ -13,6 +14,7 @@ export const graphFit: Stage = {
   async run(input) {
     const { cases, dependencies, features, scoring } = await readPrepared(input);
     const fitting = cases.filter(isForFitting);
+    const setting = { config: input.config, features, scoring, graph: { edges: [] } };
     const activityOf = activityReader(features);
     const services = new Set<string>();
     function* activities(): Generator<Map<string, number> | null> {
@@ -28,11 +30,12 @@ export const graphFit: Stage = {
             ? incident?.healthyUntilSeconds
             : incident?.failureSeconds;
         let dueSeconds: number | undefined;
-        for (const window of windowsOf(rowsOf(timeline), { features, scoring })) {
+        const own = settingFor(setting, timeline);
+        for (const window of windowsOf(rowsOf(timeline), own)) {
           const { timeSeconds, services: present } = window.at(-1)!;
           if (timeSeconds >= (untilSeconds ?? Infinity)) break;
           if (timeSeconds !== dueSeconds) yield null;
-          dueSeconds = timeSeconds + features.plan.strideSeconds;
+          dueSeconds = timeSeconds + own.features.plan.strideSeconds;
           for (const service of present) services.add(service);
           yield activityOf(window);
         }

@@ -18,23 +18,24 @@ import {
   sensitivityOf,
   SEVERE_SIZES,
   type Planting,
+  type PlantingTiming,
 } from '@forewarn/evaluation';
-import { warmUpSeconds } from '@forewarn/features';
+import { atStep, warmUpSeconds } from '@forewarn/features';
 import type { ModelSetting } from '@forewarn/models';
 import {
   initialObserverState,
   initialPolicyState,
   observe,
+  type Calibration,
   type Observation,
   type Observer,
-  type PolicyStep,
   type SevereFaults,
   type SignalReader,
 } from '@forewarn/scoring';
 import { rowsOf, sliceRecording, toTimeline, type Recording, type Row } from '@forewarn/telemetry';
 import { groups, sort } from 'd3-array';
 import type { PreparedCase } from './artifacts.ts';
-import type { CaseWithPredictions } from './replay.ts';
+import { policyFor, type CaseWithPredictions } from './replay.ts';
 
 /** Odd, so that there is a middle one. */
 const PLANTINGS_PER_KIND = 5;
@@ -46,6 +47,7 @@ export const mustHearFaults = (config: Config): boolean =>
 /** A place for a fault in a case that has been observed. */
 export interface PlantedFault {
   kind: PlantedKind;
+  case: PreparedCase;
   /** The case's own, before the fault's time and during it. */
   before: Observation[];
   clean: Observation[];
@@ -54,7 +56,10 @@ export interface PlantedFault {
 }
 
 /** The case's healthy rows, in the modalities that the model reads. */
-function healthyRows({ timeline, incident }: PreparedCase, { features }: ModelSetting): Recording {
+export function healthyRows(
+  { timeline, incident }: PreparedCase,
+  { features }: ModelSetting,
+): Recording {
   const { startSeconds, stepSeconds, length } = timeline;
   const modalities = new Set(features.channels.map(({ modality }) => modality));
   const series = timeline.series.filter(({ modality }) => modalities.has(modality));
@@ -63,16 +68,25 @@ function healthyRows({ timeline, incident }: PreparedCase, { features }: ModelSe
   return sliceRecording({ times, stepSeconds, series }, -Infinity, untilSeconds);
 }
 
+/** At the step that the model takes telemetry of this step at. */
+export function plantingTiming(
+  model: Pick<ModelSetting, 'config' | 'features'>,
+  recordedStepSeconds: number,
+): PlantingTiming {
+  const { stepSeconds, strideSeconds } = atStep(model, recordedStepSeconds).features.plan;
+  return { strideSeconds, warmUpSeconds: warmUpSeconds(model.config, stepSeconds) + strideSeconds };
+}
+
 /** Chooses places for faults in `cases`. Gives each case's, in time order. */
 export function planFaults(
   cases: PreparedCase[],
   setting: ModelSetting,
+  perKind: number = PLANTINGS_PER_KIND,
 ): Map<PreparedCase, Planting[]> {
-  const { stepSeconds, strideSeconds } = setting.features.plan;
   const plantings = planPlantings(
     cases.map((c) => healthyRows(c, setting)),
-    { strideSeconds, warmUpSeconds: warmUpSeconds(setting.config, stepSeconds) + strideSeconds },
-    PLANTINGS_PER_KIND,
+    cases.map((c) => plantingTiming(setting, c.timeline.stepSeconds)),
+    perKind,
   );
   const inOrder = sort(plantings, (planting) => planting.startSeconds);
   return new Map(groups(inOrder, (planting) => cases[planting.index]!));
@@ -108,6 +122,7 @@ export function observeCase(
       const bySize = new Map<number, Observation[]>();
       return {
         kind,
+        case: c,
         before: observations.slice(0, first),
         clean: observations.slice(first).filter((o) => o.timeSeconds < endSeconds),
         observe(size) {
@@ -131,11 +146,22 @@ export const severeFaults = (faults: PlantedFault[]): SevereFaults =>
     sort(faults, ({ kind }) => PLANTED_KINDS.indexOf(kind)),
     ({ kind }) => kind,
   ).map(([kind, own]) =>
-    SEVERE_SIZES[kind].map((size) => () => own.map((fault) => fault.observe(size))),
+    SEVERE_SIZES[kind].map(
+      (size) => () =>
+        own.map((fault) => ({
+          observations: fault.observe(size),
+          strideSeconds: fault.case.strideSeconds,
+        })),
+    ),
   );
 
-export function measureSensitivity(faults: PlantedFault[], step: PolicyStep): Sensitivity {
-  const trials = faults.flatMap(({ kind, before, clean, observe: observeAt }) => {
+export function measureSensitivity(
+  faults: PlantedFault[],
+  setting: ModelSetting,
+  calibration: Calibration,
+): Sensitivity {
+  const trials = faults.flatMap(({ kind, before, clean, observe: observeAt, case: c }) => {
+    const step = policyFor(c, setting, calibration);
     const saved = initialPolicyState();
     for (const observation of before) step(saved, observation);
     function alarms(observations: Observation[]): boolean {
@@ -153,12 +179,19 @@ const isAlarmedOn = ({ incident, predictions }: CaseWithPredictions): boolean =>
   predictions.some((p) => isAlarm(p.state) && Date.parse(p.time) / 1000 >= incident.startSeconds);
 
 /** A model that has alarmed on a real incident has shown that it can, whatever it makes of planted ones. */
-export function requireHearing(sensitivity: Sensitivity, validation: CaseWithPredictions[]): void {
-  if (!isDeaf(sensitivity) || validation.some(isAlarmedOn)) return;
+export const isProvenDeaf = (
+  sensitivity: Sensitivity,
+  validation: CaseWithPredictions[],
+): boolean => isDeaf(sensitivity) && !validation.some(isAlarmedOn);
+
+export function deafModelError(
+  sensitivity: Sensitivity,
+  validation: CaseWithPredictions[],
+): InputError {
   const missed = validation.some((c) => c.incident)
     ? ' It missed every validation incident too.'
     : '';
-  throw new InputError(
+  return new InputError(
     `The model is deaf to faults that were planted in its healthy validation time. ${describeSensitivity(sensitivity)}${missed} ` +
       'Either that time is as wild as those faults, or the model has learned too little. Label or remove the trouble in it, or train for longer.',
   );

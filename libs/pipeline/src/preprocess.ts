@@ -2,16 +2,18 @@ import { capabilitiesOf, InputError } from '@forewarn/contracts';
 import {
   dropValues,
   hasFailure,
-  isForFitting,
   labelDataset,
   pooledCase,
   readDatasetFiles,
   requireEnoughCases,
+  withFolds,
   type Case,
 } from '@forewarn/dataset';
-import { parseModelFile, type TrainedModel } from '@forewarn/scoring';
+import { atStep, gridSecondsOf } from '@forewarn/features';
+import { parseModelFile } from '@forewarn/scoring';
 import { rollup } from 'd3-array';
 import { encode, prepareCase } from './artifacts.ts';
+import { fittedCases, isStarter, withoutHoldingOut } from './fine-tuning.ts';
 import { fitFeatures } from './fit-features.ts';
 import type { Stage } from './stage.ts';
 
@@ -33,6 +35,7 @@ export const preprocess: Stage = {
       );
     const parent = parentFile && parseModelFile(parentFile, 'The parent model');
     const files = await readDatasetFiles(await datasetDir(), config, onProgress);
+    if (parent) files.cases = withFolds(files.cases, config);
     requireEnoughCases(files, config);
     const dataset = labelDataset(files, config);
     if (parent) dataset.cases = withoutHoldingOut(dataset.cases, parent);
@@ -44,13 +47,19 @@ export const preprocess: Stage = {
       recording: dropValues(
         c.recording,
         config.features.missingShare,
-        plan.stepSeconds,
+        atStep({ config, features }, gridSecondsOf(c.recording)).features.plan.stepSeconds,
         config.split.seed,
       ),
     });
+    const known = new Set(
+      parent && isStarter(parent) ? parent.cases.map((c) => c.fingerprint) : [],
+    );
+    const seenByStarter = cases.filter((c) => known.has(c.fingerprint)).length;
     return {
       artifact: encode({
-        cases: cases.map((c) => prepareCase(pooledCase(thinned(c), features), plan)),
+        cases: cases.map((c) =>
+          prepareCase(pooledCase(thinned(c), features), { config, features }),
+        ),
         dependencies,
         entryServices: entry.services,
         features,
@@ -58,7 +67,9 @@ export const preprocess: Stage = {
           config: parent.config,
           scoring: parent.scoring,
           members: parent.members,
-          cases: parent.cases,
+          thresholds: parent.thresholds,
+          riskModel: parent.riskModel,
+          cases: fittedCases(parent),
         },
       }),
       summary: {
@@ -74,21 +85,9 @@ export const preprocess: Stage = {
         entryServices: entry.services,
         stepSeconds: plan.stepSeconds,
         channels: features.channels.map(({ modality, kind }) => `${modality}/${kind}`),
+        ...(seenByStarter > 0 && { seenByStarter }),
         skipped: files.skipped.map((note) => ({ case: note.case, reason: note.text })),
       },
     };
   },
 };
-
-/** A case that the parent learned from can neither set thresholds nor test. */
-function withoutHoldingOut(cases: Case[], parent: TrainedModel): Case[] {
-  const seen = new Set(parent.cases.filter(isForFitting).map((c) => c.fingerprint));
-  const assigned = cases.map((c): Case =>
-    seen.has(c.fingerprint) ? { ...c, role: 'train', fold: null } : c,
-  );
-  if (assigned.every(({ role }) => role === 'train' || role === 'test'))
-    throw new InputError(
-      'The parent model was trained on every case that could set the thresholds. Add cases that are new to it.',
-    );
-  return assigned;
-}

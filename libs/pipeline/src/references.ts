@@ -6,7 +6,12 @@ import { MODELS, type ModelSetting } from '@forewarn/models';
 import { signalReader, type SignalReader, type Signals } from '@forewarn/scoring';
 import { greatest, groupSort } from 'd3-array';
 import type { PreparedCase } from './artifacts.ts';
-import { replay, type CaseWithObservations, type CaseWithPredictions } from './replay.ts';
+import {
+  calibrateOn,
+  replay,
+  type CaseWithObservations,
+  type CaseWithPredictions,
+} from './replay.ts';
 
 type References = NonNullable<Figures['references']>;
 
@@ -59,7 +64,7 @@ export async function loadReferenceRules(setting: ModelSetting): Promise<Referen
             'signals' in o ? { ...o, signals: ruleSignals.get(o.signals)! } : o,
           ),
         }));
-        const replayed = replay(own, ruleSetting);
+        const replayed = replay(own, ruleSetting, calibrateOn(own, ruleSetting));
         return { name, ...replayed, scores: scored(replayed.validation) };
       });
       const best = greatest(replays, ({ scores }) => (scores.warned ?? 0) + (scores.hit1 ?? 0))!;

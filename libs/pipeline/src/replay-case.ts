@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { isAlarm, type CaseReplay, type EvaluatedCase, type Prediction } from '@forewarn/contracts';
 import { dropValues, sliceCase } from '@forewarn/dataset';
+import { atStep, gridSecondsOf } from '@forewarn/features';
 import { forSystem, loadScorer, type TrainedModel } from '@forewarn/scoring';
 import { greatest, groups } from 'd3-array';
 
@@ -27,10 +28,11 @@ export async function replayCase(
   });
   try {
     const { recording } = await scorer.read(join(dir, folder));
+    const own = sliceCase(recording, summary);
     const thinned = dropValues(
-      sliceCase(recording, summary),
+      own,
       config.features.missingShare,
-      features.plan.stepSeconds,
+      atStep(model, gridSecondsOf(own)).features.plan.stepSeconds,
       config.split.seed,
     );
     const all = [...scorer.score(summary.name, thinned)];

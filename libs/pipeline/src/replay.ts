@@ -1,5 +1,5 @@
 import type { Prediction } from '@forewarn/contracts';
-import type { ModelSetting } from '@forewarn/models';
+import { settingFor, type ModelSetting } from '@forewarn/models';
 import {
   alarmTiming,
   applyPolicy,
@@ -19,33 +19,42 @@ export type CaseWithPredictions = CaseWithObservations & {
   predictions: Prediction[];
 };
 
-/** Calibrates on the validation cases, and takes all cases through the policy. */
-export function replay(
+/** The alarm policy for a case, on its own grid. */
+export function policyFor(
+  c: PreparedCase,
+  setting: ModelSetting,
+  calibration: Calibration,
+): PolicyStep {
+  const { config, features, scoring } = settingFor(setting, c.timeline);
+  return policyStep({ ...calibration, features, scoring }, alarmTiming(config, c.strideSeconds));
+}
+
+export const calibrateOn = (
   observed: CaseWithObservations[],
   { config, features, scoring }: ModelSetting,
   severe?: SevereFaults,
-): {
-  calibration: Calibration;
-  step: PolicyStep;
-  validation: CaseWithPredictions[];
-  test: CaseWithPredictions[];
-} {
-  const { strideSeconds } = features.plan;
-  const validation = observed.filter((c) => c.role !== 'test');
-  const calibration = calibrate(validation, config, strideSeconds, scoring, severe);
-  const step = policyStep(
-    { ...calibration, features, scoring },
-    alarmTiming(config, strideSeconds),
+): Calibration =>
+  calibrate(
+    observed.filter((c) => c.role !== 'test'),
+    config,
+    features.plan.strideSeconds,
+    scoring,
+    severe,
   );
+
+/** Takes all cases through the policy. */
+export function replay(
+  observed: CaseWithObservations[],
+  setting: ModelSetting,
+  calibration: Calibration,
+): { validation: CaseWithPredictions[]; test: CaseWithPredictions[] } {
   const replayed = (c: CaseWithObservations): CaseWithPredictions => ({
     ...c,
     services: servicesOf(c.timeline.series).length,
-    predictions: [...applyPolicy(step, c.observations)],
+    predictions: [...applyPolicy(policyFor(c, setting, calibration), c.observations)],
   });
   return {
-    calibration,
-    step,
-    validation: validation.map(replayed),
+    validation: observed.filter((c) => c.role !== 'test').map(replayed),
     test: observed.filter((c) => c.role === 'test').map(replayed),
   };
 }

@@ -1,8 +1,9 @@
 import { requireParentShape } from '@forewarn/contracts';
 import { isForFitting, requireFailures } from '@forewarn/dataset';
 import { MODELS } from '@forewarn/models';
-import { sum } from 'd3-array';
+import { max, sum } from 'd3-array';
 import { encode, readCheckpoint, readGraph, readPrepared } from './artifacts.ts';
+import { fineTuningCases, hasFewIncidents } from './fine-tuning.ts';
 import type { Stage } from './stage.ts';
 
 /** Fits the weights: once, or under cross-validation once without each fold. */
@@ -11,22 +12,30 @@ export const train: Stage = {
   reads: ({ model, seed, network, training }) => ({ model, seed, network, training }),
   async run(input) {
     const { config } = input;
-    const { cases, features, scoring, parent } = await readPrepared(input);
+    const { cases, features, scoring, dependencies, parent } = await readPrepared(input);
     if (parent) requireParentShape(config, parent.config);
-    requireFailures(cases, config);
+    else requireFailures(cases, config);
     const setting = { config, features, scoring, graph: await readGraph(input) };
-    const folds = cases.some((c) => c.fold !== null) ? config.split.folds : 1;
+    // In fine-tuning there may be fewer cases than folds.
+    const folds = 1 + (max(cases, (c) => c.fold) ?? 0);
     const { epochs } = config.training;
     const saved = readCheckpoint(input);
     const members = saved?.members ?? [];
     let loss = saved?.loss;
     for (let fold = members.length, resumeFrom = saved?.current; fold < folds; fold++) {
+      const fitting = cases.filter((c) => isForFitting(c) && c.fold !== fold);
+      const inherited = parent?.members[fold % parent.members.length];
+      const taught = inherited
+        ? fineTuningCases(fitting, hasFewIncidents(cases), setting, dependencies)
+        : fitting;
+      if (inherited && taught.length === 0) {
+        members.push(inherited);
+        continue;
+      }
       const weights = await MODELS[config.model].train(setting, {
-        cases: cases.filter((c) => isForFitting(c) && c.fold !== fold),
+        cases: taught,
         validation: cases.filter((c) => c.role === 'validation' || c.fold === fold),
-        resumeFrom:
-          resumeFrom ??
-          (parent && { epochsDone: 0, weights: parent.members[fold % parent.members.length]! }),
+        resumeFrom: resumeFrom ?? (inherited && { epochsDone: 0, weights: inherited }),
         onProgress(progress) {
           loss = progress.loss;
           input.onProgress({

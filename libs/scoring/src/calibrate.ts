@@ -1,7 +1,7 @@
 import { InputError, learnsFaults, type Config, type Scoring } from '@forewarn/contracts';
 import { max, mean, median, min, rollup, sum } from 'd3-array';
 import { alarmTiming, type Calibration } from './alarm-policy.ts';
-import type { Observation, Observed, ObservedCase } from './observe.ts';
+import type { Observed, ObservedCase } from './observe.ts';
 import { faultSignal, fitRisk, riskLogit } from './risk.ts';
 
 /** Healthy peaks as high as a severe fault's are flukes, if no more than this many or this share. */
@@ -13,7 +13,15 @@ const SEVERE_MARGIN = 0.1;
  * For each kind of fault, latency first, and for each of its sizes from the least: what is observed during that
  * fault, wherever it was planted. It is worked out only if asked for.
  */
-export type SevereFaults = (() => Observation[][])[][];
+export type SevereFaults = (() => Omit<ObservedCase, 'incident'>[])[][];
+
+export class NoHealthyTime extends InputError {
+  constructor() {
+    super(
+      'The validation cases have no healthy time to set thresholds on. Record more before each incident, or add healthy cases.',
+    );
+  }
+}
 
 /** Fits `risk`, and sets each threshold so that healthy time like the cases' stays within its daily budget. */
 export function calibrate(
@@ -36,22 +44,32 @@ export function calibrate(
       expected: rule.expectedCriticals,
     },
   };
-  const timing = alarmTiming(config, strideSeconds);
+  const strideOf = (c: Omit<ObservedCase, 'incident'>): number => c.strideSeconds ?? strideSeconds;
   const healthy = cases.map((c) =>
     decided(c).filter((o) => o.timeSeconds < (c.incident?.healthyUntilSeconds ?? Infinity)),
   );
-  const healthyDays = (sum(healthy, (stretch) => stretch.length) * strideSeconds) / 86_400;
+  const healthyDays = sum(cases, (c, i) => healthy[i]!.length * strideOf(c)) / 86_400;
   const learnedFaults = learnsFaults(config);
   const riskModel = learnedFaults
     ? fitRisk(cases, config.labels.horizonSeconds, strideSeconds, scoring)
     : null;
 
-  const peaksOf = (level: (observed: Observed) => number, persist: number): number[] =>
-    blockPeaks(
-      healthy.map((stretch) => stretch.map(level)),
-      persist,
-      Math.ceil(rule.repeatSeconds / strideSeconds),
+  const persistOf = (c: Omit<ObservedCase, 'incident'>, level: keyof Scoring['floors']): number =>
+    alarmTiming(config, strideOf(c)).persist[level];
+
+  function peaksOf(
+    signal: (observed: Observed) => number,
+    level: keyof Scoring['floors'],
+  ): number[] {
+    const peaks = cases.flatMap((c, i) =>
+      blockPeaks(
+        sustained(healthy[i]!.map(signal), persistOf(c, level)),
+        Math.ceil(rule.repeatSeconds / strideOf(c)),
+      ),
     );
+    if (peaks.length === 0) throw new NoHealthyTime();
+    return peaks;
+  }
 
   function threshold(
     level: keyof Scoring['floors'],
@@ -72,16 +90,16 @@ export function calibrate(
   }
 
   const signalOf = (observed: Observed): number => faultSignal(riskModel, observed, scoring.risk);
-  const faultPeaks = peaksOf(signalOf, timing.persist.warning);
-  const planted = severeLevels(severe, faultPeaks, (observations) =>
-    max(sustained(decided({ observations }).map(signalOf), timing.persist.warning)),
+  const faultPeaks = peaksOf(signalOf, 'warning');
+  const planted = severeLevels(severe, faultPeaks, (c) =>
+    max(sustained(decided(c).map(signalOf), persistOf(c, 'warning'))),
   );
   const reached = median(cases, (c) =>
     c.incident ? max(decided(c), (o) => o.signals.faultLogit) : undefined,
   );
   const usual = Math.min(
     rule.usualWarning,
-    rule.reachableShare * (reached ?? Math.min(...planted)),
+    reached === undefined ? (planted[0] ?? Infinity) : rule.reachableShare * reached,
   );
   const isFloorReached = learnedFaults && (reached ?? -Infinity) > floors.warning;
   const warning = threshold('warning', faultPeaks, config.alarm.warningsPerDay, usual, {
@@ -92,10 +110,7 @@ export function calibrate(
   });
   const critical = threshold(
     'critical',
-    peaksOf(
-      (o) => riskLogit(riskModel, o, scoring.risk) ?? floors.critical,
-      timing.persist.critical,
-    ),
+    peaksOf((o) => riskLogit(riskModel, o, scoring.risk) ?? floors.critical, 'critical'),
     config.alarm.criticalsPerDay,
     floors.critical,
   );
@@ -116,7 +131,7 @@ const sustained = (levels: number[], persist: number): number[] =>
 function severeLevels(
   severe: SevereFaults,
   healthyPeaks: number[],
-  peakOf: (observations: Observation[]) => number | undefined,
+  peakOf: (faulty: Omit<ObservedCase, 'incident'>) => number | undefined,
 ): number[] {
   const { length } = healthyPeaks;
   const flukes = Math.min(Math.max(FLUKES.peaks, FLUKES.share * length), (length - 1) / 2);
@@ -133,20 +148,13 @@ function severeLevels(
 }
 
 /** One alarm counts per block, and it fires if the signal stays above the threshold long enough. */
-function blockPeaks(stretches: number[][], persist: number, blockLength: number): number[] {
-  const peaks = stretches.flatMap((levels) => [
-    ...rollup(
-      sustained(levels, persist),
-      (block) => max(block)!,
-      (_, i) => Math.floor(i / blockLength),
-    ).values(),
-  ]);
-  if (peaks.length === 0)
-    throw new InputError(
-      'The validation cases have no healthy time to set thresholds on. Record more before each incident, or add healthy cases.',
-    );
-  return peaks;
-}
+const blockPeaks = (levels: number[], blockLength: number): number[] => [
+  ...rollup(
+    levels,
+    (block) => max(block)!,
+    (_, i) => Math.floor(i / blockLength),
+  ).values(),
+];
 
 /** The level that `allowed` of as many new peaks would exceed: counted, or from an exponential tail. */
 export function levelExceeded(

@@ -9,7 +9,7 @@ export {
   type PolicyStep,
 } from './alarm-policy.ts';
 export { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
-export { calibrate, type SevereFaults } from './calibrate.ts';
+export { calibrate, NoHealthyTime, type SevereFaults } from './calibrate.ts';
 export {
   parseModelFile,
   readEvaluation,

@@ -34,6 +34,8 @@ export interface Observed extends TelemetryStatus {
 export interface ObservedCase {
   observations: Observation[];
   incident: Incident | null;
+  /** Where it is on another grid than the rest. */
+  strideSeconds?: number;
 }
 
 interface TelemetryStatus {

@@ -69,49 +69,46 @@ export function fitRisk(
 ): RiskModel {
   const fault: Sample[] = [];
   const harm: Sample[] = [];
-  for (const { observations, incident } of cases)
+  for (const { observations, incident, strideSeconds: own = strideSeconds } of cases)
     for (const observed of observations) {
+      const weight = Math.min(1, own / calibration.independentSeconds);
       const { timeSeconds } = observed;
       const untilFailure = (incident?.failureSeconds ?? Infinity) - timeSeconds;
       if (!('signals' in observed) || untilFailure <= 0) continue;
       if (!incident || timeSeconds < incident.healthyUntilSeconds)
-        fault.push({ inputs: faultInputs(observed, scales), truth: false });
+        fault.push({ inputs: faultInputs(observed, scales), truth: false, weight });
       else if (timeSeconds >= incident.startSeconds) {
-        fault.push({ inputs: faultInputs(observed, scales), truth: true });
+        fault.push({ inputs: faultInputs(observed, scales), truth: true, weight });
         if (!incident.outcomeUnknown)
           harm.push({
             inputs: harmInputs(observed, scales),
             truth: untilFailure <= horizonSeconds,
+            weight,
           });
       }
     }
-  const { faultPrior, harmPrior, priorDeviation, independentSeconds } = calibration;
-  const weight = Math.min(1, strideSeconds / independentSeconds);
+  const { faultPrior, harmPrior, priorDeviation } = calibration;
   return {
-    fault: regress(fault, weight, faultPrior, priorDeviation),
-    harm: regress(harm, weight, harmPrior, priorDeviation),
+    fault: regress(fault, faultPrior, priorDeviation),
+    harm: regress(harm, harmPrior, priorDeviation),
   };
 }
 
 interface Sample {
   inputs: number[];
   truth: boolean;
+  weight: number;
 }
 
 /** The most probable weights under a normal prior, by Newton's method on one weight at a time. */
-function regress(
-  samples: Sample[],
-  sampleWeight: number,
-  prior: number[],
-  priorDeviation: number,
-): number[] {
+function regress(samples: Sample[], prior: number[], priorDeviation: number): number[] {
   const weights = [...prior];
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     const before = [...weights];
     weights.forEach((weight, i) => {
       let curvature = priorDeviation ** -2;
       let slope = curvature * (weight - prior[i]!);
-      for (const { inputs, truth } of samples) {
+      for (const { inputs, truth, weight: sampleWeight } of samples) {
         const p = chance(weights, inputs);
         slope += sampleWeight * (p - Number(truth)) * inputs[i]!;
         curvature += sampleWeight * p * (1 - p) * inputs[i]! ** 2;

@@ -5,7 +5,7 @@ import { addGraphCommands } from './graph-commands.ts';
 import { addPromotionCommands } from './promotion-commands.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { parseVersion } from './serve-options.ts';
-import { readUserFile } from '../user-file.ts';
+import { readModelFile } from '../model-argument.ts';
 
 function printRegistered(options: JsonOption, registered: ModelVersion): void {
   const { model, version, graphVersion } = registered;
@@ -21,7 +21,7 @@ async function register(name: string, experiment: string, options: JsonOption): 
 }
 
 async function importVersion(name: string, file: string, options: JsonOption): Promise<void> {
-  printRegistered(options, await (await connect()).importVersion(name, await readUserFile(file)));
+  printRegistered(options, await (await connect()).importVersion(name, await readModelFile(file)));
 }
 
 async function listModels(options: JsonOption): Promise<void> {

@@ -2,6 +2,7 @@ import {
   capabilitiesOf,
   describeSensitivity,
   GROUP_SCORES,
+  KEPT_PARENT,
   type Details,
 } from '@forewarn/contracts';
 import { Group, SegmentedControl, Text } from '@mantine/core';
@@ -73,6 +74,7 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
           breached, so its critical and window figures are zero without one.
         </Notice>
       )}
+      {evaluation.keptParent && <Notice tone="muted">{KEPT_PARENT[evaluation.keptParent]}</Notice>}
       <Headlines figures={figures} />
       {evaluation.sensitivity && (
         <Notice tone="muted">

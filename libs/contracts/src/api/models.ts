@@ -111,6 +111,8 @@ export const productionQuerySchema = z.strictObject({
   at: givenTimeSchema.optional(),
 });
 
+const positive = z.coerce.number().positive();
+
 export const predictQuerySchema = z.strictObject({
   version: z.coerce.number().pipe(versionSchema).optional().describe('By default, production.'),
   last: z.coerce.number().int().min(1).optional().describe('Keeps only the newest predictions.'),
@@ -122,6 +124,15 @@ export const predictQuerySchema = z.strictObject({
     .max(1000)
     .optional()
     .describe('Of a new system. Several are joined by commas.'),
+  sloLatency: positive
+    .optional()
+    .describe("The limit on the entry services' latency, in its own unit."),
+  sloErrorRatio: positive
+    .lt(1)
+    .optional()
+    .describe('The limit on the share of their requests that fail.'),
+  warningsPerDay: positive.optional().describe('The budget of false warnings.'),
+  criticalsPerDay: positive.optional().describe('The budget of false criticals.'),
 });
 export type PredictQuery = z.output<typeof predictQuerySchema>;
 

@@ -1,7 +1,8 @@
 import type { Incident } from '@forewarn/dataset';
-import { atStep, windowsOf, type Window } from '@forewarn/features';
-import { rowsOf, servicesOf, type Timeline } from '@forewarn/telemetry';
+import { windowsOf, type Window } from '@forewarn/features';
+import { rowsOf, type Timeline } from '@forewarn/telemetry';
 import { bisectRight, cumsum, shuffler, sum } from 'd3-array';
+import { settingFor } from '../case-setting.ts';
 import type { ModelSetting, TrainingCase } from '../model.ts';
 import { dilute, dilutedFailure } from './dilute.ts';
 import type { Example } from './example.ts';
@@ -46,17 +47,6 @@ export function examplesOf(
   const weights =
     random && objective === 'faults' ? healthyWeights(windows, shared.features) : undefined;
   return [...sharing(faultyShare, allHealthy, weights), ...faulty.flat()];
-}
-
-/** On a case's own grid, and with its own system's entry services. */
-function settingFor(shared: ModelSetting, timeline: Timeline): ModelSetting {
-  const { features, ...rest } = atStep(shared, timeline.stepSeconds);
-  if (!features.pooled) return shared;
-  const services = new Set(servicesOf(timeline.series));
-  return {
-    ...rest,
-    features: { ...features, marked: features.marked.filter((s) => services.has(s)) },
-  };
 }
 
 function sharing(total: number, examples: Example[], weights?: number[]): Example[] {

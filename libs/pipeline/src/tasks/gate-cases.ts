@@ -8,6 +8,7 @@ import { warmUpSeconds } from '@forewarn/features';
 import { isSameSystem, type TrainedModel } from '@forewarn/scoring';
 import { isRelease, servicesOf, sliceRecording } from '@forewarn/telemetry';
 import { groups } from 'd3-array';
+import { fittedCases, isStarter } from '../fine-tuning.ts';
 import { preprocess } from '../preprocess.ts';
 import { readCasesFor, type TaskInput } from './task.ts';
 
@@ -32,7 +33,7 @@ const servicesIn = (cases: Case[]): string[] =>
  */
 function fittedTest(model: TrainedModel, byName: boolean): (c: Case) => boolean {
   const folderOf = ({ name }: { name: string }): string => name.split('@')[0]!;
-  const fitted = model.cases.filter(isForFitting);
+  const fitted = fittedCases(model);
   const fingerprints = new Set(fitted.map((c) => c.fingerprint));
   const folders = new Set(fitted.map(folderOf));
   const records = new Map(model.cases.map((c) => [c.name, c]));
@@ -62,10 +63,19 @@ function partAfter(c: Case, seconds: number, { config }: TrainedModel): Case | u
   return healthySeconds >= warmUpSeconds(config, stepSeconds) ? { ...c, recording } : undefined;
 }
 
+/** Production's labels judge both. The starter knows no entry service or SLO, so those are the candidate's. */
+function labellerOf({ production, candidate }: Pair<TrainedModel>): TrainedModel {
+  if (!isStarter(production)) return production;
+  const labels = { ...production.config.labels, slo: candidate.config.labels.slo };
+  const config = { ...production.config, labels };
+  return { ...production, config, entryServices: candidate.entryServices };
+}
+
 export async function findGateCases(
   models: Pair<TrainedModel>,
   { sources = [], datasetDirs, onProgress }: TaskInput,
 ): Promise<Pick<GateReplay, 'otherSystem'> & { cases: GateCase[] }> {
+  const labeller = labellerOf(models);
   const reads = mapPair(models, ({ config }) => preprocess.reads(config));
   const overlap = (some: string[][], others: string[][]): boolean =>
     some.some((one) => others.some((other) => isSameSystem(models.production, one, other)));
@@ -75,7 +85,7 @@ export async function findGateCases(
 
   /** Returns the services of each of the source's systems. */
   async function read({ key, trained, fittedUntilSeconds }: GateSource): Promise<string[][]> {
-    const dataset = await readCasesFor(models.production, datasetDirs[key]!, onProgress);
+    const dataset = await readCasesFor(labeller, datasetDirs[key]!, onProgress);
     // A fingerprint is of a case as it was read, so each model looks for its own in its own reading.
     const { cases } = isDeepStrictEqual(reads.candidate, reads.production)
       ? dataset

@@ -11,8 +11,9 @@ import {
   type CaseOutcome,
   type Delays,
   type Pair,
+  type PlantingTiming,
 } from '@forewarn/evaluation';
-import { warmUpSeconds } from '@forewarn/features';
+import { atStep, gridSecondsOf } from '@forewarn/features';
 import {
   forNewSystem,
   forSystem,
@@ -21,6 +22,7 @@ import {
   type TrainedModel,
 } from '@forewarn/scoring';
 import { max, sum } from 'd3-array';
+import { plantingTiming } from '../planted.ts';
 import { findGateCases, type GateCase } from './gate-cases.ts';
 import type { Task } from './task.ts';
 
@@ -28,9 +30,10 @@ import type { Task } from './task.ts';
 const ENOUGH_FAILURES = 5;
 const ROLES = ['candidate', 'production'] as const;
 
-function modelFor(model: TrainedModel, c: GateCase, role: keyof Pair<unknown>): TrainedModel {
+function modelFor(trained: TrainedModel, c: GateCase, role: keyof Pair<unknown>): TrainedModel {
   const { name, entry, dependencies } = c.system;
   const { recording } = c[role];
+  const model = atStep(trained, gridSecondsOf(recording));
   if (model.features.systems.some((system) => system.name === name)) return forSystem(model, name);
   return (
     recognise(model, recording) ??
@@ -47,14 +50,23 @@ export const gate: Task = async (input) => {
   const { otherSystem, cases } = await findGateCases(models, input);
   const labelled = cases.map((c) => c.production);
   const both = Object.values(models);
-  const strideSeconds = max(both, (m) => m.features.plan.strideSeconds)!;
-  const timing = {
-    strideSeconds,
-    warmUpSeconds:
-      strideSeconds + max(both, (m) => warmUpSeconds(m.config, m.features.plan.stepSeconds))!,
-  };
+  /** Long enough for both models, at these steps. */
+  function timingAt(steps: number[]): PlantingTiming {
+    const each = both.flatMap((model) => steps.map((step) => plantingTiming(model, step)));
+    return {
+      strideSeconds: max(each, (own) => own.strideSeconds)!,
+      warmUpSeconds: max(each, (own) => own.warmUpSeconds)!,
+    };
+  }
+  const steps = labelled.map((c) => gridSecondsOf(c.recording));
+  const timing = timingAt([0, ...steps]);
   const needsPlanting = labelled.filter(hasFailure).length < ENOUGH_FAILURES;
-  const plantings = needsPlanting ? planPlantings(labelled.map(healthyPart), timing) : [];
+  const plantings = needsPlanting
+    ? planPlantings(
+        labelled.map(healthyPart),
+        steps.map((step) => timingAt([step])),
+      )
+    : [];
 
   const outcomes: Pair<CaseOutcome[]> = { candidate: [], production: [] };
   const delays: Pair<Delays[]> = { candidate: [], production: [] };
@@ -63,13 +75,14 @@ export const gate: Task = async (input) => {
   const report = (): void =>
     input.onProgress({ done, total, message: `replay ${++done} of ${total}` });
   for (const role of ROLES) {
-    const protocol = {
-      horizonSeconds: models.production.config.labels.horizonSeconds,
-      strideSeconds: models[role].features.plan.strideSeconds,
-    };
     for (const [index, c] of cases.entries()) {
       const { name, recording } = c[role];
-      const scorer = await loadScorer(modelFor(models[role], c, role), { evidence: false });
+      const model = modelFor(models[role], c, role);
+      const protocol = {
+        horizonSeconds: models.production.config.labels.horizonSeconds,
+        strideSeconds: model.features.plan.strideSeconds,
+      };
+      const scorer = await loadScorer(model, { evidence: false });
       try {
         report();
         const replayed = replayedCase(c.production, scorer.score(name, recording));

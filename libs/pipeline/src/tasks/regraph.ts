@@ -39,7 +39,7 @@ function runStageFor(
   const prepared = cases.map((c) =>
     prepareCase(
       pooledCase({ ...c, recording: countRareLines(c.recording, usual) }, features),
-      features.plan,
+      model,
     ),
   );
   const artifacts: Partial<Record<StageName, () => Uint8Array>> = {
