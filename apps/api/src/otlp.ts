@@ -42,7 +42,8 @@ export function otlpRouter(
   const receive =
     (modality: Modality): RequestHandler =>
     async (request, response) => {
-      const monitor = parseInput(nameSchema, request.params.name ?? DEFAULT_MONITOR, 'the monitor');
+      const named = request.params.name ?? request.get('Forewarn-Monitor') ?? DEFAULT_MONITOR;
+      const monitor = parseInput(nameSchema, named, 'the monitor');
       const encoding = encodingOf(request);
       if (!encoding)
         throw new HttpError(415, `Content-Type should be ${Object.values(TYPES).join(' or ')}.`);

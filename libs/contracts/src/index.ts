@@ -18,3 +18,4 @@ export * from './tasks.ts';
 export * from './window-figures.ts';
 export * from './yaml.ts';
 export * from './pooled.ts';
+export * from './alarm-words.ts';

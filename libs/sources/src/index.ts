@@ -6,6 +6,7 @@ export {
 } from './prometheus/client.ts';
 export { resolveConnection, type PrometheusAccess } from './prometheus/connection.ts';
 export { NothingFoundError, type Discovery } from './prometheus/discovery/discover.ts';
+export { graphLink } from './prometheus/graph-link.ts';
 export { readHistory, type History } from './prometheus/history.ts';
 export { importPrometheus } from './prometheus/import.ts';
 export { findPastIncidents, type Slo } from './prometheus/past-incidents.ts';
@@ -18,6 +19,11 @@ export {
 } from './prometheus/plan.ts';
 export { formatQueries, parseQueries } from './prometheus/queries.ts';
 export { readCalls, readServiceSeries } from './prometheus/read-series.ts';
-export { isStanding, readTeamAlerts, type TeamAlert } from './prometheus/team-alerts.ts';
+export {
+  isStanding,
+  joinPeriods,
+  readTeamAlerts,
+  type TeamAlert,
+} from './prometheus/team-alerts.ts';
 export { pullRcaEval } from './rcaeval.ts';
 export { askedWaitMs, errorOfStatus, TransientError, withRetries } from './retry.ts';

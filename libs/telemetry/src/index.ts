@@ -50,6 +50,7 @@ export { fieldKey, serviceNamer, serviceOfLabels, type Naming } from './service-
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
 export { Assembler, stateAfter, type AssemblerState } from './stream/assembler.ts';
+export { ExampleTraces, type ExampleTrace } from './stream/example-traces.ts';
 export { isClockCorrected } from './stream/clock-correction.ts';
 export {
   batchWriter,

@@ -14,6 +14,7 @@ export interface MonitorOptions extends PrometheusOptions {
   target?: string[] | false;
   description?: string;
   alertLabel?: string[];
+  runbook?: string[];
   step?: string;
   lateness?: string;
   silence?: string;
@@ -34,6 +35,11 @@ export function withMonitorOptions(command: Command): Command {
     .option('--no-target', 'notify none')
     .option('--description <text>', 'what it watches')
     .option('--alert-label <name=value>', 'a label for its alerts (repeatable)', repeated)
+    .option(
+      '--runbook <service=url>',
+      "linked from that service's alerts; * for the rest (repeatable)",
+      repeated,
+    )
     .option(
       '--step <duration>',
       'what it records at until it has a model (default: 5s; Prometheus 15s)',
@@ -91,6 +97,7 @@ export async function readMonitorOptions(options: MonitorOptions): Promise<Monit
     targets: target === undefined ? undefined : listed(target || []),
     description: options.description,
     labels: alertLabel && labelPairs('--alert-label', alertLabel),
+    runbooks: options.runbook && labelPairs('--runbook', options.runbook),
     source: await readSource(options),
     stepSeconds: seconds('--step', options.step),
     latenessSeconds: seconds('--lateness', options.lateness),

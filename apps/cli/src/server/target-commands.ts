@@ -5,7 +5,7 @@ import { formatTable } from '../table.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 
 interface TargetOptions extends JsonOption {
-  severity: AlertTarget['severity'];
+  severity?: AlertTarget['severity'];
   urlFile?: string;
   tokenFile?: string;
   secretFile?: string;
@@ -33,7 +33,8 @@ async function set(
   options: TargetOptions,
 ): Promise<void> {
   const url = given ?? (await readSecret(options.urlFile, 'FOREWARN_TARGET_URL'));
-  if (!url) throw new InputError('give its URL, or --url-file if the URL is a secret.');
+  if (!url && kind !== 'pagerduty')
+    throw new InputError('give its URL, or --url-file if the URL is a secret.');
   const target = await (
     await connect()
   ).setAlertTarget(name, {
@@ -51,12 +52,16 @@ export function addTargetCommands(target: Command): void {
     .addArgument(new Argument('<kind>').choices(TARGET_KINDS))
     .argument('[url]')
     .addOption(
-      new Option('--severity <level>', 'the least that it is sent')
-        .choices(['warning', 'critical'])
-        .default('warning'),
+      new Option(
+        '--severity <level>',
+        'the least that it is sent (default: warning; PagerDuty critical)',
+      ).choices(['warning', 'critical']),
     )
     .option('--url-file <file>', 'a URL that is a secret; or set FOREWARN_TARGET_URL')
-    .option('--token-file <file>', 'a bearer token; or set FOREWARN_TARGET_TOKEN')
+    .option(
+      '--token-file <file>',
+      "a bearer token, or PagerDuty's routing key; or set FOREWARN_TARGET_TOKEN",
+    )
     .option('--secret-file <file>', "a webhook's signing secret; or set FOREWARN_TARGET_SECRET")
     .action(set);
   resultCommand(target, 'list', 'list the targets, and what is waiting for each').action(

@@ -1,7 +1,15 @@
 import { z } from 'zod';
 import { predictionSchema } from '../prediction.ts';
 import { maintenanceSchema } from './monitor-events.ts';
-import { givenTimeSchema, nameSchema, textSchema, timeSchema, versionSchema } from './names.ts';
+import {
+  givenTimeSchema,
+  httpUrlSchema,
+  serviceNameSchema,
+  nameSchema,
+  textSchema,
+  timeSchema,
+  versionSchema,
+} from './names.ts';
 import { pageQuerySchema } from './paging.ts';
 
 /** The monitor that every install has, and that `/v1/metrics`, `/v1/logs` and `/v1/traces` feed. */
@@ -68,6 +76,16 @@ const settings = z.strictObject({
     .describe('Which one it watches, for a model of several systems.'),
   source: z.discriminatedUnion('kind', [otlpSource, prometheusSource]),
   targets: z.array(nameSchema).max(20).describe('The alert targets that it notifies.'),
+  runbooks: z
+    .record(
+      serviceNameSchema,
+      httpUrlSchema.refine((url) => !/^[^/]*\/\/[^/]*\{/.test(url), 'put {service} after the host'),
+    )
+    .refine((runbooks) => Object.keys(runbooks).length <= 2000, 'give at most 2,000')
+    .optional()
+    .describe(
+      'The URL for each service, and under `*` for the rest. `{service}` stands for its name.',
+    ),
   stepSeconds: z
     .int()
     .min(1)

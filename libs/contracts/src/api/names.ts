@@ -30,6 +30,10 @@ export const textSchema = (maxLength: number): z.ZodString =>
     .max(maxLength)
     .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
+export const httpUrlSchema = textSchema(2000).pipe(
+  z.url({ protocol: /^https?$/, error: 'expected http://HOST/... or https://HOST/...' }),
+);
+
 export const serviceNameSchema = textSchema(253).trim().toLowerCase().min(1);
 
 /** What people call an experiment or a sweep. It need not be unique. */

@@ -8,6 +8,7 @@ import {
   type PageQuery,
 } from '@forewarn/contracts';
 import { findPage, type Queries, type Row } from '@forewarn/store';
+import { explain, type ExplanationSources } from './explanation.ts';
 import { enqueue, type Notice } from './outbox.ts';
 
 /** Alertmanager forgets an alert that is not repeated, and loses its alerts when it restarts. */
@@ -52,6 +53,7 @@ export class AlertBook {
   labels: Record<string, string> = {};
   /** Whether a maintenance window covers an alert. One that has notified is never muted. */
   isMuted: (alert: Alert) => boolean = () => false;
+  sources: ExplanationSources = {};
   readonly #notices: Notice[] = [];
 
   private constructor(
@@ -81,11 +83,11 @@ export class AlertBook {
   /** Raises the alert, or brings it up to date. Of updates, only a corrected suspect is news. */
   fire(topic: Topic, message: string): void {
     const open = this.open.get(keyOf(topic));
-    const alert = {
-      ...(open?.alert ?? this.#newAlert(topic)),
-      ...topic,
-      summary: `${this.monitor}: ${message}`,
-    };
+    const known = { ...(open?.alert ?? this.#newAlert(topic)), ...topic };
+    const explanation = explain(this.sources, known.service, known.prediction);
+    const reason = explanation.words?.signals[0] ?? explanation.words?.forecast;
+    const summary = `${this.monitor}: ${message}${reason ? ` (${reason})` : ''}`;
+    const alert = { ...known, ...explanation, summary };
     if (!open) this.#send({ ...alert, muted: this.isMuted(alert) }, 'change');
     else if (suspectOf(alert) !== suspectOf(open.alert)) this.#send(alert, 'update');
     else open.alert = alert;
@@ -109,6 +111,7 @@ export class AlertBook {
       incident,
       service,
       prediction: null,
+      ...explain({}, null, null),
       link: `${this.publicUrl}/${incident ? `incidents/${incident}` : `live/${monitor}`}`,
       startedAt: new Date(prediction?.time ?? Date.now()).toISOString(),
       resolvedAt: null,

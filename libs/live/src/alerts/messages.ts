@@ -1,50 +1,68 @@
 // An alert as each kind of target wants it.
 import { createHmac } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import { describeEvidence, describeSuspects, type Alert } from '@forewarn/contracts';
+import type { Alert } from '@forewarn/contracts';
+import { cut, factLines, factsOf } from './alert-facts.ts';
+import { forSlack } from './slack.ts';
 import type { TargetSettings } from './target-settings.ts';
 
 /** Alertmanager ends an alert at this time, unless it has been repeated by then. */
 const FIRING_FOR_MS = 300_000;
+const MAX_PAGERDUTY_SUMMARY_LENGTH = 1024;
 
-function details({ prediction }: Alert): Record<string, string> {
-  if (!prediction) return {};
-  const { ranking, risk, evidence, time } = prediction;
+function details(alert: Alert): Record<string, string> {
+  const { evidence, story, scores } = factsOf(alert);
   return {
-    suspects: describeSuspects(ranking),
-    ...(risk !== null && { risk: risk.toFixed(2) }),
-    ...(evidence && { evidence: describeEvidence(evidence).join('\n') }),
-    time,
+    ...(evidence.length > 0 && { evidence: evidence.join('\n') }),
+    ...Object.fromEntries([...story, ...scores]),
   };
 }
 
 /** Labels are an alert's identity there, so all that changes is in annotations. */
-const forAlertmanager = (alert: Alert): object => [
-  {
-    labels: alert.labels,
-    annotations: {
-      summary: alert.summary,
-      suspect: alert.prediction?.ranking[0]?.service,
-      ...details(alert),
-      link: alert.link,
+function forAlertmanager(alert: Alert): object {
+  const { evidence, story } = factsOf(alert);
+  // `description` and `runbook_url` are the names that the usual templates show.
+  const annotations = {
+    summary: alert.summary,
+    description: [...evidence, ...factLines(story)].join('\n') || undefined,
+    suspect: alert.prediction?.ranking[0]?.service,
+    ...details(alert),
+    trace_id: alert.trace?.id,
+    series_url: alert.seriesLink ?? undefined,
+    runbook_url: alert.runbook ?? undefined,
+    link: alert.link,
+  };
+  return [
+    {
+      labels: alert.labels,
+      annotations,
+      startsAt: alert.startedAt,
+      endsAt: alert.resolvedAt ?? new Date(Date.now() + FIRING_FOR_MS).toISOString(),
+      generatorURL: alert.link,
     },
-    startsAt: alert.startedAt,
-    endsAt: alert.resolvedAt ?? new Date(Date.now() + FIRING_FOR_MS).toISOString(),
-    generatorURL: alert.link,
-  },
-];
-
-/** A service named `<!channel>` must not call everyone. */
-const slackText = (text: string): string =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-
-function forSlack(alert: Alert): object {
-  const isFiring = alert.status === 'firing';
-  const lines = [
-    `*${isFiring ? alert.severity.toUpperCase() : 'RESOLVED'}* ${alert.summary}`,
-    ...Object.entries(isFiring ? details(alert) : {}).map(([name, text]) => `${name}: ${text}`),
   ];
-  return { text: `${slackText(lines.join('\n'))}\n<${alert.link}|Open in Forewarn>` };
+}
+
+/** Its Events API, version 2. Events with one `dedup_key` are about one alert. */
+function forPagerDuty(alert: Alert, routingKey: string | undefined): object {
+  const event = { routing_key: routingKey, dedup_key: alert.id };
+  if (alert.status === 'resolved') return { ...event, event_action: 'resolve' };
+  return {
+    ...event,
+    event_action: 'trigger',
+    payload: {
+      summary: cut(alert.summary, MAX_PAGERDUTY_SUMMARY_LENGTH),
+      severity: alert.severity,
+      source: alert.service ?? alert.monitor,
+      group: alert.monitor,
+      class: alert.labels.alertname,
+      timestamp: alert.startedAt,
+      custom_details: { ...details(alert), labels: alert.labels },
+    },
+    links: factsOf(alert).links.map(([text, href]) => ({ href, text })),
+    client: 'Forewarn',
+    client_url: alert.link,
+  };
 }
 
 /** As Standard Webhooks lays out, whose libraries take the key as `whsec_` and its base64. */
@@ -67,12 +85,18 @@ export function requestFor(
 ): { url: URL; headers: Record<string, string>; body: string } {
   const url = new URL(target.url);
   const basic = url.username && Buffer.from(unescape(`${url.username}:${url.password}`));
-  const authorization = token ? `Bearer ${token}` : basic && `Basic ${basic.toString('base64')}`;
+  const bearer = kind === 'pagerduty' ? undefined : token;
+  const authorization = bearer ? `Bearer ${bearer}` : basic && `Basic ${basic.toString('base64')}`;
   [url.username, url.password] = ['', ''];
   if (kind === 'alertmanager')
     url.pathname = url.pathname.replace(/(\/api\/v2\/alerts)?\/?$/, '/api/v2/alerts');
-  const forms = { alertmanager: forAlertmanager, slack: forSlack, webhook: () => alert };
-  const body = JSON.stringify(forms[kind](alert));
+  const forms = {
+    alertmanager: forAlertmanager,
+    slack: forSlack,
+    pagerduty: forPagerDuty,
+    webhook: () => alert,
+  };
+  const body = JSON.stringify(forms[kind](alert, token));
   const headers = {
     'Content-Type': 'application/json',
     ...(authorization && { Authorization: authorization }),

@@ -26,6 +26,7 @@ export interface Notice {
 const WANTED: Record<TargetSettings['kind'], Notice['reason'][]> = {
   alertmanager: ['change', 'update', 'reminder'],
   webhook: ['change', 'update'],
+  pagerduty: ['change', 'update'],
   slack: ['change'],
 };
 

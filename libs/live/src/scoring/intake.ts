@@ -3,6 +3,8 @@ import type { RecordCounts } from '@forewarn/contracts';
 import type { Queries } from '@forewarn/store';
 import {
   Assembler,
+  ExampleTraces,
+  type ExampleTrace,
   serviceNamer,
   type Batch,
   type Naming,
@@ -30,6 +32,7 @@ export class Intake {
   readonly #watermark: Watermark;
   readonly #late: LateTelemetry;
   readonly #taken = new Map<bigint, number>();
+  readonly #examples = new ExampleTraces();
   #assembler: Assembler | undefined;
   #feed: PrometheusFeed | undefined;
   #calls: RecordedStep['calls'] = [];
@@ -82,6 +85,17 @@ export class Intake {
     const { naming, state } = this.#assembler!;
     const known = state.services.map((service) => service.name);
     return serviceNamer(naming, known, () => {})(name);
+  }
+
+  /** A recent slow or failed trace of a service. They are held in memory, so a restart forgets them. */
+  exampleTrace(service: string, seconds: number, wantsFailed: boolean): ExampleTrace | undefined {
+    const nameOf = serviceNamer(this.#assembler!.naming, [service], () => {});
+    return this.#examples.find((name) => nameOf(name) === service, seconds, wantsFailed);
+  }
+
+  /** The page that draws a series, where the source is a Prometheus. */
+  seriesLink(service: string, kind: string): string | undefined {
+    return this.#feed?.linkTo(service, kind);
   }
 
   /** At first, and whenever names come to mean something else, the open steps are put together anew. */
@@ -139,6 +153,7 @@ export class Intake {
         continue;
       }
       const { batch, refused } = stored;
+      for (const example of batch.examples ?? []) this.#examples.add(example);
       const neededSeconds = neededUntil(batch, timing.stepSeconds);
       this.#taken.set(seq, neededSeconds);
       this.#late.keep(seq, batch, receivedSeconds, neededSeconds);
@@ -150,6 +165,7 @@ export class Intake {
       const dropped = this.#assembler!.add(batch, receivedSeconds);
       this.#count(refused, { ...dropped, late: dropped.late - amending, recorded: amending });
     }
+    this.#examples.forget(this.closedSeconds ?? -Infinity);
     // What came in time must not be made late by the scorer's own backlog.
     this.isBehind = batches.length === BATCHES_PER_READ;
     const readUntil = this.isBehind ? batches.at(-1)!.receivedSeconds : now;

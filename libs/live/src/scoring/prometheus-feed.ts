@@ -1,6 +1,7 @@
 import type { PrometheusSource } from '@forewarn/contracts';
 import {
   askedWaitMs,
+  graphLink,
   PartialResponseError,
   readCalls,
   readServiceSeries,
@@ -23,6 +24,7 @@ const HIDDEN_RETRY_SECONDS = 1;
 const PARTIAL_WAIT_SECONDS = 60;
 /** After an outage, at least this much is fetched, whatever the backfill. */
 const CATCH_UP_SECONDS = 3600;
+const MAX_LINKS = 50_000;
 const CALLS_EVERY_SECONDS = 300;
 
 export type Polled = ReturnType<BatchWriter['finish']> & { calls: [string, string][] };
@@ -45,6 +47,8 @@ function stepsBetween(afterSeconds: number, untilSeconds: number, stepSeconds: n
 export class PrometheusFeed {
   readonly #reader: PrometheusReader;
   readonly #limits = new NameLimits();
+  /** What draws each series, by `SERVICE_KIND`. One that has stopped stays, for the alert that says so. */
+  readonly #promql = new Map<string, string>();
   #result: Result | undefined;
   #notBeforeSeconds = 0;
   #callsSeconds = -Infinity;
@@ -56,6 +60,11 @@ export class PrometheusFeed {
 
   constructor(readonly source: PrometheusSource) {
     this.#reader = new PrometheusReader(source);
+  }
+
+  linkTo(service: string, kind: string): string | undefined {
+    const promql = this.#promql.get(`${service}_${kind}`);
+    return promql && graphLink(this.#reader.client, promql);
   }
 
   take(): Polled | undefined {
@@ -110,6 +119,8 @@ export class PrometheusFeed {
     const grid = stepsBetween(afterSeconds, visibleSeconds, stepSeconds);
     const sets = await this.#reader.queries(afterSeconds, dueSeconds, stepSeconds);
     const { series } = await readServiceSeries(client, sets, grid);
+    if (this.#promql.size > MAX_LINKS) this.#promql.clear();
+    for (const { service, kind, promql } of series) this.#promql.set(`${service}_${kind}`, promql);
     const wantsCalls =
       series.length > 0 && grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;
     const calls = wantsCalls ? await readCalls(client, sets, grid) : [];

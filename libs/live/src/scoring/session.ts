@@ -91,6 +91,8 @@ export class Session {
     this.#health.retire(assignment.retirements);
     await this.#holdVersions(assignment);
     const model = this.#production.run?.model;
+    const slo = model && { ...model.config.labels.slo, services: model.entryServices };
+    this.alerts.sources = { runbooks: settings.runbooks, slo, telemetry: this.#intake };
     const naming = model && readOptionsOf(model);
     // While production fails, recording goes on as it was.
     const { failure } = this.#production;

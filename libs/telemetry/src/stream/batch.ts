@@ -7,6 +7,7 @@ import { outlineOf, type SpanOutline } from '../aggregate/span-window.ts';
 import { hashOf } from '../hash.ts';
 import { identify, type MetricPart, type Origin } from '../meaning/identify.ts';
 import { isTimed, type Receivers, type Sink } from '../records.ts';
+import { ExampleTraces, type ExampleTrace } from './example-traces.ts';
 
 const LEVELS = ['info', 'warning', 'error'] as const;
 const MAX_NAME_CHARACTERS = 253;
@@ -36,6 +37,8 @@ export interface Batch {
   versions?: Float64Array;
   /** The ids of those that are of one process. */
   processes?: Float64Array;
+  /** For traces, a few that were slow or failed. */
+  examples?: ExampleTrace[];
 }
 
 export type Refusal = Exclude<keyof RecordCounts, 'recorded'>;
@@ -82,6 +85,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
   const partIndices = new Map<string, number>();
   const logEntries = new Map<string, number>();
   const entries: number[] = [];
+  const examples = new ExampleTraces();
   const starts: number[] = [];
   const origins = new Map<number, number[]>();
   const versions = new Map<number, number[]>();
@@ -159,6 +163,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
         const endSeconds = endMicroseconds / 1e6;
         const service = indexOf(span.service, endSeconds);
         entries.push(service, endSeconds, id, parentId, 4 * durationMicroseconds + flags);
+        if (span.failed || !span.inner) examples.add(span);
       },
     },
   };
@@ -172,6 +177,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
         services: [...services.keys()],
         latestSeconds,
         parts,
+        examples: examples.all,
         entries: Float64Array.from(entries),
         starts: Float64Array.from(starts),
         origins: Float64Array.from([...origins.values()].flat()),
