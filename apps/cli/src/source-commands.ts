@@ -12,6 +12,25 @@ function exitOnSignal(): void {
 }
 
 export function addSourceCommands(program: Command, dataset: Command): void {
+  const backtest = resultCommand(
+    program,
+    'backtest [case...]',
+    "report what Forewarn would have said of a Prometheus's last week, or of cases, with no server",
+  )
+    .option('--prometheus <url>', 'the Prometheus to read')
+    .option('--from <time>', 'a time, or 3d for that long ago (default: a week before --to)')
+    .option('--to <time>', 'the end (default: now)')
+    .option('--out <file>', 'the HTML report (default: backtest.html, and with --json none)')
+    .option('--model <model-file>', 'the model to replay', 'starter')
+    .option('--system <name>', 'for a model trained on several: which one this is')
+    .option(
+      '--step <duration>',
+      'the time between rows (default: the scrape interval; 1m for a week)',
+    );
+  withPrometheusOptions(withSloOptions(backtest)).action(async (cases, options) =>
+    (await import('./backtest/backtest.ts')).backtest(cases, options),
+  );
+
   withPrometheusOptions(
     resultCommand(
       program,

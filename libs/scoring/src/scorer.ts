@@ -13,13 +13,13 @@ import { alarmTiming, policyStep } from './alarm-policy.ts';
 import type { TrainedModel } from './model-file.ts';
 import { readCaseFor } from './open-case.ts';
 import { signalReader } from './ranking.ts';
-import { initialStreamState, streamStep, type StreamStep } from './stream.ts';
+import { initialStreamState, streamStep, type StreamState, type StreamStep } from './stream.ts';
 
 export interface Scorer {
   /** Reads a case's folder or a lone file, with the names and columns of the model's own dataset. */
   read(path: string): Promise<ReadResult>;
   /** A prediction for each decision time, from the telemetry up to that time only. */
-  score(name: string, recording: Recording): Iterable<Prediction>;
+  score(name: string, recording: Recording, state?: StreamState): Iterable<Prediction>;
   /** The same for rows of the model's grid as they come, from `initialStreamState()` or a saved state. */
   step: StreamStep;
   dispose(): void;
@@ -50,7 +50,7 @@ export async function loadScorer(
   const usual = new Set(features.usualTemplates);
   return {
     read: (path) => readCaseFor(model, path),
-    score(name, recording) {
+    score(name, recording, state = initialStreamState()) {
       const own = atStep(model, recording.stepSeconds);
       const { plan } = own.features;
       requireFineEnough(name, recording.stepSeconds, plan);
@@ -59,7 +59,7 @@ export async function loadScorer(
           `"${name}" has none of the metrics that the model was trained on: ${features.channels.map((c) => c.kind).join(', ')}.`,
         );
       const timeline = toTimeline(countRareLines(recording, usual), plan.stepSeconds);
-      return stepOf(own)(initialStreamState(), rowsOf(timeline));
+      return stepOf(own)(state, rowsOf(timeline));
     },
     step: stepOf(model),
     dispose: () => predictor.dispose(),

@@ -1,0 +1,130 @@
+import { access, constants } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { alarmInWords, durationInWords, InputError } from '@forewarn/contracts';
+import { parseModelFile, withSettings } from '@forewarn/scoring';
+import { formatTime } from '@forewarn/telemetry';
+import writeFileAtomic from 'write-file-atomic';
+import { readModelFile } from '../model-argument.ts';
+import { listed } from '../option-values.ts';
+import { print } from '../print.ts';
+import { ProgressDisplay } from '../progress.ts';
+import type { PrometheusOptions } from '../prometheus-options.ts';
+import { givenPeriod, openSession } from '../prometheus-session.ts';
+import type { JsonOption } from '../server/result.ts';
+import { readSlo, type SloOptions } from '../slo-options.ts';
+import { formatTable, printable } from '../table.ts';
+import { stateOf } from './alarm-card.ts';
+import type { Html } from './html.ts';
+import { headlines, reportPage, reportSection } from './report.ts';
+import { backtestCase, backtestPrometheus, type Backtest } from './run.ts';
+
+const DEFAULT_OUT = 'backtest.html';
+const MAX_PRINTED_ALARMS = 20;
+
+interface Options extends JsonOption, PrometheusOptions, SloOptions {
+  prometheus?: string;
+  model: string;
+  system?: string;
+  from?: string;
+  to?: string;
+  step?: string;
+  out?: string;
+}
+
+const iso = (seconds: number): string => formatTime(Math.round(seconds));
+
+function alarmsAsJson({ name, alarms, comparison, found }: Backtest): object[] {
+  return alarms.map((alarm) => ({
+    ...(!found && { case: name }),
+    start: iso(alarm.fromSeconds),
+    end: iso(alarm.toSeconds),
+    state: stateOf(alarm),
+    service: alarm.service,
+    firstService: alarm.firstService,
+    criticalAt: alarm.criticalSeconds && iso(alarm.criticalSeconds),
+    ongoing: alarm.isOngoing,
+    added: comparison?.added.includes(alarm),
+    prediction: alarm.prediction,
+  }));
+}
+
+const aboutAsJson = ({ period, comparison, found }: Backtest): object => ({
+  from: iso(period.fromSeconds),
+  to: iso(period.toSeconds),
+  alerts: comparison?.alerts.map(({ name, service, severity, outcome, leadSeconds, ...alert }) => ({
+    name,
+    service,
+    severity,
+    start: iso(alert.fromSeconds),
+    end: iso(alert.toSeconds),
+    outcome,
+    leadSeconds,
+    alarmStart: alert.alarm ? iso(alert.alarm.fromSeconds) : null,
+  })),
+  found,
+});
+
+function formatBacktest(backtest: Backtest): string {
+  const { name, alarms, slo } = backtest;
+  const rows = alarms
+    .slice(-MAX_PRINTED_ALARMS)
+    .map((alarm) => [
+      iso(alarm.fromSeconds),
+      durationInWords(alarm.toSeconds - alarm.fromSeconds),
+      stateOf(alarm),
+      alarm.service,
+      alarmInWords(alarm.prediction, slo).signals[0] ?? alarm.prediction.reason ?? '',
+    ]);
+  return [
+    printable(name),
+    ...headlines(backtest).map((line) => `  ${line.join(' ')}`),
+    ...(rows.length < alarms.length ? [`The last ${rows.length}:`] : []),
+    ...(rows.length > 0
+      ? ['', formatTable(['start', 'for', 'state', 'suspect', 'why'], rows)]
+      : []),
+    '',
+  ].join('\n');
+}
+
+async function* run(cases: string[], options: Options): AsyncGenerator<Backtest> {
+  const { prometheus, from, to, step, queries, preset } = options;
+  if (Boolean(prometheus) === cases.length > 0)
+    throw new InputError('give either --prometheus URL, or the folders of some cases.');
+  if (!prometheus && [from, to, step, queries, preset].some(Boolean))
+    throw new InputError(
+      'a case is read whole. --from, --to, --step and queries need --prometheus.',
+    );
+  const model = withSettings(parseModelFile(await readModelFile(options.model), options.model), {
+    ...options,
+    slo: readSlo(options),
+  });
+  const system = { system: options.system, entryServices: listed(options.entryService) };
+  for (const path of cases) yield await backtestCase(model, path, system, new ProgressDisplay());
+  if (!prometheus) return;
+  const period = givenPeriod(options);
+  const session = await openSession(prometheus, options);
+  yield await backtestPrometheus(model, session, period, system).finally(() =>
+    session.display.stop(),
+  );
+}
+
+export async function backtest(cases: string[], options: Options): Promise<void> {
+  const out = options.out ?? (options.json ? undefined : DEFAULT_OUT);
+  // A folder that is not there is named before the wait, and not after it.
+  if (out) await access(dirname(resolve(out)), constants.W_OK);
+  const sections: Html[] = [];
+  let [alarms, about] = [[] as object[], {}];
+  for await (const each of run(cases, options)) {
+    if (out) sections.push(reportSection(each, sections.length + 1));
+    alarms = alarms.concat(alarmsAsJson(each));
+    if (each.found) about = aboutAsJson(each);
+    if (!options.json) await print(formatBacktest(each));
+  }
+  if (out) await writeFileAtomic(out, reportPage(options.model, sections));
+  await print(
+    options.json
+      ? JSON.stringify({ alarms, ...about, report: out && resolve(out) }, null, 2)
+      : `Open the report: ${pathToFileURL(out!)}`,
+  );
+}
