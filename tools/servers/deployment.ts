@@ -79,13 +79,13 @@ export class Deployment {
     return stdout;
   }
 
-  /** On the same port each time. `workers` are its children. */
-  async startServer(workers: number): Promise<void> {
+  /** On the same port each time. `workers` are its children, and `more` are further options. */
+  async startServer(workers: number, more: string[] = []): Promise<void> {
     this.url ||= `http://127.0.0.1:${await freePort()}`;
     this.client = createClient(this);
     const options = ['--port', new URL(this.url).port, '--data-dir', this.dataDir];
     this.server = await this.#startCommand(
-      ['serve', ...options, '--workers', `${workers}`],
+      ['serve', ...options, '--workers', `${workers}`, ...more],
       /listening/,
     );
   }

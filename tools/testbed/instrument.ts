@@ -4,36 +4,29 @@ import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { diag, DiagConsoleLogger, DiagLogLevel } from '@opentelemetry/api';
 import type { Logger } from '@opentelemetry/api-logs';
-import { OTLPLogExporter } from '@opentelemetry/exporter-logs-otlp-proto';
-import { OTLPMetricExporter } from '@opentelemetry/exporter-metrics-otlp-proto';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { HttpInstrumentation } from '@opentelemetry/instrumentation-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchLogRecordProcessor, LoggerProvider } from '@opentelemetry/sdk-logs';
-import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
-import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { LoggerProvider } from '@opentelemetry/sdk-logs';
+import { MeterProvider } from '@opentelemetry/sdk-metrics';
+import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
+import { startExporters } from './exporters.ts';
 import type { Pool } from './pool.ts';
 import { MEMORY_LIMIT_BYTES } from './shop.ts';
 
-const EXPORT_EVERY_MS = 1000;
-
 /** Traces and times this process's HTTP, reports its resources, and returns its logger. */
-export function instrument(service: string, pool: Pool): Logger {
+export async function instrument(service: string, pool: Pool): Promise<Logger> {
   diag.setLogger(new DiagConsoleLogger(), DiagLogLevel.WARN);
   const resource = resourceFromAttributes({
     'service.name': service,
     'service.instance.id': randomUUID(),
   });
-  const batching = { scheduledDelayMillis: EXPORT_EVERY_MS };
+  const destinations = await startExporters(service);
 
-  const spanProcessors = [new BatchSpanProcessor(new OTLPTraceExporter(), batching)];
+  const spanProcessors = destinations.map(({ spans }) => spans);
   new NodeTracerProvider({ resource, spanProcessors }).register();
 
-  const reader = new PeriodicExportingMetricReader({
-    exporter: new OTLPMetricExporter(),
-    exportIntervalMillis: EXPORT_EVERY_MS,
-  });
-  const meters = new MeterProvider({ resource, readers: [reader] });
+  const readers = destinations.map(({ metrics }) => metrics);
+  const meters = new MeterProvider({ resource, readers });
   const meter = meters.getMeter('testbed');
   meter.createObservableCounter('process.cpu.time', { unit: 's' }).addCallback((result) => {
     const { user, system } = process.cpuUsage();
@@ -49,12 +42,12 @@ export function instrument(service: string, pool: Pool): Logger {
     .createObservableUpDownCounter('db.client.connection.count', { unit: '{connection}' })
     .addCallback((result) => result.observe(pool.used, { 'db.client.connection.state': 'used' }));
 
-  new HttpInstrumentation().setMeterProvider(meters);
+  new HttpInstrumentation({
+    ignoreIncomingRequestHook: ({ url }) => url === '/metrics',
+  }).setMeterProvider(meters);
   // The instrumentation patches the module when it is required, which an import does not do.
   createRequire(import.meta.url)('node:http');
 
-  const processors = [
-    new BatchLogRecordProcessor({ exporter: new OTLPLogExporter(), ...batching }),
-  ];
+  const processors = destinations.map(({ logs }) => logs);
   return new LoggerProvider({ resource, processors }).getLogger('testbed');
 }

@@ -4,7 +4,7 @@ import { getStatus } from './get-status.ts';
 
 const REQUESTS_PER_SECOND = 15;
 /** It is breached as soon as either limit is passed by the requests that ended in one window. */
-const SLO = { windowSeconds: 5, p90Seconds: 0.3, errorRatio: 0.05 };
+export const SLO = { windowSeconds: 5, p90Seconds: 0.3, errorRatio: 0.05 };
 
 export interface Outcome {
   endSeconds: number;

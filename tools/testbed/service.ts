@@ -20,7 +20,7 @@ const QUERY_MS = { least: 15, most: 30 };
 
 const [name, ...callees] = process.argv.slice(2) as [string, ...string[]];
 const pool = new Pool();
-const logger = instrument(name, pool);
+const logger = await instrument(name, pool);
 let fault: ActiveFault | undefined;
 
 const log = (level: 'INFO' | 'WARN' | 'ERROR', body: string): void =>

@@ -36,8 +36,11 @@ export const labelOf = (episode: Episode): IncidentLabelRequest => ({
 
 export interface Testbed {
   load: Load;
-  /** Lets a fault grow until it has hurt users, and takes it away. A dead service is started again. */
-  inject(fault: Fault): Promise<Episode>;
+  /**
+   * Lets a fault grow until it has hurt users, and takes it away soon after, or when `hold` has ended.
+   * A dead service is started again.
+   */
+  inject(fault: Fault, hold?: () => Promise<void>): Promise<Episode>;
   /** Replaces a service's process with a new one, and loses no request. */
   restart(service: ServiceName): Promise<void>;
   close(): Promise<void>;
@@ -82,7 +85,7 @@ export async function startTestbed(env: NodeJS.ProcessEnv): Promise<Testbed> {
   const load = startLoad(() => urls.get(ENTRY_SERVICE)!);
   return {
     load,
-    async inject(fault) {
+    async inject(fault, hold = () => sleep(1000 * RAMPS_AFTER_FAILURE * fault.rampSeconds)) {
       const child = children.get(fault.service)!;
       const startSeconds = nowSeconds();
       const failure = (): number | undefined =>
@@ -97,7 +100,7 @@ export async function startTestbed(env: NodeJS.ProcessEnv): Promise<Testbed> {
       } else {
         while (!failure() && nowSeconds() < startSeconds + RAMPS_TO_FAIL * fault.rampSeconds)
           await sleep(100);
-        await sleep(1000 * RAMPS_AFTER_FAILURE * fault.rampSeconds);
+        await hold();
         child.send('clear');
       }
       const endSeconds = nowSeconds();

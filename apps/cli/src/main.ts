@@ -73,8 +73,14 @@ program
 
 withServeOptions(program.command('demo'))
   .description('start the platform, train on simulated incidents, and show a warning')
+  .optionsGroup('Options:')
   .option('--exit', 'stop when done')
-  .action(async (options) => (await import('./demo.ts')).demo(options));
+  // `npm start` runs this, and with a real system to watch there is no need of a simulated one.
+  .action(async (options) =>
+    options.prometheus
+      ? (await import('./server/serve.ts')).serve(options)
+      : (await import('./demo.ts')).demo(options),
+  );
 
 const dataset = program.command('dataset').description('check, upload and list datasets');
 withConfigOptions(dataset.command('inspect <dir>'))

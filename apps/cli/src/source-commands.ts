@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import type { Command } from 'commander';
+import { withBudgetOptions } from './budget-options.ts';
 import { repeated } from './option-values.ts';
 import { withPrometheusOptions } from './prometheus-options.ts';
 import { resultCommand } from './server/result.ts';
@@ -27,8 +28,8 @@ export function addSourceCommands(program: Command, dataset: Command): void {
       '--step <duration>',
       'the time between rows (default: the scrape interval; 1m for a week)',
     );
-  withPrometheusOptions(withSloOptions(backtest)).action(async (cases, options) =>
-    (await import('./backtest/backtest.ts')).backtest(cases, options),
+  withPrometheusOptions(withBudgetOptions(withSloOptions(backtest))).action(
+    async (cases, options) => (await import('./backtest/backtest.ts')).backtest(cases, options),
   );
 
   withPrometheusOptions(

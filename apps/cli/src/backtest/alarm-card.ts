@@ -66,7 +66,7 @@ function charts(backtest: Backtest, alarm: PastAlarm): Html[] {
   function marksOf(series: Series): ChartMarks {
     const releases = recording.series.find((s) => s.service === series.service && isRelease(s));
     const released = times.findLast(
-      (time, row) => releases?.values[row]! > 0 && isShown(time) && time <= alarm.fromSeconds,
+      (time, row) => (releases?.values[row] ?? 0) > 0 && isShown(time) && time <= alarm.fromSeconds,
     );
     const isForecast = forecast?.service === series.service && forecast.kind === series.kind;
     return {

@@ -5,6 +5,7 @@ import { alarmInWords, durationInWords, InputError } from '@forewarn/contracts';
 import { parseModelFile, withSettings } from '@forewarn/scoring';
 import { formatTime } from '@forewarn/telemetry';
 import writeFileAtomic from 'write-file-atomic';
+import type { BudgetOptions } from '../budget-options.ts';
 import { readModelFile } from '../model-argument.ts';
 import { listed } from '../option-values.ts';
 import { print } from '../print.ts';
@@ -22,7 +23,7 @@ import { backtestCase, backtestPrometheus, type Backtest } from './run.ts';
 const DEFAULT_OUT = 'backtest.html';
 const MAX_PRINTED_ALARMS = 20;
 
-interface Options extends JsonOption, PrometheusOptions, SloOptions {
+interface Options extends JsonOption, PrometheusOptions, SloOptions, BudgetOptions {
   prometheus?: string;
   model: string;
   system?: string;

@@ -1,31 +1,19 @@
-import type { ServeOptions } from '@forewarn/server';
 import type { Command } from 'commander';
 import { addDatasetCommands } from './dataset-commands.ts';
 import { addExperimentCommands } from './experiment-commands.ts';
-import { greeting } from './greeting.ts';
 import { addIncidentCommands } from './incident-commands.ts';
 import { addModelCommands } from './model-commands.ts';
 import { addMonitorCommands } from './monitor-commands.ts';
 import { addOperationCommands } from './operation-commands.ts';
 import { withServeOptions } from './serve-options.ts';
-import { stopSignal } from './stop-signal.ts';
 import { addTargetCommands } from './target-commands.ts';
 import { addWorkerCommands } from './worker-commands.ts';
-
-async function serve(options: ServeOptions): Promise<void> {
-  const stopped = stopSignal();
-  const { startPlatform } = await import('@forewarn/server');
-  const platform = await startPlatform(options);
-  console.log(greeting(platform, options.dataDir));
-  await stopped;
-  await platform.close();
-}
 
 /** Adds `serve`, and the commands that talk to a server. */
 export function addServerCommands(program: Command, dataset: Command): void {
   withServeOptions(program.command('serve'))
     .description('run the API, the console, the database, the queue and the workers')
-    .action(serve);
+    .action(async (options) => (await import('./serve.ts')).serve(options));
   addWorkerCommands(program);
   addDatasetCommands(dataset);
   addExperimentCommands(program);

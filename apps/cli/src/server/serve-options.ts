@@ -1,5 +1,8 @@
 import { DEFAULT_DATA_DIR } from '@forewarn/server/discovery';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { repeated } from '../option-values.ts';
+import { withPrometheusOptions } from '../prometheus-options.ts';
+import { withSloOptions } from '../slo-options.ts';
 
 /** A commander parser for a whole number. */
 export function integerBetween(min: number, max: number): (text: string) => number {
@@ -24,9 +27,20 @@ export function dataDirOption(): Option {
     .default(DEFAULT_DATA_DIR);
 }
 
-/** Adds the options of `serve`, which parse to ServeOptions. */
+function withWatchOptions(command: Command): Command {
+  command
+    .optionsGroup('To watch a Prometheus:')
+    .option('--prometheus <url>', 'discover its services, and watch them with the starter model')
+    .option('--alertmanager <url>', 'send the alerts there')
+    .option('--alert-label <name=value>', 'a label for the alerts (repeatable)', repeated)
+    .option('--step <duration>', 'the time between rows (default: the scrape interval)')
+    .option('--backfill <duration>', 'the history to begin with (default: from 1h to 25h)');
+  return withPrometheusOptions(withSloOptions(command));
+}
+
+/** Adds the options of `serve`, which parse to ServeOptions and WatchOptions. */
 export function withServeOptions(command: Command): Command {
-  return command
+  command
     .option(
       '--port <n>',
       'port to listen on, or 0 for any free one',
@@ -41,4 +55,5 @@ export function withServeOptions(command: Command): Command {
       integerBetween(0, 64),
       1,
     );
+  return withWatchOptions(command);
 }
