@@ -14,7 +14,13 @@ import {
   refitTypical,
   type FeatureSchema,
 } from '@forewarn/features';
-import { countRareLines, fitUsualTemplates, NO_MAPPING, type Recording } from '@forewarn/telemetry';
+import {
+  countRareLines,
+  fitUsualTemplates,
+  limitedKind,
+  NO_MAPPING,
+  type Recording,
+} from '@forewarn/telemetry';
 
 /**
  * Fits the features on the training cases, and returns all cases with their rare log lines counted.
@@ -59,7 +65,9 @@ export function fitFeatures(
         marked: marking(parent, entry.services),
       }
     : fitted();
-  const expected = fitExpected(fitting, schema.channels);
+  // To a pooled model a limit is no telemetry, and so is never missing.
+  const reported = schema.channels.filter(({ kind }) => !(schema.pooled && limitedKind(kind)));
+  const expected = fitExpected(fitting, reported);
   const features: FeatureSchema = {
     ...schema,
     expected: several ? { ...expected, services: [] } : expected,
@@ -72,7 +80,7 @@ export function fitFeatures(
         ? schema.channels
         : refitTypical(schema.channels, own);
       const typical = channels.map((channel) => channel.typical);
-      return { name, mapping, typical, expected: fitExpected(own, schema.channels) };
+      return { name, mapping, typical, expected: fitExpected(own, reported) };
     }),
   };
   return { cases, features };

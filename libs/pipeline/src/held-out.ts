@@ -82,18 +82,33 @@ const healthyOnly = (c: CaseWithObservations): CaseWithObservations => ({
   ),
 });
 
+function calibrationOf(
+  observed: CaseWithObservations[],
+  faults: PlantedFault[],
+  { setting, cases, parent }: Trial,
+): Calibration {
+  const severe = mustHearFaults(setting.config) ? severeFaults(faults) : [];
+  if (!parent || !hasFewIncidents(cases)) return calibrateOn(observed, setting, severe);
+  // So few incidents cannot show what a page needs, nor what a higher threshold would miss.
+  const { thresholds } = calibrateOn(observed.map(healthyOnly), setting, severe);
+  return {
+    riskModel: parent.riskModel,
+    // A pooled model follows the budget on the system that it watches.
+    thresholds: setting.features.pooled
+      ? parent.thresholds
+      : { ...thresholds, critical: parent.thresholds.critical },
+  };
+}
+
 async function replayWith(members: Weights[], trial: Trial, given?: Calibration): Promise<HeldOut> {
-  const { setting, cases, parent } = trial;
+  const { setting } = trial;
   const { config } = setting;
   const predictors: Predictor[] = [];
   try {
     for (const weights of members)
       predictors.push(await MODELS[config.model].load(setting, [weights]));
     const { observed, planted, faults } = observeAll(predictors, trial);
-    // One or two incidents say too little of what faults reach, and one that hardly shows would pull the threshold down.
-    const fitted = parent && hasFewIncidents(cases) ? observed.map(healthyOnly) : observed;
-    const calibration =
-      given ?? calibrateOn(fitted, setting, mustHearFaults(config) ? severeFaults(faults) : []);
+    const calibration = given ?? calibrationOf(observed, faults, trial);
     const sensitivity = measureSensitivity(faults, setting, calibration);
     return {
       ...replay(observed, setting, calibration),

@@ -1,4 +1,4 @@
-import { isAlarm, resolveConfig } from '@forewarn/contracts';
+import { fineTuningConfig, isAlarm, resolveConfig } from '@forewarn/contracts';
 import { loadScorer, parseModelFile, readEvaluation } from '@forewarn/scoring';
 import { readCase } from '@forewarn/telemetry';
 import { folderWith } from '@forewarn/test/folders.ts';
@@ -55,9 +55,20 @@ test.each([{}, { alarm: { warningsPerDay: 0.1 } }])(
   },
 );
 
+const wild = () => recorded(3600, (second) => (second % 400 >= 370 ? 5000 : 1));
+
 test('a model whose healthy time is wilder than any fault fails, and says why', async () => {
-  const wild = recorded(3600, (second) => (second % 400 >= 370 ? 5000 : 1));
-  await expect(train(wild)).rejects.toThrow(
+  await expect(train(wild())).rejects.toThrow(
     /deaf.*does not warn even at 20 times the usual latency.*Label or remove the trouble/,
   );
+});
+
+test("a fine-tuned model keeps its parent's thresholds instead", async () => {
+  const parentFile = await train(recorded(1200));
+  const parent = parseModelFile(parentFile);
+  const config = fineTuningConfig(parent.config, 'a'.repeat(64), {});
+  const { modelFile } = await runPipeline(wild(), config, undefined, parentFile);
+  expect(readEvaluation(modelFile).keptParent).toBe('deaf');
+  expect(parseModelFile(modelFile).thresholds).toEqual(parent.thresholds);
+  expect(await warnsOf(modelFile, 7)).toBe(true);
 });

@@ -25,10 +25,10 @@ function metrics(rows, step, slowdown = (_row) => 1, seed = 0.3) {
   const noisy = (level) => level * (1 + 0.1 * random());
   const lines = range(rows).map((row) => {
     const db = noisy(0.02 * slowdown(row));
-    return [T + step * row, noisy(0.03) + db, noisy(50), noisy(2), db, noisy(80), noisy(30)];
+    return [T + step * row, noisy(0.03) + db, noisy(50), noisy(2), db, noisy(80), noisy(30), 100];
   });
   return [
-    'time,shop_latency,shop_workload,shop_cpu,db_latency,db_workload,db_queue',
+    'time,shop_latency,shop_workload,shop_cpu,db_latency,db_workload,db_queue,shop_cpu-limit',
     ...lines,
   ].join('\n');
 }
@@ -60,6 +60,9 @@ test('healthy time alone fine-tunes the starter, and the gate compares the two',
   const { model, evaluation } = await fineTune({ 'quiet/metrics.csv': metrics(150, 60) });
   expect(isInherited(model)).toEqual([false, false, false]);
   expect(evaluation.keptParent).toBeUndefined();
+  // Healthy time alone would teach it that nothing ever fails.
+  expect(model).toMatchObject({ riskModel: starter.riskModel, thresholds: starter.thresholds });
+  expect(model.features.expected.metrics).not.toContain('cpu-limit');
   expect(evaluation.sensitivity![0]!.warnsAt).toBeLessThanOrEqual(10);
   expect(model.cases.map(({ role }) => role)).toEqual(Array(3).fill('crossValidation'));
   expect(model.features.channels.map(({ kind }) => kind)).toContain('queue');
@@ -80,27 +83,9 @@ test('healthy time alone fine-tunes the starter, and the gate compares the two',
   expect(summary.planted.warned).toBeGreaterThan(0);
 });
 
-test('ten minutes of health only set the thresholds', async () => {
+test('ten minutes of health leave the weights as they are', async () => {
   const { model } = await fineTune({ 'quiet/metrics.csv': metrics(11, 60) });
   expect(isInherited(model)).toEqual([true]);
-  await expectHearing(model);
-});
-
-test("where fine-tuning would make it deaf, it keeps the parent's weights and thresholds", async () => {
-  // Bursts of CPU, each far larger than the last, which nobody has labelled.
-  const [header, ...rows] = metrics(360, 60).split('\n');
-  const wild = rows.map((line, row) => {
-    const cells: any[] = line.split(',');
-    return cells.with(3, cells[3] * (row % 30 >= 26 ? 1e4 * 30 ** Math.floor(row / 30) : 1));
-  });
-  const thresholds = { ...starter.thresholds, warning: 0.7 * starter.thresholds.warning, clear: 1 };
-  const { model, evaluation } = await fineTune(
-    { 'wild/metrics.csv': [header, ...wild].join('\n') },
-    serialiseModel({ ...starter, thresholds }),
-  );
-  expect(evaluation.keptParent).toBe('deaf');
-  expect(model.thresholds).toEqual(thresholds);
-  expect(isInherited(model)).toEqual([true, true, true]);
   await expectHearing(model);
 });
 
