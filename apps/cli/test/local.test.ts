@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { predictionSchema } from '@forewarn/contracts';
 import { writeDataset } from '@forewarn/simulator';
@@ -54,8 +54,24 @@ test('score prints a line per decision, for a folder and for a lone file alike',
   );
 });
 
+test('score takes the starter and an SLO, and dataset export shows releases', () => {
+  const [, line] = readFileSync(join(cwd, 'shop/case-001/metrics.csv'), 'utf8').split('\n');
+  writeFileSync(
+    join(cwd, 'shop/case-001/releases.csv'),
+    `time,service\n${line!.split(',')[0]},cart`,
+  );
+  expect(forewarn('dataset export shop/case-001 --model starter').stdout).toContain(
+    ',cart_release,',
+  );
+  const settings = '--slo-latency 0.01ms --slo-error-ratio 5% --warnings-per-day 2';
+  expect(forewarn(`score starter shop/case-001 ${settings}`).stdout).toContain(
+    'critical (SLO breached)',
+  );
+});
+
 test('dataset inspect says what was read and chosen', () => {
   const { stdout } = forewarn('dataset inspect shop');
+  expect(stdout).not.toContain('releases.csv');
   expect(stdout).toContain('Cases: 48, with 40 incidents');
   expect(stdout).toContain('Entry service: gateway (the root of the known calls)');
   expect(stdout).toContain('Ready to train.');
@@ -72,6 +88,7 @@ test.each([
   ['score quick.yaml shop/case-001', 'quick.yaml is not a Forewarn model file'],
   ['score shop model.json', 'shop: it is a folder, and a file is needed'],
   ['train shop --out new.json --config shop', 'shop: it is a folder, and a file is needed'],
+  ['score starter shop/case-001 --criticals-per-day 0', 'write a number above zero'],
   ['score model.json shop', 'pass its case folders, such as shop'],
   ['dataset inspect escapes', 'cannot read "\uFFFD[31m"'],
 ])('%s fails with one message and writes nothing', (line, message) => {

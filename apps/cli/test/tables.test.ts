@@ -33,6 +33,40 @@ test('an alarm names its first three suspects', () => {
   );
 });
 
+const at = (minute) => `2024-03-01T14:${minute}:00Z`;
+
+test('an alarm shows its forecast when that appears, its release and how it spread', () => {
+  const evidence = {
+    signals: [],
+    path: ['db', 'web'],
+    since: at(13),
+    release: { service: 'db', time: at(10) },
+    spread: [
+      { service: 'db', time: at(13) },
+      { service: 'web', time: at(14) },
+    ],
+  };
+  const alarm: any = {
+    state: 'warning',
+    risk: 0.5,
+    ranking: [{ service: 'db', score: 1 }],
+    evidence,
+  };
+  const forecast = { service: 'db', kind: 'mem', limit: 512, time: at(56) };
+  const text = formatChanges([
+    { ...alarm, time: at(15) },
+    { ...alarm, time: at(16), forecast },
+    { ...alarm, time: at(17), forecast },
+  ]);
+  expect(text.split('\n').slice(5, -1)).toEqual([
+    expect.stringContaining(`${at(16)}  warning`),
+    `    forecast: db mem reaches its limit of 512 in about 40 min, at ${at(56)}`,
+    '    path to users: db <- web',
+    `    began 3 min after db was released, at ${at(10)}`,
+    `    spread: db (${at(13)}), web (${at(14)})`,
+  ]);
+});
+
 test.each([
   [null, 'the same in 90.0%. The two never alarmed at the same time.'],
   [0.5, 'the same in 90.0%, and the first suspect in 50.0% of those where both alarm.'],
