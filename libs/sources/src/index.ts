@@ -18,7 +18,7 @@ export {
   type Selection,
 } from './prometheus/plan.ts';
 export { formatQueries, parseQueries } from './prometheus/queries.ts';
-export { readCalls, readServiceSeries } from './prometheus/read-series.ts';
+export { callsAmong, readCalls, readServiceSeries } from './prometheus/read-series.ts';
 export {
   isStanding,
   joinPeriods,

@@ -1,6 +1,6 @@
 // Replays a Prometheus's history, or a case, through a model.
 import { InputError, type StatedSlo } from '@forewarn/contracts';
-import { withNearbyReleases, type Period } from '@forewarn/dataset';
+import { findEntry, withNearbyReleases, type Period } from '@forewarn/dataset';
 import {
   atStep,
   forNewSystem,
@@ -8,6 +8,7 @@ import {
   loadScorer,
   openCase,
   recognise,
+  type Scorer,
   type TrainedModel,
 } from '@forewarn/scoring';
 import { graphLink, planQueries, readHistory, readTeamAlerts } from '@forewarn/sources';
@@ -16,7 +17,7 @@ import { foundIn, formatFound, type Found } from '../discover.ts';
 import { nearbyFile } from '../nearby-file.ts';
 import type { ProgressDisplay } from '../progress.ts';
 import type { Session } from '../prometheus-session.ts';
-import { replay, type Replay } from './alarms.ts';
+import { Replay } from './alarms.ts';
 import { compare, type Comparison } from './compare.ts';
 
 /** A week at a step of a minute. More rows take longer, and add little over so long a time. */
@@ -24,7 +25,7 @@ const MAX_ROWS = 10_500;
 /** Read before the period, so that the model has a baseline from its first minute. */
 const WARM_UP_SECONDS = 7200;
 
-export interface Backtest extends Replay {
+export interface Backtest extends Pick<Replay, 'alarms' | 'unknown'> {
   name: string;
   period: Period;
   recording: Recording;
@@ -41,22 +42,6 @@ export interface SystemOptions {
   entryServices: string[];
 }
 
-async function replayThrough(
-  model: TrainedModel,
-  name: string,
-  recording: Recording,
-  display: ProgressDisplay,
-): Promise<Replay & Pick<Backtest, 'slo'>> {
-  const scorer = await loadScorer(model);
-  try {
-    const replayed = replay(scorer, name, recording, (done) => display.update('scoring', done));
-    return { ...replayed, slo: { ...model.config.labels.slo, services: model.entryServices } };
-  } finally {
-    scorer.dispose();
-    display.stop();
-  }
-}
-
 export async function backtestCase(
   trained: TrainedModel,
   path: string,
@@ -71,20 +56,45 @@ export async function backtestCase(
     opened.model.features.mapping,
   );
   const period = { fromSeconds: recording.times[0]!, toSeconds: recording.times.at(-1)! };
+  const scorer = await loadScorer(model);
+  const replay = new Replay(scorer, path);
+  await replay
+    .play(recording, (progress) => display.update('scoring', progress))
+    .finally(() => {
+      scorer.dispose();
+      display.stop();
+    });
+  const slo = { ...model.config.labels.slo, services: model.entryServices };
   return {
     name: path,
     period,
     recording,
     notes,
-    ...(await replayThrough(model, path, recording, display)),
+    slo,
+    alarms: replay.alarms,
+    unknown: replay.unknown,
   };
+}
+
+/** The model for the system that a recording opens with. */
+function modelFor(
+  trained: TrainedModel,
+  opening: Recording,
+  { system, entryServices }: SystemOptions,
+): TrainedModel {
+  const model = atStep(system ? forSystem(trained, system) : trained, opening.stepSeconds);
+  if (system) return model;
+  const known = entryServices.length === 0 && recognise(model, opening);
+  // This refuses a name that has no telemetry.
+  findEntry(entryServices, [opening], []);
+  return known || forNewSystem(model, opening, { entryServices, calls: [] });
 }
 
 export async function backtestPrometheus(
   trained: TrainedModel,
   { client, selection, display, warnings }: Session,
   asked: Period,
-  { system, entryServices }: SystemOptions,
+  options: SystemOptions,
 ): Promise<Backtest> {
   const { shown } = client;
   const read = { ...asked, fromSeconds: asked.fromSeconds - WARM_UP_SECONDS };
@@ -96,35 +106,46 @@ export async function backtestPrometheus(
     defaultSeconds: 15,
     maxRows: MAX_ROWS,
   });
-  const history = await readHistory(client, plan, read, (done) => display.update('reading', done));
+  const { mapping } = trained.features;
+  const isService = serviceNamer({ ...trained.config.features, mapping }, [], () => {});
+  const ofServices = (all: Recording): Recording => ({
+    ...all,
+    series: all.series.filter(({ service }) => isService(service)),
+  });
+  let started: { model: TrainedModel; scorer: Scorer; replay: Replay } | undefined;
+  const history = await readHistory(client, plan, read, {
+    onProgress: (progress) => display.update('replaying', progress),
+    async onPiece(all) {
+      const piece = ofServices(all);
+      if (!started) {
+        const model = modelFor(trained, piece, options);
+        const scorer = await loadScorer(model);
+        started = { model, scorer, replay: new Replay(scorer, shown) };
+      }
+      await started.replay.play(piece);
+    },
+  });
   display.stop();
-  const naming = {
-    mapping: trained.features.mapping,
-    ignoreServices: trained.config.features.ignoreServices,
-  };
-  const isService = serviceNamer(naming, [], () => {});
-  const recording = {
-    ...history.recording,
-    series: history.recording.series.filter(({ service }) => isService(service)),
-  };
+  started?.scorer.dispose();
+  const recording = ofServices(history.recording);
   const [firstSeconds = Infinity, lastSeconds = -Infinity] = [
     recording.times[0],
     recording.times.at(-1),
   ];
-  if (recording.series.length === 0 || lastSeconds <= asked.fromSeconds)
+  if (!started || lastSeconds <= asked.fromSeconds)
     throw new InputError(
       `the queries returned nothing from ${formatTime(asked.fromSeconds)} to ${formatTime(asked.toSeconds)}. ` +
         `Check the period, and what "forewarn discover" finds at ${shown}.`,
     );
 
-  const { calls } = history;
-  const found = foundIn(plan, { ...history, recording }, entryServices);
+  const {
+    model,
+    replay: { alarms, unknown },
+  } = started;
+  const found = foundIn(plan, { ...history, recording }, options.entryServices);
+  if (found.entryServices.length === 0) found.entryServices = model.entryServices;
   console.error(`${formatFound(shown, found)}\n`);
-  const stepped = atStep(system ? forSystem(trained, system) : trained, plan.stepSeconds);
-  const known = system ? stepped : entryServices.length === 0 && recognise(stepped, recording);
-  const model =
-    known || forNewSystem(stepped, recording, { entryServices: found.entryServices, calls });
-  const { alarms, unknown, slo } = await replayThrough(model, shown, recording, display);
+  const slo = { ...model.config.labels.slo, services: found.entryServices };
 
   const period = { fromSeconds: Math.max(asked.fromSeconds, firstSeconds), toSeconds: lastSeconds };
   const isWithin = ({ toSeconds }: Period): boolean => toSeconds > period.fromSeconds;

@@ -1,6 +1,7 @@
 import type { PrometheusSource } from '@forewarn/contracts';
 import {
   askedWaitMs,
+  callsAmong,
   graphLink,
   PartialResponseError,
   readCalls,
@@ -123,7 +124,9 @@ export class PrometheusFeed {
     for (const { service, kind, promql } of series) this.#promql.set(`${service}_${kind}`, promql);
     const wantsCalls =
       series.length > 0 && grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;
-    const calls = wantsCalls ? await readCalls(client, sets, grid) : [];
+    // A mesh names callers such as `unknown`, which would hide the entry service.
+    const services = new Set(series.map(({ service }) => service));
+    const calls = wantsCalls ? callsAmong(services, await readCalls(client, sets, grid)) : [];
     if (wantsCalls) this.#callsSeconds = grid.startSeconds;
 
     const lastFilled = max(series, ({ values }) => values.findLastIndex(Number.isFinite)) ?? -1;

@@ -38,20 +38,40 @@ export const piecesOf = ({ startSeconds, stepSeconds, length }: Grid, rows: numb
     length: Math.min(rows, length - first),
   }));
 
+export interface HistoryListeners {
+  onProgress?(progress: Progress): void;
+  /** Gets each few hours that have data, with their calls, while the next are being read. */
+  onPiece?(piece: Recording): Promise<void>;
+}
+
+/** The rows from the first that has a value to the last. */
+function filledPart(series: Series[], { startSeconds, stepSeconds }: Grid): Recording {
+  const first = min(series, ({ values }) => values.findIndex(Number.isFinite)) ?? 0;
+  const end = 1 + (max(series, ({ values }) => values.findLastIndex(Number.isFinite)) ?? -1);
+  return {
+    times: Float64Array.from(range(first, end), (row) => startSeconds + row * stepSeconds),
+    stepSeconds,
+    series: inNameOrder(
+      series.map((each) => ({ ...each, values: each.values.subarray(first, end) })),
+    ),
+  };
+}
+
 export async function readHistory(
   client: PrometheusClient,
   { sets, stepSeconds }: Plan,
   period: Period,
-  onProgress?: (progress: Progress) => void,
+  { onProgress, onPiece }: HistoryListeners = {},
 ): Promise<History> {
   const visibleSeconds = await client.visibleUntil(period.toSeconds, stepSeconds);
   const grid = gridOver({ ...period, toSeconds: Math.floor(visibleSeconds) + 1 }, stepSeconds);
   const columns = new Map<string, Series>();
   const promql = new Map<string, string>();
-  const pieces = piecesOf(grid, ROWS_PER_QUERY);
-  for (const [done, piece] of pieces.entries()) {
-    onProgress?.({ done, total: pieces.length, message: formatTime(piece.startSeconds) });
-    for (const found of (await readServiceSeries(client, sets, piece)).series) {
+  const services = new Set<string>();
+  let calls: [string, string][] = [];
+
+  async function read(piece: Grid, firstRow: number): Promise<Recording | undefined> {
+    const series = (await readServiceSeries(client, sets, piece)).series.map((found): Series => {
       const { service, kind } = found;
       const column = `${service}_${kind}`;
       if (!columns.has(column)) {
@@ -59,26 +79,32 @@ export async function readHistory(
         const values = new Float32Array(grid.length).fill(NaN);
         columns.set(column, { service, modality: 'metrics', kind, values });
       }
-      columns.get(column)!.values.set(found.values, done * ROWS_PER_QUERY);
+      const whole = columns.get(column)!;
+      whole.values.set(found.values, firstRow);
       promql.set(column, found.promql);
-    }
+      services.add(service);
+      return { ...whole, values: whole.values.subarray(firstRow, firstRow + piece.length) };
+    });
+    if (series.length === 0) return undefined;
+    const filled = filledPart(series, piece);
+    const timeSeconds = filled.times[0]!;
+    const during = { startSeconds: timeSeconds, stepSeconds, length: filled.times.length };
+    const own = callsAmong(services, await readCalls(client, sets, during));
+    calls = callsAmong(services, calls.concat(own));
+    return { ...filled, calls: own.map(([caller, callee]) => ({ timeSeconds, caller, callee })) };
   }
 
-  const series = inNameOrder([...columns.values()]);
-  const first = min(series, ({ values }) => values.findIndex(Number.isFinite)) ?? 0;
-  const end = 1 + (max(series, ({ values }) => values.findLastIndex(Number.isFinite)) ?? -1);
-  const startSeconds = grid.startSeconds + first * stepSeconds;
-  const filled = { startSeconds, stepSeconds, length: end - first };
-  const calls = series.length > 0 ? await readCalls(client, sets, filled) : [];
+  const pieces = piecesOf(grid, ROWS_PER_QUERY);
+  let taking: Promise<void> | undefined;
+  for (const [done, piece] of pieces.entries()) {
+    onProgress?.({ done, total: pieces.length, message: formatTime(piece.startSeconds) });
+    const [recording] = await Promise.all([read(piece, done * ROWS_PER_QUERY), taking]);
+    taking = recording && onPiece?.(recording);
+  }
+  await taking;
   return {
-    recording: {
-      times: Float64Array.from({ length: end - first }, (_, i) => startSeconds + i * stepSeconds),
-      stepSeconds,
-      series: series.map((each) => ({ ...each, values: each.values.subarray(first, end) })),
-    },
-    calls: callsAmong(new Set(series.map(({ service }) => service)), calls).map(
-      ([caller, callee]) => ({ caller, callee }),
-    ),
+    recording: filledPart([...columns.values()], grid),
+    calls: calls.map(([caller, callee]) => ({ caller, callee })),
     promql,
   };
 }

@@ -72,7 +72,7 @@ async function findBreaches(
     ...set,
     metrics: set.metrics.filter(({ kind }) => /^(latency|error|workload)/.test(kind)),
   }));
-  const { recording, calls } = await readHistory(client, { ...plan, sets }, period, onProgress);
+  const { recording, calls } = await readHistory(client, { ...plan, sets }, period, { onProgress });
   const { services } = findEntry(slo.entryServices, [recording], calls);
   if (services.length === 0)
     throw new InputError('an SLO is of the service that users call. Name it with --entry-service.');

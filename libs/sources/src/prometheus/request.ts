@@ -40,8 +40,11 @@ function connectionError(shown: string, { code = 'no reply' }: NodeJS.ErrnoExcep
 
 async function readBody(response: IncomingMessage): Promise<string> {
   const zipped = response.headers['content-encoding'] === 'gzip';
+  // Each chunk waits for a turn of the event loop, which may be busy scoring, so they are large.
   // A failure of either stream ends the loop below, so the callback has nothing to do.
-  const body = zipped ? pipeline(response, createGunzip(), () => {}) : response;
+  const body = zipped
+    ? pipeline(response, createGunzip({ chunkSize: 2 ** 20 }), () => {})
+    : response;
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
