@@ -184,6 +184,17 @@ test('predict takes an archive or JSON, and names what is wrong with bad telemet
   const expected = await predict(readFileSync(metricsFile));
   for (const body of [archive, wrapped, Buffer.from(JSON.stringify(records))])
     expect((await predict(body)).predictions).toEqual(expected.predictions);
+  const strict = { version: 2, last: 1, sloLatency: 1e-6, warningsPerDay: 2 };
+  expect((await client.predict('checkout', archive, strict)).predictions).toMatchObject([
+    { state: 'critical', reason: 'SLO breached' },
+  ]);
+  const released = folderWith({
+    'metrics.csv': readFileSync(metricsFile),
+    'releases.csv': `time,service\n${rows[0][0]},stranger`,
+  });
+  expect(
+    (await predict(await create({ cwd: released, gzip: true }, ['.']).concat())).notes,
+  ).toContainEqual(expect.stringContaining('the releases of "stranger"'));
   const noted = [[...names, 'remark'], ...rows.map((row) => [...row, 'fine'])].join('\n');
   expect((await predict(Buffer.from(noted))).notes).toContainEqual(
     expect.stringContaining('remark'),

@@ -6,6 +6,8 @@ import { faultSignal, fitRisk, riskLogit } from './risk.ts';
 
 /** Healthy peaks as high as a severe fault's are flukes, if no more than this many or this share. */
 const FLUKES = { peaks: 3, share: 0.01 };
+/** Rather than miss a typical real fault, or the largest planted one, a model may alarm in this share of the healthy blocks. */
+const TOLERATED_SHARE = 0.1;
 /** A threshold leaves this share of the way from a typical healthy peak to a severe fault's. */
 const SEVERE_MARGIN = 0.1;
 
@@ -101,12 +103,14 @@ export function calibrate(
     rule.usualWarning,
     reached === undefined ? (planted[0] ?? Infinity) : rule.reachableShare * reached,
   );
+  const real = learnedFaults && reached !== undefined ? rule.reachableShare * reached : Infinity;
+  const bounds = [...planted, ...(isTolerable(real, faultPeaks) ? [real] : [])];
   const isFloorReached = learnedFaults && (reached ?? -Infinity) > floors.warning;
   const warning = threshold('warning', faultPeaks, config.alarm.warningsPerDay, usual, {
     // A floor that neither real nor planted faults reach would make the model deaf.
     floor: Math.min(floors.warning, isFloorReached ? Infinity : (planted[0] ?? Infinity)),
     // Planted faults do not overrule what real ones have taught.
-    ceiling: Math.max(Math.min(...planted), learnedFaults ? usual : -Infinity),
+    ceiling: Math.max(Math.min(...bounds), learnedFaults ? usual : -Infinity),
   });
   const critical = threshold(
     'critical',
@@ -124,9 +128,13 @@ const decided = ({ observations }: Pick<ObservedCase, 'observations'>): Observed
 const sustained = (levels: number[], persist: number): number[] =>
   levels.slice(persist - 1).map((_, i) => min(levels.slice(i, i + persist))!);
 
+const isTolerable = (level: number, healthyPeaks: number[]): boolean =>
+  healthyPeaks.filter((peak) => peak > level).length <= TOLERATED_SHARE * healthyPeaks.length;
+
 /**
  * For each kind, the highest threshold that still warns of a typical severe fault. The least size
- * counts that stands out from all but flukes of healthy time. Infinity if none does.
+ * counts that stands out from all but flukes of healthy time, or else the largest, if that is tolerable.
+ * Infinity if it is not.
  */
 function severeLevels(
   severe: SevereFaults,
@@ -136,12 +144,15 @@ function severeLevels(
   const { length } = healthyPeaks;
   const flukes = Math.min(Math.max(FLUKES.peaks, FLUKES.share * length), (length - 1) / 2);
   const typical = median(healthyPeaks)!;
-  return severe.map((sizes) => {
+  return severe.map((sizes, kind) => {
     for (const observeAll of sizes) {
       const peak = median(observeAll(), peakOf) ?? typical;
       const level = peak - SEVERE_MARGIN * (peak - typical);
-      if (peak > typical && healthyPeaks.filter((own) => own > level).length <= flukes)
-        return level;
+      const isRare = healthyPeaks.filter((own) => own > level).length <= flukes;
+      // A model may rightly make little of the other kinds, and is not made noisy for their sake.
+      const isLastResort =
+        kind === 0 && observeAll === sizes.at(-1) && isTolerable(level, healthyPeaks);
+      if (peak > typical && (isRare || isLastResort)) return level;
     }
     return Infinity;
   });

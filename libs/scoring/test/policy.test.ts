@@ -137,3 +137,12 @@ test('the default threshold stays above a signal that is always high, and within
   expect(warningAt(healthy(steady(1, 0)))).toBeGreaterThan(4);
   expect(warningAt(healthy(steady(8, 0)))).toBe(3);
 });
+
+test('an hour of unlabelled trouble in a day does not put the threshold above real faults', () => {
+  const day = [...healthy(steady(23, 0)), ...healthy(steady(1, 14))];
+  const incident = { startSeconds: 0, healthyUntilSeconds: 0, failureSeconds: null };
+  expect(warningAt(day)).toBeGreaterThan(12);
+  expect(warningAt([...day, { observations: steady(0.1, 10), incident }])).toBeLessThanOrEqual(7.5);
+  const planted = [[() => [{ observations: steady(0.1, 10) }]]];
+  expect(calibrate(day, resolveConfig(), 5, scoring, planted).thresholds.warning).toBeLessThan(10);
+});
