@@ -27,12 +27,13 @@ export class NoHealthyTime extends InputError {
 
 /** Fits `risk`, and sets each threshold so that healthy time like the cases' stays within its daily budget. */
 export function calibrate(
-  cases: ObservedCase[],
+  validation: ObservedCase[],
   config: Config,
   strideSeconds: number,
   scoring: Scoring,
   severe: SevereFaults = [],
 ): Calibration {
+  const cases = validation.map(withoutRuledAlarms);
   const { floors, calibration: rule } = scoring;
   const automaticPerDay = {
     warning: {
@@ -47,9 +48,7 @@ export function calibrate(
     },
   };
   const strideOf = (c: Omit<ObservedCase, 'incident'>): number => c.strideSeconds ?? strideSeconds;
-  const healthy = cases.map((c) =>
-    decided(c).filter((o) => o.timeSeconds < (c.incident?.healthyUntilSeconds ?? Infinity)),
-  );
+  const healthy = cases.map((c) => decided(c).filter((o) => isHealthy(c, o)));
   const healthyDays = sum(cases, (c, i) => healthy[i]!.length * strideOf(c)) / 86_400;
   const learnedFaults = learnsFaults(config);
   const riskModel = learnedFaults
@@ -124,6 +123,20 @@ export function calibrate(
 
 const decided = ({ observations }: Pick<ObservedCase, 'observations'>): Observed[] =>
   observations.filter((observation) => 'signals' in observation);
+
+const isHealthy = ({ incident }: ObservedCase, { timeSeconds }: Observed): boolean =>
+  timeSeconds < (incident?.healthyUntilSeconds ?? Infinity);
+
+/**
+ * A rule sets the signal of a limit in reach, and of an outage. Where one fires in healthy time that
+ * says nothing of the network, and a threshold above it would silence the rule for good.
+ */
+const withoutRuledAlarms = (c: ObservedCase): ObservedCase => ({
+  ...c,
+  observations: decided(c).filter(
+    (o) => !(isHealthy(c, o) && (o.signals.outlook ?? o.signals.emergency)),
+  ),
+});
 
 const sustained = (levels: number[], persist: number): number[] =>
   levels.slice(persist - 1).map((_, i) => min(levels.slice(i, i + persist))!);

@@ -138,6 +138,12 @@ test('the default threshold stays above a signal that is always high, and within
   expect(warningAt(healthy(steady(8, 0)))).toBe(3);
 });
 
+test('forecasts in healthy time do not raise the threshold above all forecasts', () => {
+  const outlook = { service: 'a', kind: 'mem', limit: 1, leftSeconds: 3600 };
+  const forecast = steady(8, 10).map((o) => ({ ...o, signals: { ...o.signals, outlook } }));
+  expect(warningAt([...healthy(steady(8, 0)), ...healthy(forecast)])).toBe(3);
+});
+
 test('an hour of unlabelled trouble in a day does not put the threshold above real faults', () => {
   const day = [...healthy(steady(23, 0)), ...healthy(steady(1, 14))];
   const incident = { startSeconds: 0, healthyUntilSeconds: 0, failureSeconds: null };
