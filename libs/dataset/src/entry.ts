@@ -10,6 +10,9 @@ export interface Entry {
   from: 'config' | 'graph' | 'name' | 'none';
 }
 
+export const isTimedKind = (kind: string): boolean =>
+  LATENCY_KINDS.includes(kind) || kind === SPAN_KINDS.slow;
+
 /** The services that users call: as stated, or else where the call graph or a name makes it plain. */
 export function findEntry(
   stated: string[],
@@ -25,11 +28,7 @@ export function findEntry(
       );
     return { services: stated.toSorted(), from: 'config' };
   }
-  const timed = recordings.flatMap((r) =>
-    servicesOf(
-      r.series.filter((s) => LATENCY_KINDS.includes(s.kind) || s.kind === SPAN_KINDS.slow),
-    ),
-  );
+  const timed = recordings.flatMap((r) => servicesOf(r.series.filter((s) => isTimedKind(s.kind))));
   const candidates = [
     ...rollup(
       timed,
@@ -40,7 +39,13 @@ export function findEntry(
     .filter(([, cases]) => cases >= recordings.length / 2)
     .map(([service]) => service)
     .toSorted();
-  const called = (service: string): boolean => dependencies.some((d) => d.callee === service);
+  return inferEntry(candidates, dependencies);
+}
+
+/** `candidates` are the services that have a latency, in name order. */
+export function inferEntry(candidates: string[], dependencies: Dependency[]): Entry {
+  const callees = new Set(dependencies.map((d) => d.callee));
+  const called = (service: string): boolean => callees.has(service);
   const roots = candidates.filter((s) => !called(s) && dependencies.some((d) => d.caller === s));
   if (roots.length === 1) return { services: roots, from: 'graph' };
   const named = candidates.filter((service) => ENTRY_NAME.test(service) && !called(service));

@@ -32,6 +32,8 @@ export interface Predictor {
   predict(windows: Window[]): ModelOutput[];
   /** Of a label-free model: each service's score in healthy windows, where some have a planted fault. */
   scorePlanted?(cases: TrainingCase[]): { risk: number; positive: boolean }[];
+  /** Of a model that can be pooled: the same networks on another graph. */
+  withGraph?(graph: ServiceGraph): Pick<Predictor, 'predict'>;
   dispose(): void;
 }
 

@@ -1,7 +1,13 @@
 // No weight belongs to a service, so one model serves any system once it is told that system's
 // entry services, calls and units.
 import { InputError } from '@forewarn/contracts';
-import { distinctCalls, findEntry, namesWithin, type Dependency } from '@forewarn/dataset';
+import {
+  distinctCalls,
+  findEntry,
+  isTimedKind,
+  namesWithin,
+  type Dependency,
+} from '@forewarn/dataset';
 import { marking, refitTypical, warmUpSeconds, type FeatureSchema } from '@forewarn/features';
 import { hybridGraph } from '@forewarn/graph';
 import {
@@ -64,13 +70,21 @@ export function forSystem(model: TrainedModel, wanted: string): TrainedModel {
   };
 }
 
-/** What was recorded before the first decision, so that what is learned from it shows no future. */
-function openingOf({ config, features }: TrainedModel, recording: Recording): Recording {
+/** The opening of telemetry that begins at a time ends just before this. */
+export function openingEndSeconds(
+  { config, features }: TrainedModel,
+  firstSeconds: number,
+): number {
   const { stepSeconds } = features.plan;
-  const untilSeconds = recording.times[0]! + warmUpSeconds(config, stepSeconds) - stepSeconds;
+  return firstSeconds + warmUpSeconds(config, stepSeconds) - stepSeconds;
+}
+
+/** What was recorded before the first decision, so that what is learned from it shows no future. */
+function openingOf(model: TrainedModel, recording: Recording): Recording {
+  const untilSeconds = openingEndSeconds(model, recording.times[0]!);
   const opening = sliceRecording(recording, -Infinity, untilSeconds);
   const series = opening.series.filter(({ values }) => values.some(Boolean));
-  return countRareLines({ ...opening, series }, new Set(features.usualTemplates));
+  return countRareLines({ ...opening, series }, new Set(model.features.usualTemplates));
 }
 
 /** The model for the known system whose services the recording has, if there is one. */
@@ -99,6 +113,18 @@ export function recognise(model: TrainedModel, recording: Recording): TrainedMod
   return best[0] && forSystem(model, best[0].name);
 }
 
+export const withCalls = (
+  model: TrainedModel,
+  entryServices: string[],
+  calls: Dependency[],
+): TrainedModel => ({
+  ...model,
+  entryServices,
+  calls,
+  graph: hybridGraph(model.config.graph.variant === 'correlation' ? [] : calls, []),
+  features: { ...model.features, marked: marking(model.features, entryServices) },
+});
+
 /**
  * The model for a system that it has never seen. Units, traced calls and, if none is given, the
  * entry service are taken from the recording's opening.
@@ -115,23 +141,23 @@ export function forNewSystem(
     );
   const opening = openingOf(model, recording);
   const calls = distinctCalls([...given.calls, ...(opening.calls ?? [])]);
+  const isEntryStated = given.entryServices.length > 0;
   const { services: entryServices } = findEntry(
     given.entryServices,
-    [given.entryServices.length ? recording : opening],
+    isEntryStated ? [] : [opening],
     calls,
   );
+  const timed = servicesOf(opening.series.filter(({ kind }) => isTimedKind(kind)));
+  const adapted = withCalls(model, entryServices, calls);
   const services = servicesOf(opening.series);
   // The few errors of a healthy opening say nothing of how large errors get.
   const steady = opening.series.filter(({ kind }) => !SPARSE_KINDS.has(kind));
   return {
-    ...model,
-    entryServices,
-    calls,
-    graph: hybridGraph(model.config.graph.variant === 'correlation' ? [] : calls, []),
+    ...adapted,
+    ...(features.pooled && { newSystem: { isEntryStated, timed } }),
     features: {
-      ...features,
+      ...adapted.features,
       channels: refitTypical(features.channels, [{ ...opening, series: steady }]),
-      marked: marking(features, entryServices),
       // A pooled model takes any kinds, so another system lacks none.
       expected: {
         ...(features.pooled ? { modalities: [], metrics: [] } : features.expected),

@@ -1,4 +1,4 @@
-export { forNewSystem, forSystem, isSameSystem, recognise } from './adapt.ts';
+export { forNewSystem, forSystem, isSameSystem, openingEndSeconds, recognise } from './adapt.ts';
 export {
   alarmTiming,
   applyPolicy,
@@ -25,13 +25,16 @@ export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';
 export {
   acceptAsNormal,
+  forgetModel,
   inheritAlarm,
   initialStreamState,
+  memoryLayoutOf,
   STREAM_STATE_VERSION,
   streamStep,
   type StreamState,
   type StreamStep,
 } from './stream.ts';
 export { atStep } from '@forewarn/features';
+export { withSeenSystem } from './seen-system.ts';
 export { withSettings, type Settings } from './settings.ts';
 export { STARTER, starterFile, starterPath } from './starter.ts';

@@ -48,7 +48,10 @@ const modelSchema = z.object({
 });
 
 /** All that scoring needs. */
-export type TrainedModel = z.output<typeof modelSchema>;
+export type TrainedModel = z.output<typeof modelSchema> & {
+  /** In no file. A pooled model has it on a system that it goes on learning. `timed` is of the opening. */
+  newSystem?: { isEntryStated: boolean; timed: string[] };
+};
 
 export type CaseRecord = TrainedModel['cases'][number];
 

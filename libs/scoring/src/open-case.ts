@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '@forewarn/contracts';
-import { namerFor, readDependencies } from '@forewarn/dataset';
-import { atStep } from '@forewarn/features';
+import { findEntry, namerFor, readDependencies } from '@forewarn/dataset';
+import { atStep, gridSecondsOf } from '@forewarn/features';
 import {
   NO_MAPPING,
   readCase,
@@ -71,18 +71,20 @@ export async function openCase(
       throw new InputError("Name one of the model's systems or describe a new one, but not both.");
     const model = forSystem(trained, system);
     const read = await readCaseFor(model, path);
-    return { ...read, model: atStep(model, read.recording.stepSeconds) };
+    return { ...read, model: atStep(model, gridSecondsOf(read.recording)) };
   }
   const mapping = sharedMapping(trained, isNew);
   const read = await readCaseFor(trained, path, mapping);
-  const stepped = atStep(trained, read.recording.stepSeconds);
+  const stepped = atStep(trained, gridSecondsOf(read.recording));
   const known = isNew ? undefined : recognise(stepped, read.recording);
   if (known) return { ...read, model: known };
 
   const file = choice.dependenciesFile ?? choice.nearbyDependenciesFile;
   const nameOf = namerFor(mapping, [read.recording]);
   const model = forNewSystem(stepped, read.recording, {
-    entryServices: entryServices.map(nameOf),
+    entryServices: entryServices.length
+      ? findEntry(entryServices.map(nameOf), [read.recording], []).services
+      : [],
     calls: (file ? await readDependencies(file) : []).map(({ caller, callee }) => ({
       caller: nameOf(caller),
       callee: nameOf(callee),

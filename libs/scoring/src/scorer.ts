@@ -1,5 +1,5 @@
 import { InputError, type Backend, type Prediction } from '@forewarn/contracts';
-import { atStep, channelKey, requireFineEnough } from '@forewarn/features';
+import { atStep, channelKey, gridSecondsOf, requireFineEnough } from '@forewarn/features';
 import { MODELS } from '@forewarn/models';
 import {
   countRareLines,
@@ -13,6 +13,7 @@ import { alarmTiming, policyStep } from './alarm-policy.ts';
 import type { TrainedModel } from './model-file.ts';
 import { readCaseFor } from './open-case.ts';
 import { signalReader } from './ranking.ts';
+import { followingSystem } from './seen-system.ts';
 import { initialStreamState, streamStep, type StreamState, type StreamStep } from './stream.ts';
 
 export interface Scorer {
@@ -21,7 +22,7 @@ export interface Scorer {
   /** A prediction for each decision time, from the telemetry up to that time only. */
   score(name: string, recording: Recording, state?: StreamState): Iterable<Prediction>;
   /** The same for rows of the model's grid as they come, from `initialStreamState()` or a saved state. */
-  step: StreamStep;
+  step: ReturnType<typeof followingSystem>;
   dispose(): void;
 }
 
@@ -43,7 +44,10 @@ export async function loadScorer(
   const predictor = await MODELS[config.model].load(model, model.members, backend);
   function stepOf(own: TrainedModel): StreamStep {
     const policy = policyStep(own, alarmTiming(config, own.features.plan.strideSeconds));
-    const signalsOf = signalReader(own, predictor);
+    const signalsOf = signalReader(
+      own,
+      own.graph === model.graph ? predictor : predictor.withGraph!(own.graph),
+    );
     return streamStep({ ...own, signalsOf, keepWindows: evidence }, policy, own.calls);
   }
   const known = new Set(features.channels.map(channelKey));
@@ -51,17 +55,17 @@ export async function loadScorer(
   return {
     read: (path) => readCaseFor(model, path),
     score(name, recording, state = initialStreamState()) {
-      const own = atStep(model, recording.stepSeconds);
+      const own = atStep(model, gridSecondsOf(recording));
       const { plan } = own.features;
-      requireFineEnough(name, recording.stepSeconds, plan);
+      if (!features.pooled) requireFineEnough(name, recording.stepSeconds, plan);
       if (!features.pooled && !recording.series.some((series) => known.has(channelKey(series))))
         throw new InputError(
           `"${name}" has none of the metrics that the model was trained on: ${features.channels.map((c) => c.kind).join(', ')}.`,
         );
       const timeline = toTimeline(countRareLines(recording, usual), plan.stepSeconds);
-      return stepOf(own)(state, rowsOf(timeline));
+      return followingSystem(own, stepOf)(state, rowsOf(timeline), recording.calls);
     },
-    step: stepOf(model),
+    step: followingSystem(model, stepOf),
     dispose: () => predictor.dispose(),
   };
 }

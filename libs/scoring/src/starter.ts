@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 
-/** The name that stands for the shipped model, wherever a model file or a parent does. */
-export const STARTER = 'starter';
+export { STARTER } from '@forewarn/contracts';
 
 export const starterPath = (): string =>
   createRequire(import.meta.url).resolve('forewarn/starter.json');

@@ -2,7 +2,7 @@
 import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
 import { acceptPresent } from '@forewarn/features';
-import type { Row } from '@forewarn/telemetry';
+import { LOG_KINDS, type Row } from '@forewarn/telemetry';
 import type { Alarm } from './alarm.ts';
 import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
 import { explainer, type Attribution } from './evidence.ts';
@@ -14,10 +14,20 @@ import { initialObserverState, observe, type Observer, type ObserverState } from
  */
 export const STREAM_STATE_VERSION = 2;
 
+/** What the telemetry has shown of a new system so far. It is replaced, and never changed. */
+export interface SeenSystem {
+  calls: Dependency[];
+  /** The services that have a latency. */
+  timed: string[];
+  /** The latest that could be inferred. */
+  entryServices: string[];
+}
+
 /** Plain data, which `v8.serialize` can save between calls. */
 export interface StreamState extends ObserverState {
   policy: PolicyState;
   attribution: Attribution | null;
+  seen?: SeenSystem;
 }
 
 export const initialStreamState = (): StreamState => ({
@@ -41,6 +51,24 @@ export function inheritAlarm(state: StreamState, alarm: Alarm, timeSeconds: numb
   };
   state.firstSeenSeconds = Math.min(state.firstSeenSeconds ?? Infinity, alarm.raisedSeconds);
   state.lastSeenSeconds = timeSeconds;
+}
+
+/** Pooled models for which this is equal can go on from each other's state, after `forgetModel`. */
+export const memoryLayoutOf = ({
+  config,
+  features,
+}: Pick<Observer, 'config' | 'features'>): object => ({
+  pooled: features.pooled,
+  differences: features.differences,
+  isMarked: features.marked.length > 0,
+  modalities: config.features.keepModalities ?? config.features.modalities,
+});
+
+/** Leaves in a pooled model's state only what is about the system. Which lines are rare is a model's own. */
+export function forgetModel(state: StreamState): void {
+  Object.assign(state, { policy: initialPolicyState(), attribution: null });
+  for (const service of state.features.memory?.values() ?? [])
+    service.series = service.series.filter(({ channel }) => channel.kind !== LOG_KINDS.rare);
 }
 
 /**

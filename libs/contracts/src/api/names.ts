@@ -6,6 +6,9 @@ const NAME_RULE = 'use up to 64 letters, digits, ".", "_" or "-", starting with 
 /** The name of a dataset or a model. */
 export const nameSchema = z.string().regex(new RegExp(`^${NAME}$`), NAME_RULE);
 
+/** The name that stands for the shipped model, wherever a model file or a parent does. */
+export const STARTER = 'starter';
+
 /** `name` for a dataset's latest version, or `name@3`. */
 export const datasetRefSchema = z
   .string()

@@ -1,4 +1,4 @@
-import { learnsFaults, type Backend } from '@forewarn/contracts';
+import { learnsFaults, type Backend, type ServiceGraph } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
 import type { Weights } from '../batch.ts';
 import { requireFitting } from '../declarations.ts';
@@ -21,24 +21,31 @@ export async function load(
   const networks = members.map(
     (weights) => new Network(shape, weights, strideSeconds / stepSeconds),
   );
-  const pack = batchPacker(setting.features, setting.graph);
   const isTaughtFaults = learnsFaults(setting.config);
 
+  function withGraph(graph: ServiceGraph): Pick<Predictor, 'predict'> {
+    const pack = batchPacker(setting.features, graph);
+    return {
+      predict(windows) {
+        const batch = withNeighbours(pack(windows), setting.features);
+        const outputs = networks.map((network) => network.predict(batch));
+        const failure = average(outputs.map((logits) => logits.failure));
+        const responsibility = average(outputs.map((logits) => logits.responsibility));
+        return windows.map((window, b) => {
+          const { services } = window.at(-1)!;
+          const first = batch.windowOffsets[b]!;
+          const logits = services.map((_, v) => responsibility[first + v]!);
+          const failureLogit = failure[b]!;
+          const faultLogit = isTaughtFaults ? logSumExp(logits) : failureLogit;
+          return { faultLogit, failureLogit, serviceScores: logits };
+        });
+      },
+    };
+  }
+
   return {
-    predict(windows) {
-      const batch = withNeighbours(pack(windows), setting.features);
-      const outputs = networks.map((network) => network.predict(batch));
-      const failure = average(outputs.map((logits) => logits.failure));
-      const responsibility = average(outputs.map((logits) => logits.responsibility));
-      return windows.map((window, b) => {
-        const { services } = window.at(-1)!;
-        const first = batch.windowOffsets[b]!;
-        const logits = services.map((_, v) => responsibility[first + v]!);
-        const failureLogit = failure[b]!;
-        const faultLogit = isTaughtFaults ? logSumExp(logits) : failureLogit;
-        return { faultLogit, failureLogit, serviceScores: logits };
-      });
-    },
+    ...withGraph(setting.graph),
+    withGraph,
     dispose: () => networks.forEach((network) => network.dispose()),
   };
 }
