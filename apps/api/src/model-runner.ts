@@ -1,5 +1,6 @@
 import type { PredictQuery } from '@forewarn/contracts';
-import { readArtifact, type ArtifactStore } from '@forewarn/store';
+import { readModelArtifact } from '@forewarn/registry';
+import type { ArtifactStore } from '@forewarn/store';
 import { Thread } from '@forewarn/threads';
 import pLimit from 'p-limit';
 import type { default as predictThread, ModelDescription, Scored } from './predict-thread.ts';
@@ -28,7 +29,7 @@ export class ModelRunner {
     return this.#inTurn(async () => {
       signal.throwIfAborted();
       if (!(await this.#thread.call('isLoaded', artifact))) {
-        const bytes = await readArtifact(this.#artifacts, artifact);
+        const bytes = await readModelArtifact(this.#artifacts, artifact);
         await this.#thread.call('load', { artifact, bytes });
       }
       return this.#thread.call('score', { artifact, file, query });

@@ -1,5 +1,5 @@
 // Telemetry in and warnings out, through a real `forewarn serve`. The tests are one story, in order.
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
@@ -112,6 +112,40 @@ test('`replay` feeds a monitor to the end of a case, and fails when that has mov
   await client.deleteMonitor('drill');
 });
 
+test('a monitor with no model gives what `score starter` and `predict` do, and its first candidate meets the starter', async () => {
+  const slo = '--slo-latency 2s --warnings-per-day 1';
+  await site.succeed(`monitor create bare --silence 1d ${slo}`);
+  await site.succeed(`replay case/metrics.csv --to ${site.url}/monitors/bare --batch-seconds 600`);
+  const expected = (await site.succeed(`score starter case/metrics.csv ${slo} --json`))
+    .trim()
+    .split('\n')
+    .map((line) => predictionSchema.parse(JSON.parse(line)));
+  await until(
+    'the last score',
+    async () => (await client.getMonitor('bare')).latest?.time === expected.at(-1)!.time,
+  );
+  const { predictions } = await client.predict(
+    'starter',
+    readFileSync(inSite('case/metrics.csv')),
+    { sloLatency: 2, warningsPerDay: 1 },
+  );
+  for (const each of [predictions, (await client.listScores('bare')).toReversed()])
+    expect(each.map((prediction) => predictionSchema.parse(prediction))).toEqual(expected);
+
+  const incidents = await client.listIncidents({ monitor: 'bare' });
+  for (const { id } of incidents) await client.dismissIncident(id);
+  const healthyUntil = formatTime(Date.parse(incidents.at(-1)!.alarm!.raisedAt) / 1000 - 30);
+  const quick = '--set training.epochs=1 --set training.windowsPerEpoch=64';
+  await site.succeed(`monitor retrain bare --to ${healthyUntil} ${quick}`);
+  expect(await client.getMonitor('bare')).toMatchObject({ model: 'bare', productionVersion: null });
+  const { comparison } = await client
+    .promote('bare', { version: 1 })
+    .catch((error) => error.problem);
+  expect(comparison).toMatchObject({ candidateVersion: 1, productionVersion: null });
+  expect(comparison.cases).toBeGreaterThan(0);
+  await client.deleteMonitor('bare');
+});
+
 test('an incident is reviewed, and normal time makes a candidate that stays behind the gate', async () => {
   const [incident, ...earlier] = await client.listIncidents({ monitor: 'shop' });
   expect(
@@ -199,7 +233,7 @@ test('bad requests are refused in kind, and what is known goes on after a flood 
   );
   await client.deleteMonitor('default');
   expect(await client.getMonitor('default')).toMatchObject({
-    state: 'recording',
+    state: 'unknown',
     health: [],
     closedUntil: null,
   });
@@ -260,7 +294,11 @@ test.skipIf(!testsPrometheus || !testsAlertmanager)(
       return /succeeded|failed/.test(now.status) && now;
     });
     expect(candidate).toMatchObject({ version: 1, error: null });
-    await client.promote('polled', { version: 1 });
+    await client.promote('polled', {
+      version: 1,
+      force: true,
+      reason: 'too little is recorded to compare on',
+    });
     await client.changeMonitor('polled', { model: 'polled' });
     const stateIs = (state) =>
       until(`${state}`, async () => state.test((await client.getMonitor('polled')).state));

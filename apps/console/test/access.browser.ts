@@ -120,12 +120,12 @@ test('a server that stops answering is reported, and the session outlasts its re
   faults,
 }) => {
   await signIn(page, site.client);
-  await expect(page.getByRole('cell', { name: 'recording' })).toBeVisible();
+  await expect(page.getByRole('cell', { name: 'starter' })).toBeVisible();
   await site.stop();
   await expect(page.getByRole('alert')).toContainText('may no longer be true');
   await site.start(1);
   await expect(page.getByRole('alert')).toHaveCount(0);
-  await expect(page.getByRole('cell', { name: 'recording' })).toBeVisible();
+  await expect(page.getByRole('cell', { name: 'starter' })).toBeVisible();
   expect(faults.splice(0).filter((text) => !text.startsWith('Failed to load resource'))).toEqual(
     [],
   );

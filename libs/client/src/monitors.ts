@@ -34,6 +34,8 @@ export interface MonitorCalls {
   flushMonitor(monitor: string): Promise<void>;
   /** Stops missing a service that was removed, until it reports again. */
   retireService(monitor: string, service: string): Promise<void>;
+  /** Takes what these services, or all, are doing now for normal, from the next step on. */
+  acceptAsNormal(monitor: string, services?: string[]): Promise<void>;
   addRelease(monitor: string, release: ReleaseRequest): Promise<Release>;
   listReleases(monitor: string): Promise<Release[]>;
   /** Alerts that begin in the window notify nobody, unless they outlast it. */
@@ -71,6 +73,9 @@ export function monitorCalls({ send, call, post, remove, list }: Transport): Mon
     },
     async retireService(monitor, service) {
       await send(`${monitorPath(monitor)}/retirements`, sending('POST', { service }));
+    },
+    async acceptAsNormal(monitor, services) {
+      await send(`${monitorPath(monitor)}/acceptances`, sending('POST', { services }));
     },
     addRelease: (monitor, release) =>
       post(releaseSchema, `${monitorPath(monitor)}/releases`, release),

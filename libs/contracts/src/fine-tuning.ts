@@ -14,13 +14,20 @@ const shapeOf = ({ model, window, features, network, graph }: Config): Record<st
   'graph.variant': { variant: graph.variant },
 });
 
-export function requireParentShape(config: Config, parent: Config): void {
+/** The first part of the config in which a model could not take over a parent's weights. */
+export function changedShape(config: Config, parent: Config): string | undefined {
   const inherited = shapeOf(parent);
-  for (const [name, own] of Object.entries(shapeOf(config)))
-    if (JSON.stringify(own) !== JSON.stringify(inherited[name]))
-      throw new InputError(
-        `config: a fine-tuned model keeps its parent's "${name}". Leave that out, or train from scratch.`,
-      );
+  return Object.entries(shapeOf(config)).find(
+    ([name, own]) => JSON.stringify(own) !== JSON.stringify(inherited[name]),
+  )?.[0];
+}
+
+export function requireParentShape(config: Config, parent: Config): void {
+  const name = changedShape(config, parent);
+  if (name)
+    throw new InputError(
+      `config: a fine-tuned model keeps its parent's "${name}". Leave that out, or train from scratch.`,
+    );
 }
 
 /**

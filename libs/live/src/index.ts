@@ -2,6 +2,7 @@ export { withDiscoveredStep } from './scoring/prometheus-reader.ts';
 export { listAlerts } from './alerts/alert-book.ts';
 export { startOutbox } from './alerts/outbox.ts';
 export { deleteTarget, listTargets, setTarget } from './alerts/targets.ts';
+export { acceptAsNormal } from './events/acceptances.ts';
 export { addMaintenance, endMaintenance, listMaintenance } from './events/maintenance.ts';
 export { addRelease, listReleases } from './events/releases.ts';
 export { flushMonitor } from './ingest/batches.ts';
@@ -19,6 +20,7 @@ export {
   findMonitor,
   lockMonitor,
   setShadow,
+  storedSettings,
   type StoredSettings,
 } from './monitors.ts';
 export { clearDeleted, startClearing } from './clearing.ts';

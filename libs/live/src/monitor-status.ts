@@ -3,7 +3,7 @@ import { findPage, type Prisma, type Queries } from '@forewarn/store';
 import { firingAlerts } from './alerts/alert-book.ts';
 import { maintenanceUnderWay } from './events/maintenance.ts';
 import { problemsOf } from './health/watch.ts';
-import { findMonitor, type StoredSettings } from './monitors.ts';
+import { findMonitor, storedSettings, type StoredSettings } from './monitors.ts';
 import { latestScore } from './scores.ts';
 import { shownAddress } from './scoring/prometheus-reader.ts';
 import { parseMonitorState, type MonitorState } from './scoring/monitor-state.ts';
@@ -39,11 +39,12 @@ function readState({ progress }: StatusRow): MonitorState {
 }
 
 async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
-  const settings = row.settings as StoredSettings;
+  const settings = storedSettings(row.settings);
   const state = readState(row);
   const { heardSeconds, counts } = state.intake;
   const productionVersion = row.model?.productionStack.at(-1) ?? null;
-  const latest = productionVersion && !row.clearingSince ? await latestScore(db, row.name) : null;
+  const latest = row.clearingSince ? null : await latestScore(db, row.name);
+  const system = row.inUse as Omit<NonNullable<Monitor['inUse']>, 'stepSeconds'> | null;
   const isLeased = row.leaseUntil !== null && row.leaseUntil > new Date();
 
   const health = problemsOf(state.health);
@@ -59,7 +60,6 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
   const outage = health.find(({ kind }) => kind === 'silent' || kind === 'scoring');
   const staleness = latest && (await findStaleness(db, row, state, latest));
   const current = (): Pick<Monitor, 'state' | 'reason'> => {
-    if (!productionVersion) return { state: 'recording', reason: 'no model is in production' };
     if (outage) return { state: 'unknown', reason: outage.message };
     if (!latest) return { state: 'unknown', reason: 'nothing scored yet' };
     if (staleness) return { state: 'unknown', reason: staleness };
@@ -73,6 +73,7 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
     source: withoutCredentials(settings.source),
     productionVersion,
     shadowVersion: row.shadowVersion,
+    inUse: system && { ...system, stepSeconds: state.intake.stepSeconds ?? settings.stepSeconds },
     ...current(),
     health,
     maintenance: await maintenanceUnderWay(db, row.name),

@@ -1,12 +1,11 @@
 import {
   ConflictError,
   DEFAULT_MONITOR,
-  InputError,
   MONITOR_DEFAULTS,
   NotFoundError,
   type MonitorSettings,
 } from '@forewarn/contracts';
-import { getModel, getVersion } from '@forewarn/registry';
+import { getModel, getVersion, namesStarter } from '@forewarn/registry';
 import { listColumns, type Prisma, type Queries, type Row } from '@forewarn/store';
 import { AlertBook } from './alerts/alert-book.ts';
 import { handOverAlerts } from './alerts/hand-over.ts';
@@ -17,14 +16,22 @@ import { PrometheusReader } from './scoring/prometheus-reader.ts';
 const MAX_MONITORS = 32;
 
 export type StoredSettings = Omit<MonitorSettings, 'model'>;
-export type MonitorRow = Omit<Row.Monitor, 'settings' | 'progress'> & { settings: StoredSettings };
+export type MonitorRow = Omit<Row.Monitor, 'settings' | 'progress' | 'inUse'> & {
+  settings: StoredSettings;
+};
+
+/** A setting that is newer than the monitor has its default. */
+export function storedSettings(stored: unknown): StoredSettings {
+  const { model: _model, ...defaults } = MONITOR_DEFAULTS;
+  return { ...defaults, ...(stored as object) };
+}
 
 export async function findMonitor(db: Queries, name: string): Promise<MonitorRow> {
   const row = await db.monitor.findUnique({
     where: { name, deleted: false },
-    omit: { progress: true },
+    omit: { progress: true, inUse: true },
   });
-  if (row) return row as MonitorRow;
+  if (row) return { ...row, settings: storedSettings(row.settings) };
   throw new NotFoundError(
     `there is no monitor "${name}". See "forewarn monitor list", or make it with "forewarn monitor create".`,
   );
@@ -42,13 +49,14 @@ function columnsOf({ model, ...settings }: MonitorSettings): {
   return { modelName: model, settings: settings as Prisma.InputJsonObject };
 }
 
-async function requireSound(tx: Queries, settings: MonitorSettings): Promise<void> {
-  const { model, source, targets, retrainEveryHours, refreshEveryHours } = settings;
+/** Gives them as they are stored, where no model stands for the starter. */
+async function sound(tx: Queries, settings: MonitorSettings): Promise<MonitorSettings> {
+  const { source, targets } = settings;
+  const model = settings.model && (await namesStarter(tx, settings.model)) ? null : settings.model;
   if (model) await getModel(tx, model);
-  else if (retrainEveryHours || refreshEveryHours)
-    throw new InputError('a schedule makes versions of a model. Give the monitor one.');
   await requireTargets(tx, targets);
   if (source.kind === 'prometheus') void new PrometheusReader(source);
+  return { ...settings, model };
 }
 
 export async function createMonitor(
@@ -58,8 +66,7 @@ export async function createMonitor(
 ): Promise<void> {
   // Prometheus is seldom scraped more often.
   const step = given.source?.kind === 'prometheus' && { stepSeconds: 15 };
-  const settings = { ...MONITOR_DEFAULTS, ...step, ...given };
-  await requireSound(tx, settings);
+  const settings = await sound(tx, { ...MONITOR_DEFAULTS, ...step, ...given });
   if ((await tx.monitor.count({ where: { deleted: false } })) >= MAX_MONITORS)
     throw new ConflictError(`there are ${MAX_MONITORS} monitors, the limit. Delete one.`);
   const data = { name, ...columnsOf(settings) };
@@ -84,8 +91,7 @@ export async function changeMonitor(
   change: Partial<MonitorSettings>,
 ): Promise<void> {
   const row = await lockMonitor(tx, name);
-  const settings = { ...row.settings, model: row.modelName, ...change };
-  await requireSound(tx, settings);
+  const settings = await sound(tx, { ...row.settings, model: row.modelName, ...change });
   await handOverAlerts(tx, name, row.settings.targets, settings.targets);
   const shadowVersion = settings.model === row.modelName ? row.shadowVersion : null;
   // An idle monitor has no worker, so the time that one has to take it up starts now.

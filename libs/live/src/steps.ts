@@ -64,6 +64,44 @@ export async function* readSteps(
   }
 }
 
+/** Up to `count` steps that end by a time, in order. With none recorded, an empty one. */
+export async function latestSteps(
+  db: Queries,
+  monitorName: string,
+  toSeconds: number,
+  count: number,
+): Promise<RecordedStep[]> {
+  const timeSeconds = Math.max(0, toSeconds);
+  const rows = await db.recordedStep.findMany({
+    where: { monitorName, time: { lte: dateOf(timeSeconds) } },
+    orderBy: { time: 'desc' },
+    take: count,
+  });
+  if (rows.length > 0) return rows.map(({ content }) => unpackStep(content)).toReversed();
+  return [{ timeSeconds, seconds: 1, sampleSeconds: 0, values: [], templates: [], calls: [] }];
+}
+
+/** For each multiple of `everySeconds` between two times, the last packed step since the one before. */
+export async function* sampleSteps(
+  db: Queries,
+  monitor: string,
+  fromSeconds: number,
+  toSeconds: number,
+  everySeconds: number,
+): AsyncIterable<{ timeSeconds: number; content: Uint8Array }> {
+  const last = Math.floor(toSeconds / everySeconds);
+  for (let first = Math.ceil(fromSeconds / everySeconds); first <= last; first += PAGE)
+    yield* await db.$queryRaw<{ timeSeconds: number; content: Uint8Array }[]>`
+      SELECT at AS "timeSeconds", content
+      FROM (SELECT n * ${everySeconds}::float8 AS at
+        FROM generate_series(${first}::int, ${Math.min(last, first + PAGE - 1)}::int) n) sample,
+      LATERAL (
+        SELECT content FROM "RecordedStep" WHERE "monitorName" = ${monitor}
+          AND time <= to_timestamp(at) AND time > to_timestamp(at - ${everySeconds}::float8)
+        ORDER BY time DESC LIMIT 1) step
+      ORDER BY at`;
+}
+
 /** The ends of its first and last steps, and the length of its longest. */
 export interface RecordedPeriod {
   firstSeconds: number;

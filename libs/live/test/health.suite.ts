@@ -49,7 +49,9 @@ describe('telemetry health', () => {
         names.includes(sample.service) ? [] : sample;
     const [removed, dead] = ['account-db', 'account-core'];
     const story = async () =>
-      (await alertsOf(monitor.name)).map((a) => `${a.labels.service} ${a.status}`);
+      (await alertsOf(monitor.name))
+        .filter(({ kind }) => kind === 'missing')
+        .map((a) => `${a.labels.service} ${a.status}`);
     await monitor.play(0, 60);
     await monitor.play(60, 85, without(removed));
     await expect(retireService(db, monitor.name, dead)).rejects.toThrow(/not missing/);

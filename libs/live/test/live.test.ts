@@ -1,6 +1,7 @@
 // The suites run as one test file, so that they share a database and two trained models.
 await import('./scoring.suite.ts');
 await import('./versions.suite.ts');
+await import('./starter.suite.ts');
 await import('./health.suite.ts');
 await import('./late.suite.ts');
 await import('./alerts.suite.ts');

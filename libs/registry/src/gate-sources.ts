@@ -1,7 +1,15 @@
 // Which datasets the gate replays.
-import type { GatePolicy, GateSource, ModelVersion, StoredDataset } from '@forewarn/contracts';
+import type {
+  GatePolicy,
+  GateSource,
+  ModelVersion,
+  RegisteredModel,
+  StoredDataset,
+} from '@forewarn/contracts';
 import { getDataset, type Queries } from '@forewarn/store';
 import { max } from 'd3-array';
+import { isStarterFile, starterVersion } from './starter.ts';
+import { getVersion } from './versions.ts';
 
 const ROLES = ['candidate', 'production'] as const;
 
@@ -15,13 +23,24 @@ export type StoredSource = Omit<GateSource, 'key'> & { dataset: StoredDataset };
 /** The dataset that holds a monitor's recording, as it was when a promotion last asked for it. */
 export const gateRecordingName = (monitor: string): string => `${monitor.slice(0, 55)}-for-gate`;
 
-/** The model's monitors, each with its recording for the gate if one has been stored. */
+/** What a version must do as well as: production or, if it came of a monitor's retraining, the starter. */
+export async function findRival(
+  db: Queries,
+  { name, productionVersion }: RegisteredModel,
+  version: number,
+): Promise<ModelVersion | undefined> {
+  if (productionVersion !== null) return getVersion(db, name, productionVersion);
+  const isRetrained = await db.candidate.count({ where: { modelName: name, version } });
+  return isRetrained ? starterVersion() : undefined;
+}
+
+/** The model's monitors, and those with none that made a version of it, each with its recording for the gate if one has been stored. */
 export async function listGateRecordings(
   db: Queries,
   modelName: string,
 ): Promise<{ monitor: string; dataset: StoredDataset | undefined }[]> {
   const monitors = await db.monitor.findMany({
-    where: { modelName },
+    where: { OR: [{ modelName }, { modelName: null, candidates: { some: { modelName } } }] },
     select: { name: true, createdAt: true },
     orderBy: { seq: 'asc' },
   });
@@ -38,11 +57,13 @@ export async function listGateRecordings(
 
 /**
  * A recording is cut into other cases each time, so only time can tell what a version has seen of
- * it. One that was trained elsewhere, or from a parent, may have seen all up to its registration.
+ * it. One that was trained elsewhere, or from a parent but the starter, may have seen all up to its registration.
  */
 async function fittedUntilMs(db: Queries, version: ModelVersion): Promise<number> {
+  if (await isStarterFile(version.artifact)) return 0;
   const registeredMs = Date.parse(version.createdAt);
-  const ends = version.dataset && !version.config.parent ? [] : [registeredMs];
+  const { parent } = version.config;
+  const ends = version.dataset && (!parent || (await isStarterFile(parent))) ? [] : [registeredMs];
   for (const ref of new Set([version.dataset, version.graphDataset].filter((r) => r !== null))) {
     const [name, number] = ref.split('@');
     const isKept = await db.datasetVersion.count({ where: { name, version: Number(number) } });
@@ -63,7 +84,7 @@ export async function listSources(db: Queries, question: GateQuestion): Promise<
   if (policy.dataset) return [await sourceOf(policy.dataset, true)];
 
   const sources: StoredSource[] = [];
-  for (const { dataset } of await listGateRecordings(db, production.model)) {
+  for (const { dataset } of await listGateRecordings(db, candidate.model)) {
     if (!dataset) continue;
     const ends = [await fittedUntilMs(db, candidate), await fittedUntilMs(db, production)];
     sources.push({ dataset, watched: true, trained: [], fittedUntilSeconds: max(ends)! / 1000 });

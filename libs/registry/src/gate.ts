@@ -8,6 +8,7 @@ import {
 import { findTask, hasEnded, type TaskRequest } from '@forewarn/orchestration';
 import type { Queries } from '@forewarn/store';
 import {
+  findRival,
   listGateRecordings,
   listSources,
   type GateQuestion,
@@ -70,7 +71,8 @@ function resultOf(question: GateQuestion, sources: StoredSource[], job?: Job): G
   const comparison = {
     ...verdict,
     candidateVersion: question.candidate.version,
-    productionVersion: question.production.version,
+    productionVersion:
+      question.production.model === question.candidate.model ? question.production.version : null,
     dataset: datasets[0] ?? null,
     datasets,
     job: job?.id ?? null,
@@ -113,8 +115,10 @@ export async function monitorsToRecord(
   version: number,
   codeVersion: string,
 ): Promise<string[]> {
-  const { gate: policy, productionVersion } = await getModel(db, name);
-  if (policy.dataset || productionVersion === null || productionVersion === version) return [];
+  const model = await getModel(db, name);
+  const { gate: policy, productionVersion } = model;
+  const production = await findRival(db, model, version);
+  if (policy.dataset || !production || productionVersion === version) return [];
   const isWithin = (ms: number, time: string): boolean => Date.now() - Date.parse(time) < ms;
   const candidate = await getVersion(db, name, version);
   const stale = (await listGateRecordings(db, name)).filter(
@@ -124,7 +128,6 @@ export async function monitorsToRecord(
       !isWithin(RECORDING_STANDS_MS, dataset.createdAt),
   );
   if (stale.length === 0) return [];
-  const production = await getVersion(db, name, productionVersion);
   const { job, comparison } = await findReplay(db, { candidate, production, policy, codeVersion });
   const standsMs = comparison?.passed ? PASS_STANDS_MS : RECORDING_STANDS_MS;
   const stands = job && (!hasEnded(job) || isWithin(standsMs, job.finishedAt!));

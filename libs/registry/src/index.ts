@@ -1,3 +1,11 @@
+export {
+  isStarterFile,
+  namesStarter,
+  readModelArtifact,
+  requireNotStarter,
+  starterVersion,
+  storeStarter,
+} from './starter.ts';
 export { monitorsToRecord } from './gate.ts';
 export { gateRecordingName } from './gate-sources.ts';
 export { judge } from './gate-verdict.ts';

@@ -7,6 +7,7 @@ import {
   type RegisteredModel,
 } from '@forewarn/contracts';
 import { findPage, lockDataset, refuseIfReferredTo, type Queries, type Row } from '@forewarn/store';
+import { namesStarter, requireNotStarter, starterVersion } from './starter.ts';
 import { fromStoredGate, toStoredGate } from './stored-gate.ts';
 
 export interface Requester {
@@ -30,6 +31,7 @@ export function toModel(row: Row.Model): RegisteredModel {
 export async function findModel(db: Queries, name: string): Promise<Row.Model> {
   const row = await db.model.findUnique({ where: { name } });
   if (row) return row;
+  await requireNotStarter(db, name);
   throw new NotFoundError(
     `there is no model "${name}". See "forewarn model list", or make it with "forewarn model register".`,
   );
@@ -43,12 +45,16 @@ export async function lockModel(tx: Queries, name: string): Promise<Row.Model> {
 
 /** A model that this makes has no version yet, so `tx` must add one. */
 export async function lockOrCreateModel(tx: Queries, name: string): Promise<Row.Model> {
+  await requireNotStarter(tx, name);
   await tx.model.createMany({ data: { name, latestVersion: 0 }, skipDuplicates: true });
   return lockModel(tx, name);
 }
 
 export async function getModel(db: Queries, name: string): Promise<RegisteredModel> {
-  return toModel(await findModel(db, name));
+  if (!(await namesStarter(db, name))) return toModel(await findModel(db, name));
+  const { version, createdAt } = await starterVersion();
+  const versions = { latestVersion: version, productionVersion: version, rollbackVersion: null };
+  return { name, ...versions, gate: fromStoredGate(null), createdAt };
 }
 
 export function listModels(db: Queries, query: PageQuery): Promise<Page<RegisteredModel>> {

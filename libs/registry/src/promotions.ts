@@ -13,6 +13,7 @@ import {
   type RollbackRequest,
 } from '@forewarn/contracts';
 import { findPage, type Queries, type Row } from '@forewarn/store';
+import { findRival } from './gate-sources.ts';
 import { compare, findReplay, readComparison, type GateResult } from './gate.ts';
 import { findModel, lockModel, toModel, type Requester } from './models.ts';
 import { getVersion } from './versions.ts';
@@ -87,7 +88,9 @@ function requirePass(
     `the gate refuses version ${comparison.candidateVersion} of "${name}": ${comparison.refusals.join('; ')}. ` +
       (needsCases
         ? `To give it more to judge on, ${remedy}.`
-        : `Version ${comparison.productionVersion} stays in production.`),
+        : comparison.productionVersion
+          ? `Version ${comparison.productionVersion} stays in production.`
+          : 'The starter goes on scoring.'),
     { comparison },
   );
 }
@@ -108,13 +111,21 @@ export async function promote(
   if (model.productionVersion === version) return { ...model, comparison: null };
   const change: Change = { action: 'promote', actor, reason };
 
-  if (model.productionVersion !== null) {
-    const production = await getVersion(tx, name, model.productionVersion);
+  const production = await findRival(tx, model, version);
+  if (production) {
     const question = { candidate, production, policy: model.gate, codeVersion };
-    change.comparison = force
-      ? (await findReplay(tx, question)).comparison
-      : requirePass(model, await compare(tx, question));
-    change.forced = !change.comparison?.passed;
+    if (force) {
+      change.comparison = (await findReplay(tx, question)).comparison;
+      change.forced = !change.comparison?.passed;
+    } else {
+      const result = await compare(tx, question);
+      // A first version that no monitor waits for replaces nothing, so only what it is seen to do worse counts.
+      const isIdle =
+        model.productionVersion === null &&
+        !(await tx.monitor.count({ where: { modelName: name } }));
+      const isExcused = isIdle && result.needsCases && result.comparison.refusals.length === 1;
+      change.comparison = isExcused ? result.comparison : requirePass(model, result);
+    }
   }
   const changed = await changeProduction(tx, row, [...row.productionStack, version], change);
   return { ...changed, comparison: change.comparison ?? null };
@@ -132,7 +143,7 @@ export async function rollBack(
   if (stack.length === 0)
     throw new ConflictError(
       `model "${name}" has no earlier promotion to roll back to, and keeps ` +
-        `${describe(toModel(model).productionVersion)} in production. Promote a version instead.`,
+        `${describe(toModel(model).productionVersion)} in production. Promote a version instead, or return a monitor to the starter with "forewarn monitor set NAME --no-model".`,
     );
   if (toVersion !== undefined && toVersion !== stack.at(-1))
     throw new ConflictError(

@@ -8,7 +8,8 @@ import {
 } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
 import { numberGraph } from './graphs.ts';
-import { findModel, lockModel } from './models.ts';
+import { findModel, getModel, lockModel } from './models.ts';
+import { namesStarter, requireNotStarter, starterVersion } from './starter.ts';
 
 const include = { graph: { select: { dataset: true } } } as const;
 
@@ -38,6 +39,7 @@ export type NewVersion = Omit<ModelVersion, 'version' | 'graphVersion' | 'create
 /** Adds the next version of a model, which is created on first use. */
 export async function addVersion(tx: Queries, added: NewVersion): Promise<ModelVersion> {
   const { model: modelName, artifact } = added;
+  await requireNotStarter(tx, modelName);
   // The upsert also locks the model's row, so concurrent registrations are numbered in turn.
   const { latestVersion } = await tx.model.upsert({
     where: { name: modelName },
@@ -76,7 +78,8 @@ export async function getVersion(
 ): Promise<ModelVersion> {
   const row = await db.modelVersion.findFirst({ where: { modelName, version }, include });
   if (row) return toVersion(row);
-  await findModel(db, modelName);
+  if (version === 1 && (await namesStarter(db, modelName))) return starterVersion();
+  await getModel(db, modelName);
   throw new NotFoundError(
     `model "${modelName}" has no version ${version}. See "forewarn model list ${modelName}".`,
   );
@@ -97,7 +100,7 @@ export async function getChosenOrProduction(
   modelName: string,
   chosen: number | undefined,
 ): Promise<ModelVersion> {
-  const version = chosen ?? (await findModel(db, modelName)).productionStack.at(-1);
+  const version = chosen ?? (await getModel(db, modelName)).productionVersion;
   if (version) return getVersion(db, modelName, version);
   throw new ConflictError(
     `no version of "${modelName}" is in production. Promote one, or name the version to use.`,
@@ -109,6 +112,7 @@ export async function listVersions(
   modelName: string,
   query: PageQuery,
 ): Promise<Page<ModelVersion>> {
+  if (await namesStarter(db, modelName)) return { items: [await starterVersion()], next: null };
   await findModel(db, modelName);
   return findPage(
     'version',

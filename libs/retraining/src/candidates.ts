@@ -3,12 +3,8 @@ import {
   candidateRequestSchema,
   ConflictError,
   InputError,
-  mergeConfig,
   NotFoundError,
-  resolveConfig,
   type Candidate,
-  type Config,
-  type ModelVersion,
   type Page,
   type PageQuery,
 } from '@forewarn/contracts';
@@ -19,8 +15,11 @@ import {
   findProductionVersion,
   getChosenOrProduction,
   getRefresh,
+  isStarterFile,
   registerExperiment,
   requestRefresh,
+  requireNotStarter,
+  storeStarter,
 } from '@forewarn/registry';
 import {
   addDatasetVersion,
@@ -31,6 +30,7 @@ import {
   type Row,
 } from '@forewarn/store';
 import type { z } from 'zod';
+import { configFor } from './candidate-config.ts';
 import { recordDataset, type Stores } from './recorded-dataset.ts';
 
 /** A server that has been at a dataset for this long has died. */
@@ -53,27 +53,6 @@ const toCandidate = (row: Row.Candidate): Candidate => ({
   createdAt: row.createdAt.toISOString(),
 });
 
-/** Production's config. Another kind of model takes over only how the telemetry is read and labelled. */
-function configFor(
-  production: ModelVersion | undefined,
-  request: Request,
-  incidents: number,
-): Config {
-  const given = request.config ?? {};
-  if (!production)
-    return resolveConfig({ ...(incidents < MIN_INCIDENTS && { model: 'anomaly' }), ...given });
-  const { config } = production;
-  const isSameKind = ['model', 'preset'].every(
-    (key) => (given[key] ?? config[key]) === config[key],
-  );
-  const { labels, window, features } = config;
-  // An imported model's own parent is not on this server.
-  const parent =
-    config.parent && production.experiment === null ? production.artifact : config.parent;
-  const base = isSameKind ? { ...config, parent } : { labels, window, features };
-  return resolveConfig(mergeConfig(base, given));
-}
-
 export async function requestCandidate(
   tx: Queries,
   monitorName: string,
@@ -81,13 +60,19 @@ export async function requestCandidate(
   createdBy: string,
 ): Promise<Candidate> {
   const monitor = await findMonitor(tx, monitorName);
-  const modelName = request.model ?? monitor.modelName;
-  if (!modelName)
+  const named = request.model ?? monitor.modelName;
+  const modelName = named ?? monitorName;
+  await requireNotStarter(tx, modelName);
+  if (!named && request.kind === 'graph-refresh')
     throw new ConflictError(
-      `monitor "${monitorName}" has no model. Name the model to make a version of.`,
+      `monitor "${monitorName}" uses the starter, which learns its calls by itself. To fit a graph, retrain it.`,
+    );
+  if (!named && (await findProductionVersion(tx, modelName)))
+    throw new ConflictError(
+      `monitor "${monitorName}" has no model, and the model of its name is in use. Name the model to make a version of.`,
     );
   if (request.kind === 'graph-refresh') await getChosenOrProduction(tx, modelName, undefined);
-  else configFor(await findProductionVersion(tx, modelName), request, MIN_INCIDENTS);
+  else await configFor(tx, modelName, monitor.settings, request.config, MIN_INCIDENTS);
   const data = { monitorName, kind: request.kind, modelName, createdBy };
   return toCandidate(
     await tx.candidate.create({ data: { ...data, request: request as Prisma.InputJsonObject } }),
@@ -120,13 +105,13 @@ export async function listCandidates(
 
 /** Requests what is due, once, whoever else is at it. One that is under way delays the next. */
 export async function requestScheduled(db: Database, nowMs: number): Promise<void> {
-  const select = { name: true, settings: true, createdAt: true };
-  const where = { model: { productionStack: { isEmpty: false } } };
-  for (const { name, settings, createdAt } of await db.monitor.findMany({ select, where })) {
+  const select = { name: true, settings: true, createdAt: true, model: true };
+  const where = { deleted: false };
+  for (const { name, settings, createdAt, model } of await db.monitor.findMany({ select, where })) {
     const { retrainEveryHours, refreshEveryHours } = settings as StoredSettings;
     for (const [kind, hours] of [
       ['retrain', retrainEveryHours],
-      ['graph-refresh', refreshEveryHours],
+      ['graph-refresh', model?.productionStack.length ? refreshEveryHours : null],
     ] as const) {
       if (!hours || nowMs - +createdAt < hours * 3600_000) continue;
       await db.$transaction(async (tx) => {
@@ -137,7 +122,25 @@ export async function requestScheduled(db: Database, nowMs: number): Promise<voi
           { status: { in: ['queued', 'running'] } },
         ] satisfies Prisma.CandidateWhereInput[];
         if (await tx.candidate.count({ where: { monitorName: name, kind, OR } })) return;
-        await requestCandidate(tx, name, candidateRequestSchema.parse({ kind }), 'schedule');
+        const request = candidateRequestSchema.parse({ kind });
+        await requestCandidate(tx, name, request, 'schedule').catch((error: unknown) => {
+          if (!(error instanceof InputError)) throw error;
+          const failure = {
+            status: 'failed',
+            error: error.message,
+            createdBy: 'schedule',
+          } as const;
+          const modelName = model?.name ?? name;
+          return tx.candidate.create({
+            data: {
+              monitorName: name,
+              kind,
+              modelName,
+              request: request as Prisma.InputJsonObject,
+              ...failure,
+            },
+          });
+        });
       });
     }
   }
@@ -151,6 +154,11 @@ async function start(stores: Stores, pipeline: Pipeline, row: Row.Candidate): Pr
   const include = healthyOnly ? undefined : (production?.dataset ?? undefined);
   const content = await recordDataset(stores, monitorName, { ...request, include, healthyOnly });
   const name = `${monitorName.slice(0, 55)}-${healthyOnly ? 'normal' : 'recorded'}`;
+  const { settings } = await findMonitor(stores.db, monitorName);
+  const config = healthyOnly
+    ? undefined
+    : await configFor(stores.db, modelName, settings, request.config, content.report.incidents);
+  if (await isStarterFile(config?.parent)) await storeStarter(stores.artifacts);
 
   await stores.db.$transaction(async (tx) => {
     const mine = { id, claimedAt, status: 'queued' } as const;
@@ -158,13 +166,12 @@ async function start(stores: Stores, pipeline: Pipeline, row: Row.Candidate): Pr
       return;
     const dataset = `${name}@${(await addDatasetVersion(tx, name, content, actor)).version}`;
     const data: Prisma.CandidateUpdateInput = { dataset };
-    if (healthyOnly) {
+    if (!config) {
       const { codeVersion } = pipeline;
       data.refreshId = (
         await requestRefresh(tx, modelName, { dataset }, { actor, codeVersion })
       ).id;
     } else {
-      const config = configFor(production, request, content.report.incidents);
       data.experimentId = (await submitExperiment(tx, pipeline, { dataset, config }, actor)).id;
     }
     await tx.candidate.update({ where: { id }, data });
@@ -212,7 +219,14 @@ async function outcomeOf(tx: Queries, row: Row.Candidate): Promise<Outcome> {
   if (experiment && !experiment.finishedAt) return undefined;
   if (experiment?.status !== 'succeeded')
     return { error: experiment?.error ?? `its experiment was ${experiment?.status ?? 'deleted'}.` };
-  return { version: (await registerExperiment(tx, modelName, experiment.id, createdBy)).version };
+  const { version } = await registerExperiment(tx, modelName, experiment.id, createdBy);
+  // The monitor goes on with the starter until a version is promoted, and can run this one in shadow.
+  if (!(row.request as Request).model && !(await findProductionVersion(tx, modelName)))
+    await tx.monitor.updateMany({
+      where: { name: row.monitorName, modelName: null },
+      data: { modelName },
+    });
+  return { version };
 }
 
 /** Registers the version of each candidate whose job has succeeded, once, whoever else is at it. */

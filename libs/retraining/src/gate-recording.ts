@@ -1,6 +1,13 @@
 // The gate judges on what a model's monitors have recorded, which its job reads as datasets.
 import { ConflictError, stretchSchema } from '@forewarn/contracts';
-import { gateRecordingName, lockModel, monitorsToRecord, type Requester } from '@forewarn/registry';
+import {
+  findProductionVersion,
+  gateRecordingName,
+  lockModel,
+  monitorsToRecord,
+  storeStarter,
+  type Requester,
+} from '@forewarn/registry';
 import { addDatasetVersion, type Queries } from '@forewarn/store';
 import { recordDataset, type Stores } from './recorded-dataset.ts';
 
@@ -11,6 +18,7 @@ export async function recordForGate(
   version: number,
   { actor, codeVersion }: Requester,
 ): Promise<void> {
+  if (!(await findProductionVersion(stores.db, modelName))) await storeStarter(stores.artifacts);
   const due = (db: Queries): Promise<string[]> =>
     monitorsToRecord(db, modelName, version, codeVersion);
   for (const monitor of await due(stores.db)) {

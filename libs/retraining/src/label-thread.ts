@@ -1,11 +1,14 @@
-// Writes a recorded dataset's incidents.csv, and then reads the whole dataset as training will.
+// Writes a recorded dataset's incidents.csv and dependencies.csv, and then reads the whole dataset as training will.
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { InputError, resolveConfig, type DatasetReport } from '@forewarn/contracts';
 import {
+  distinctCalls,
   estimateOnset,
   inspectDataset,
+  readDependencies,
   readIncidents,
+  type Dependency,
   type IncidentLabel,
 } from '@forewarn/dataset';
 import { findFile, formatTime, readCase } from '@forewarn/telemetry';
@@ -20,6 +23,8 @@ export interface CaseLabel extends Omit<IncidentLabel, 'origin'> {
 export interface LabelTask {
   dir: string;
   labels: CaseLabel[];
+  /** Those that the monitor was given. */
+  calls: Dependency[];
   /** Cases of the included dataset that are gone. */
   replaced: string[];
   /** What its rows that name no case are about. */
@@ -47,6 +52,18 @@ async function withStart(dir: string, label: CaseLabel): Promise<CaseLabel> {
   return { ...label, startSeconds: Math.max(recording.times[0]!, onset.startSeconds) };
 }
 
+const toCsv = (rows: unknown[][]): string =>
+  `${Papa.unparse(rows, { newline: '\n', escapeFormulae: true })}\n`;
+
+async function writeCalls({ dir, calls }: LabelTask): Promise<void> {
+  if (calls.length === 0) return;
+  const included = findFile(await readdir(dir), 'dependencies.csv');
+  const all = [...calls, ...(included ? await readDependencies(join(dir, included)) : [])];
+  if (included) await rm(join(dir, included));
+  const rows = distinctCalls(all).map(({ caller, callee }) => [caller, callee]);
+  await writeFile(join(dir, 'dependencies.csv'), toCsv([['caller', 'callee'], ...rows]));
+}
+
 async function writeLabels(task: LabelTask): Promise<DatasetReport> {
   const { dir, labels } = task;
   const all = await takeIncludedLabels(task);
@@ -58,8 +75,8 @@ async function writeLabels(task: LabelTask): Promise<DatasetReport> {
     fault,
   ]);
   const header = ['case', 'start', 'failure', 'end', 'service', 'fault'];
-  const csv = Papa.unparse([header, ...rows], { newline: '\n', escapeFormulae: true });
-  if (rows.length > 0) await writeFile(join(dir, 'incidents.csv'), `${csv}\n`);
+  if (rows.length > 0) await writeFile(join(dir, 'incidents.csv'), toCsv([header, ...rows]));
+  await writeCalls(task);
   return inspectDataset(dir, config);
 }
 

@@ -82,7 +82,7 @@ export async function recordDataset(
   selection: Selection,
 ): Promise<DatasetContent> {
   const { db, artifacts, scratchDir } = stores;
-  const { modelName } = await findMonitor(db, monitorName);
+  const { modelName, settings } = await findMonitor(db, monitorName);
   const base = selection.include ? await getDataset(db, selection.include) : undefined;
   const incidents = await db.incident.findMany({ where: { monitorName } });
   const periods = await recordedPeriods(db, monitorName, selection);
@@ -121,6 +121,7 @@ export async function recordDataset(
     if (modelName) await writeMapping(stores, modelName, dir);
     const task: LabelTask = {
       dir,
+      calls: settings.calls,
       labels: cases.flatMap((planned) => labelOf(folder, planned)),
       replaced: replaced.map((name) => `${folder}/${name}`),
       onlyCase: base?.report.cases[0]?.name.split('@')[0] ?? '.',

@@ -1,12 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { candidateRequestSchema, resolveConfig } from '@forewarn/contracts';
+import { readDependencies } from '@forewarn/dataset';
 import * as live from '@forewarn/live';
 import { getExperiment, requestTask } from '@forewarn/orchestration';
 import { runPipeline, SCIENCE_HASH, STAGES, TASKS } from '@forewarn/pipeline';
 import { getVersion, promote, registerImport, storeGraph } from '@forewarn/registry';
-import { parseModelFile, serialiseModel } from '@forewarn/scoring';
+import { parseModelFile, serialiseModel, starterFile } from '@forewarn/scoring';
 import { writeCase, writeDataset } from '@forewarn/simulator';
-import { openFolderArtifacts, restoreDatasetFiles } from '@forewarn/store';
+import {
+  getDataset,
+  openFolderArtifacts,
+  readArtifact,
+  restoreDatasetFiles,
+} from '@forewarn/store';
 import { formatTime, readCase } from '@forewarn/telemetry';
 import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
@@ -121,6 +127,57 @@ describe('retraining', () => {
     const [{ experiment }] = (await listCandidates(db, name, ALL)).items;
     const { artifact } = await getVersion(db, name, 1);
     expect((await getExperiment(db, experiment!)).config.parent).toBe(artifact);
+  });
+
+  test('a monitor with no model fine-tunes the starter on what it was told, and the gate compares the two', async () => {
+    const calls = [{ caller: 'gateway', callee: 'account-api' }];
+    const settings = { model: 'starter', calls, entryServices: ['gateway'], sloLatency: 2 };
+    const recording = await monitorWith(
+      range(400).map((i) => i % FAULT_AT),
+      trained,
+      settings,
+    );
+    const name = randomUUID();
+    await db.monitor.update({ where: { name: recording }, data: { name } });
+    onTestFinished(async () => void (await db.monitor.deleteMany({ where: { name } })));
+    const { id } = await requestCandidate(
+      db,
+      name,
+      candidateRequestSchema.parse({ kind: 'retrain' }),
+      'test',
+    );
+    await startQueued(stores, { stages: STAGES, codeVersion: SCIENCE_HASH });
+    const [{ experiment, dataset }] = (await listCandidates(db, name, ALL)).items;
+    const starter = await getVersion(db, 'starter', 1);
+    expect((await getExperiment(db, experiment!)).config).toMatchObject({
+      parent: starter.artifact,
+      labels: { entryService: ['gateway'], slo: { latency: 2 } },
+    });
+    expect(await readArtifact(artifacts, starter.artifact)).toHaveLength(
+      (await starterFile()).length,
+    );
+    const dir = folderWith();
+    await restoreDatasetFiles(artifacts, (await getDataset(db, dataset!)).artifact, dir);
+    expect(await readDependencies(`${dir}/dependencies.csv`)).toEqual(calls);
+
+    const { artifact, config } = await getVersion(db, recording, 1);
+    const file: any = {
+      artifact,
+      config,
+      graphArtifact: await storeGraph(artifacts, trained.graph),
+    };
+    await db.$transaction((tx) => registerImport(tx, name, file, 'test'));
+    await db.candidate.update({ where: { id }, data: { status: 'succeeded', version: 1 } });
+    const requester = { actor: 'test', codeVersion: 'c' };
+    await recordForGate(stores, name, 1, requester);
+    const promoting = db.$transaction((tx) => promote(tx, name, { version: 1 }, requester));
+    expect((await promoting.catch((error) => error)).request.inputs).toMatchObject({
+      models: { candidate: artifact, production: starter.artifact },
+      sources: [{ watched: true }],
+    });
+    await expect(
+      db.$transaction((tx) => registerImport(tx, 'starter', file, 'test')),
+    ).rejects.toThrow(/ships with Forewarn/);
   });
 
   test('a schedule asks once in each period, and a request with nothing to go on fails with the cause', async () => {

@@ -23,7 +23,7 @@ import {
   retryExperiment,
   submitExperiment,
 } from '@forewarn/orchestration';
-import { getChosenOrProduction } from '@forewarn/registry';
+import { getChosenOrProduction, isStarterFile, storeStarter } from '@forewarn/registry';
 import { readEvaluation } from '@forewarn/scoring';
 import { readArtifact, type ArtifactStore, type Queries } from '@forewarn/store';
 import { z } from 'zod';
@@ -36,11 +36,13 @@ const job = z.object({ id: sha256Schema });
 /** Pins the model that `from` names, by its file's hash. */
 async function withParent(
   db: Queries,
+  artifacts: ArtifactStore,
   { from, ...request }: SubmitRequest,
 ): Promise<SubmitRequest> {
   if (!from) return request;
   const [name, version] = from.split('@');
   const parent = await getChosenOrProduction(db, name!, version ? Number(version) : undefined);
+  if (await isStarterFile(parent.artifact)) await storeStarter(artifacts);
   return { ...request, config: fineTuningConfig(parent.config, parent.artifact, request.config) };
 }
 
@@ -109,7 +111,7 @@ export function experimentRoutes(services: Services): Route[] {
       },
       (call) =>
         commitAndDispatch(services, call, async (tx) =>
-          submitExperiment(tx, pipeline, await withParent(tx, call.body), call.actor),
+          submitExperiment(tx, pipeline, await withParent(tx, artifacts, call.body), call.actor),
         ),
     ),
     post(

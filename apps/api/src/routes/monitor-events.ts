@@ -1,4 +1,5 @@
 import {
+  acceptanceRequestSchema,
   maintenanceIdSchema,
   maintenanceRequestSchema,
   maintenanceSchema,
@@ -9,6 +10,7 @@ import {
   releaseSchema,
 } from '@forewarn/contracts';
 import {
+  acceptAsNormal,
   addMaintenance,
   addRelease,
   endMaintenance,
@@ -44,6 +46,18 @@ export function monitorEventRoutes({ db }: Services): Route[] {
         reply: pageSchema(releaseSchema),
       },
       (call) => listReleases(db, call.params.name, call.query),
+    ),
+    post(
+      '/monitors/:name/acceptances',
+      {
+        summary: 'Take what the services are doing now for normal, and end their alarms',
+        scope: 'submit',
+        params,
+        body: acceptanceRequestSchema,
+        reply: null,
+      },
+      ({ params, body, actor }) =>
+        db.$transaction((tx) => acceptAsNormal(tx, params.name, body.services, actor)),
     ),
     post(
       '/monitors/:name/maintenance',

@@ -94,7 +94,10 @@ export function addCandidateCommands(monitor: Command): void {
       resultCommand(monitor, 'retrain <name>', 'train on the recording, and register the result'),
     ),
   )
-    .option('--model <name>', "whose next version it is (default: the monitor's)")
+    .option(
+      '--model <name>',
+      "whose next version it is (default: the monitor's, or one of its name)",
+    )
     .action(async (name: string, options: StretchOptions & ConfigOptions & { model?: string }) => {
       const config = (await readConfigOptions(options)) as CandidateRequest['config'];
       const request = { model: options.model, config, ...(await readStretch(options)) };

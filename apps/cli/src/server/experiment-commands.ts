@@ -91,7 +91,7 @@ export function addExperimentCommands(program: Command): void {
     starter('run <dataset>', 'run an experiment on a stored dataset (name or name@version)'),
   )
     .option('--name <text>', 'what the console calls it')
-    .option('--from <model>', 'fine-tune a registered model (name or name@version)')
+    .option('--from <model>', 'fine-tune "starter", or a registered model (name or name@version)')
     .action(run);
   withConfigOptions(
     starter('sweep <file>', 'run the sweep in a YAML or JSON file, or a study by its name'),

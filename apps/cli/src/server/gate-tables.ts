@@ -31,7 +31,14 @@ export function formatComparison(comparison: Comparison): string {
     `On ${cases} cases (${incidents} incidents, ${formatFigure(healthyHours)} healthy hours) of ${datasets.join(' and ')} that neither version was fitted on:`,
     '',
     formatTable(
-      ['', `version ${productionVersion}`, `version ${candidateVersion}`, 'tolerance', 'noise', ''],
+      [
+        '',
+        productionVersion ? `version ${productionVersion}` : 'starter',
+        `version ${candidateVersion}`,
+        'tolerance',
+        'noise',
+        '',
+      ],
       [...figures.map((row) => rowOf(row.name, row)), ...planted.map(plantedRow)],
     ),
     '',

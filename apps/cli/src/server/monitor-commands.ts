@@ -1,4 +1,4 @@
-import { DEFAULT_MONITOR, isAlarm, type Monitor } from '@forewarn/contracts';
+import { alarmInWords, DEFAULT_MONITOR, isAlarm, type Monitor } from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { formatChanges } from '../prediction-table.ts';
 import { formatShadowComparison } from '../shadow-table.ts';
@@ -12,26 +12,47 @@ import { parseVersion } from './serve-options.ts';
 
 const RECENT_MS = 3600_000;
 
-const modelOf = ({ model, productionVersion }: Monitor): string =>
-  model
-    ? `${model} ${productionVersion ? `version ${productionVersion}` : '(none in production)'}`
-    : '-';
+function modelOf({ model, productionVersion }: Monitor): string {
+  if (productionVersion) return `${model} version ${productionVersion}`;
+  return model ? `starter, until a version of ${model} is promoted` : 'starter';
+}
+
+const listGiven = (parts: [value: number | null, unit: string][]): string =>
+  parts.flatMap(([value, unit]) => (value === null ? [] : `${value} ${unit}`)).join(', ');
 
 const suspectOf = ({ state, latest }: Monitor): string =>
   isAlarm(state) ? latest!.ranking[0]!.service : '';
 
 function formatMonitor(monitor: Monitor): string {
-  const { name, source, state, reason, latest, counts, health } = monitor;
+  const { name, source, state, reason, latest, counts, health, inUse } = monitor;
   const path = name === DEFAULT_MONITOR ? '' : `/monitors/${name}`;
   const rows = [
     ['description', monitor.description],
     ['state', reason ? `${state} (${reason})` : state],
     ['suspect', suspectOf(monitor)],
     ['risk', state === 'unknown' ? '' : (latest?.risk?.toFixed(2) ?? '')],
+    ['forecast', latest && state !== 'unknown' ? alarmInWords(latest).forecast : ''],
     ...health.map(({ kind, message }) => [kind, message]),
     ...monitor.maintenance.map((window) => ['maintenance', describeMaintenance(window)]),
     ['model', modelOf(monitor)],
     ['in shadow', monitor.shadowVersion ? `version ${monitor.shadowVersion}` : ''],
+    ['step', inUse ? `${inUse.stepSeconds} s` : ''],
+    ['entry services', (inUse ?? monitor).entryServices.join(', ') || (inUse ? 'none known' : '')],
+    ['known calls', inUse ? String(inUse.calls.length) : ''],
+    [
+      'SLO',
+      listGiven([
+        [monitor.sloLatency, 's of latency'],
+        [monitor.sloErrorRatio, 'of requests failing'],
+      ]),
+    ],
+    [
+      'alarm budget',
+      listGiven([
+        [monitor.warningsPerDay, 'warnings a day'],
+        [monitor.criticalsPerDay, 'criticals a day'],
+      ]),
+    ],
     [
       'source',
       source.kind === 'otlp'

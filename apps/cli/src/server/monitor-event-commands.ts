@@ -22,6 +22,13 @@ async function releases(monitor: string, options: JsonOption): Promise<void> {
   printResult(options, found, rows.length ? table : 'No release has been reported.');
 }
 
+async function accept(monitor: string, names: string[], options: JsonOption): Promise<void> {
+  const services = listed(names);
+  await (await connect()).acceptAsNormal(monitor, services);
+  const text = `From its next step, monitor ${monitor} takes the present of ${services.join(', ') || 'all services'} for normal.`;
+  printResult(options, { accepted: services }, printable(text));
+}
+
 export const describeMaintenance = ({ to, services, note }: Maintenance): string =>
   `until ${to}, for ${services.join(', ') || 'all services'}${note ? `: ${note}` : ''}`;
 
@@ -78,6 +85,11 @@ export function addMonitorEventCommands(monitor: Command): void {
   resultCommand(monitor, 'releases <name>', 'list the releases that were reported').action(
     releases,
   );
+  resultCommand(
+    monitor,
+    'accept <name> [services...]',
+    'take the present for normal, and end its alarms',
+  ).action(accept);
   const maintenance = monitor.command('maintenance').description('mute new alerts for a while');
   resultCommand(maintenance, 'start <name> <duration>', 'add a window, such as for 30m or 2h')
     .option('--from <time>', 'when it begins (default: now)')

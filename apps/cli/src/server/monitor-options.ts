@@ -1,14 +1,21 @@
 import { InputError, type MonitorChange } from '@forewarn/contracts';
 import type { Command } from 'commander';
+import { withBudgetOptions, type BudgetOptions } from '../budget-options.ts';
 import { duration, labelPairs, listed, repeated } from '../option-values.ts';
 import {
   readAccess,
   withPrometheusOptions,
   type PrometheusOptions,
 } from '../prometheus-options.ts';
+import { readSlo, withSloOptions, type SloOptions } from '../slo-options.ts';
 import { readYamlFile } from '../user-file.ts';
 
-export interface MonitorOptions extends PrometheusOptions {
+export interface MonitorOptions
+  extends PrometheusOptions, Omit<SloOptions, 'entryService'>, BudgetOptions {
+  entryService?: string[] | false;
+  dependencies?: string | false;
+  slo?: boolean;
+  budget?: boolean;
   model?: string | false;
   system?: string;
   target?: string[] | false;
@@ -29,8 +36,14 @@ export interface MonitorOptions extends PrometheusOptions {
 export function withMonitorOptions(command: Command): Command {
   command
     .option('--model <name>', 'the model whose production version scores')
-    .option('--no-model', 'only record')
+    .option('--no-model', 'score with the starter (the default)')
     .option('--system <name>', 'which one it watches, for a model of several systems')
+    .option('--dependencies <file>', 'a CSV of caller,callee, beside the calls that traces show')
+    .option('--no-dependencies', 'forget those');
+  withBudgetOptions(withSloOptions(command))
+    .option('--no-entry-service', 'infer them')
+    .option('--no-slo', 'remove both limits, or all but the one given')
+    .option('--no-budget', "use the model's own budgets, but for any given")
     .option('--target <names>', 'the alert targets to notify; several with commas', repeated)
     .option('--no-target', 'notify none')
     .option('--description <text>', 'what it watches')
@@ -40,10 +53,7 @@ export function withMonitorOptions(command: Command): Command {
       "linked from that service's alerts; * for the rest (repeatable)",
       repeated,
     )
-    .option(
-      '--step <duration>',
-      'what it records at until it has a model (default: 5s; Prometheus 15s)',
-    )
+    .option('--step <duration>', 'the shortest step to record at (default: 5s; Prometheus 15s)')
     .option('--lateness <duration>', 'how long a step waits for late data (default: 10s)')
     .option('--silence <duration>', 'how long a source or service may be quiet (default: 90s)')
     .option('--retention <duration>', 'how long telemetry and scores are kept (default: 7d)')
@@ -88,12 +98,28 @@ async function readSource(options: MonitorOptions): Promise<MonitorChange['sourc
   };
 }
 
+async function readCalls(file: MonitorOptions['dependencies']): Promise<MonitorChange['calls']> {
+  if (!file) return file === false ? [] : undefined;
+  const { distinctCalls, readDependencies } = await import('@forewarn/dataset');
+  return distinctCalls(await readDependencies(file));
+}
+
 /** What is not given is undefined. */
 export async function readMonitorOptions(options: MonitorOptions): Promise<MonitorChange> {
-  const { model, target, alertLabel, retrainEvery, refreshEvery } = options;
+  const { model, target, alertLabel, retrainEvery, refreshEvery, entryService } = options;
+  const slo = readSlo({ sloLatency: options.sloLatency, sloErrors: options.sloErrors });
+  const [noSlo, noBudget] = [options.slo, options.budget].map((on) =>
+    on === false ? null : undefined,
+  );
   return {
     model: model === false ? null : model,
     system: options.system,
+    entryServices: entryService === undefined ? undefined : listed(entryService || []),
+    calls: await readCalls(options.dependencies),
+    sloLatency: slo?.latency ?? noSlo,
+    sloErrorRatio: slo?.errorRatio ?? noSlo,
+    warningsPerDay: options.warningsPerDay ?? noBudget,
+    criticalsPerDay: options.criticalsPerDay ?? noBudget,
     targets: target === undefined ? undefined : listed(target || []),
     description: options.description,
     labels: alertLabel && labelPairs('--alert-label', alertLabel),

@@ -1,4 +1,4 @@
-import { isAlarm, type Alert, type Monitor } from '@forewarn/contracts';
+import { isAlarm, STARTER, type Alert, type Monitor } from '@forewarn/contracts';
 import { Button } from '@mantine/core';
 import { sort } from 'd3-array';
 import type { ReactNode } from 'react';
@@ -82,7 +82,7 @@ const MonitorTable = ({ monitors }: { monitors: Monitor[] }): ReactNode => (
           model && productionVersion ? (
             <VersionLink model={model} version={productionVersion} />
           ) : (
-            model
+            STARTER
           ),
       },
       {

@@ -28,8 +28,9 @@ export function NextStep(): ReactNode {
       isDone: datasets.length > 0,
       text: (
         <>
-          Upload the telemetry of five or more past incidents, or of an hour of health. With no
-          export at hand, <Link to="/live">have a monitor record your system</Link>.
+          To be warned at once, <Link to="/live">send a monitor your telemetry</Link>: the starter
+          model needs no training. For a model of your own, upload the telemetry of past incidents,
+          or of an hour of health.
         </>
       ),
       action: ['Upload a dataset', '/datasets', 'submit'],

@@ -21,7 +21,7 @@ const MARGIN_MS = 300_000;
 function IncidentView({ incident }: { incident: Incident }): ReactNode {
   const { monitor, alarm, verdict, reviewedBy, start, failure, fault, note } = incident;
   const [at, setAt] = useQueryParam('at');
-  const system = useApi('getMonitor', [monitor]).data?.system ?? null;
+  const watching = useApi('getMonitor', [monitor]).data;
   const began = beganAt(incident);
   const ended = incident.end ?? alarm?.resolvedAt;
   const stretch = useScores(monitor, {
@@ -90,14 +90,7 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
           }
         </Loaded>
       </Panel>
-      {scorer && (
-        <Moment
-          prediction={prediction}
-          model={scorer.model}
-          version={scorer.version}
-          system={system}
-        />
-      )}
+      {scorer && <Moment prediction={prediction} scorer={scorer} monitor={watching} />}
     </Page>
   );
 }

@@ -1,4 +1,4 @@
-import { isAlarm, type Monitor } from '@forewarn/contracts';
+import { isAlarm, STARTER, type Monitor } from '@forewarn/contracts';
 import { Button, NativeSelect, SegmentedControl } from '@mantine/core';
 import { least } from 'd3-array';
 import type { ReactNode } from 'react';
@@ -8,7 +8,7 @@ import { formatCount, formatFigure, formatShare, formatTime, NONE } from '../for
 import { pollWhile, useApi } from '../session/queries.ts';
 import { VersionLink, withQuery } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
-import { Empty, Loaded } from '../widgets/states.tsx';
+import { Empty, Loaded, Notice } from '../widgets/states.tsx';
 import {
   usePathParam,
   useQueryChange,
@@ -19,6 +19,7 @@ import { Ago, Stats, toneOf, type Stat } from '../widgets/values.tsx';
 import { HealthNotices } from './health-notices.tsx';
 import { IncidentTable } from './incident-table.tsx';
 import { Moment } from './moment.tsx';
+import { AcceptButton, EditAlarms } from './monitor-settings.tsx';
 import { ChooseModel, MonitorSetup } from './monitor-setup.tsx';
 import { currentScore, urgencyOf } from './monitor-state.ts';
 import { useScores } from './scores.ts';
@@ -66,7 +67,7 @@ function statsOf(monitor: Monitor): Stat[] {
         model && productionVersion ? (
           <VersionLink model={model} version={productionVersion} />
         ) : (
-          NONE
+          STARTER
         ),
       note: shadowVersion && `v${shadowVersion} runs in shadow`,
     },
@@ -78,15 +79,7 @@ function statsOf(monitor: Monitor): Stat[] {
   ];
 }
 
-function Watch({
-  monitor,
-  model,
-  version,
-}: {
-  monitor: Monitor;
-  model: string;
-  version: number;
-}): ReactNode {
+function Watch({ monitor }: { monitor: Monitor }): ReactNode {
   const change = useQueryChange();
   const [range, setRange] = useQueryChoice('range', RANGES);
   const [at] = useQueryParam('at');
@@ -150,9 +143,14 @@ function Watch({
       </Panel>
       <Moment
         prediction={at ? picked : currentScore(monitor)}
-        model={picked?.model ?? model}
-        version={picked?.version ?? version}
-        system={monitor.system}
+        scorer={
+          picked ??
+          latest ?? {
+            model: monitor.productionVersion ? monitor.model! : STARTER,
+            version: monitor.productionVersion ?? 1,
+          }
+        }
+        monitor={monitor}
       />
     </>
   );
@@ -182,6 +180,8 @@ export function LivePage(): ReactNode {
               onChange={(event) => navigate(`/live/${event.currentTarget.value}`)}
             />
           )}
+          {query.data && isAlarm(query.data.state) && <AcceptButton monitor={query.data} />}
+          {query.data && <EditAlarms monitor={query.data} />}
           {query.data && <ChooseModel monitor={query.data} />}
         </>
       }
@@ -190,15 +190,17 @@ export function LivePage(): ReactNode {
         {(monitor) => (
           <>
             <HealthNotices monitor={monitor} />
+            {monitor.maintenance.map(({ id, to, services, note }) => (
+              <Notice key={id} tone="accent">
+                New alerts for {services.join(', ') || 'all services'} are muted for maintenance
+                until {formatTime(to)}
+                {note ? `: ${note}` : '.'}
+              </Notice>
+            ))}
             <Stats items={statsOf(monitor)} />
             <MonitorSetup monitor={monitor} />
-            {monitor.model && monitor.productionVersion && (
-              <Watch
-                key={name}
-                monitor={monitor}
-                model={monitor.model}
-                version={monitor.productionVersion}
-              />
+            {(monitor.heardAt || monitor.productionVersion) && (
+              <Watch key={name} monitor={monitor} />
             )}
             <Panel
               title="Latest incidents"

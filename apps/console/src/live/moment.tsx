@@ -1,7 +1,7 @@
 import './moment.css';
-import type { Prediction } from '@forewarn/contracts';
+import { STARTER, type Monitor, type Prediction } from '@forewarn/contracts';
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import { linksOf, linksWithin, servicesIn, type ServiceLink } from '../map/links.ts';
 import { ServiceMap } from '../map/service-map.tsx';
 import { FIXED } from '../session/queries.ts';
@@ -15,32 +15,50 @@ const SMALL_MAP_SERVICES = 16;
 interface MomentProps {
   prediction: Prediction | undefined;
   /** Whose graph the map shows. */
-  model: string;
-  version: number;
-  system: string | null;
+  scorer: { model: string; version: number };
+  monitor: Monitor | undefined;
 }
 
 /** What a monitor's model made of one moment. */
-export function Moment({ prediction, model, version, system }: MomentProps): ReactNode {
+export function Moment({
+  prediction,
+  scorer: { model, version },
+  monitor,
+}: MomentProps): ReactNode {
+  const system = monitor?.system ?? null;
   const links = useQuery({
     queryKey: ['links', model, version, system],
     async queryFn(): Promise<ServiceLink[]> {
+      if (model === STARTER) return [];
       const { graphVersion } = await api().getVersion(model, version);
       return linksWithin(system, linksOf((await api().getGraph(model, graphVersion)).edges));
     },
     ...FIXED,
   });
-  const hasCalls = links.data?.some(({ kind }) => kind === 'known');
-  const isSmall = servicesIn(links.data ?? []).length <= SMALL_MAP_SERVICES;
+  // The monitor may know more calls than its version, or be watching another system.
+  const calls = monitor?.inUse?.calls;
+  const shown = useMemo(
+    () =>
+      calls?.length
+        ? calls.map(({ caller, callee }): ServiceLink => ({
+            ends: [caller, callee],
+            kind: 'known',
+            weight: 1,
+          }))
+        : (links.data ?? []),
+    [calls, links.data],
+  );
+  const hasCalls = shown.some(({ kind }) => kind === 'known');
+  const isSmall = servicesIn(shown).length <= SMALL_MAP_SERVICES;
   return (
     <div className="moment" data-small={isSmall || undefined}>
       <SuspectsPanel prediction={prediction} />
       <EvidencePanel prediction={prediction} />
       <Panel title="Service map">
         <Loaded query={links} height={280}>
-          {(all) => (
+          {() => (
             <ServiceMap
-              links={all}
+              links={shown}
               isDrawn={({ kind }) => kind === 'known' || !hasCalls}
               prediction={prediction}
             />

@@ -1,11 +1,11 @@
 import { DEFAULT_MONITOR, type Monitor } from '@forewarn/contracts';
-import { Code, NativeSelect, Stack, Text } from '@mantine/core';
+import { Code, NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useApi } from '../session/queries.ts';
 import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
 import { Panel } from '../widgets/page.tsx';
-import { Loaded } from '../widgets/states.tsx';
+import { Loaded, Notice } from '../widgets/states.tsx';
 
 export function ChooseModel({ monitor }: { monitor: Monitor }): ReactNode {
   const models = useApi('listModels', []);
@@ -25,7 +25,7 @@ export function ChooseModel({ monitor }: { monitor: Monitor }): ReactNode {
                 label="Model"
                 description="Its production version scores this monitor's telemetry."
                 defaultValue={monitor.model ?? ''}
-                data={[{ value: '', label: 'None: only record' }, ...all.map(({ name }) => name)]}
+                data={[{ value: '', label: 'The starter' }, ...all.map(({ name }) => name)]}
                 data-autofocus
               />
             </ChangeForm>
@@ -36,7 +36,7 @@ export function ChooseModel({ monitor }: { monitor: Monitor }): ReactNode {
   );
 }
 
-/** What is left to do before a monitor scores. */
+/** What is left to do before a monitor scores with the model that it was given. */
 export function MonitorSetup({ monitor }: { monitor: Monitor }): ReactNode {
   const { name, source, heardAt, model, productionVersion } = monitor;
   const endpoint = location.origin + (name === DEFAULT_MONITOR ? '' : `/monitors/${name}`);
@@ -57,23 +57,11 @@ export function MonitorSetup({ monitor }: { monitor: Monitor }): ReactNode {
           </Code>
         </Panel>
       )}
-      {productionVersion === null && (
-        <Panel title="Give it a model" about="Until then it only records.">
-          {model ? (
-            <Text size="sm">
-              <Link to={`/models/${model}`}>{model}</Link> has no version in production. Promote
-              one.
-            </Text>
-          ) : (
-            <Stack gap="xs">
-              <Text size="sm">
-                Choose one of <Link to="/models">your models</Link> above. With none, let it record
-                a healthy hour, and train the anomaly model on that:
-              </Text>
-              <Code block tabIndex={0}>{`forewarn monitor retrain ${name} --model ${name}`}</Code>
-            </Stack>
-          )}
-        </Panel>
+      {model && productionVersion === null && (
+        <Notice tone="accent">
+          The starter scores until a version of <Link to={`/models/${model}`}>{model}</Link> is
+          promoted.
+        </Notice>
       )}
     </>
   );

@@ -1,6 +1,6 @@
 import type { Monitor, Score } from '@forewarn/contracts';
 
-const BY_URGENCY: Monitor['state'][] = ['critical', 'warning', 'unknown', 'ok', 'recording'];
+const BY_URGENCY: Monitor['state'][] = ['critical', 'warning', 'unknown', 'ok'];
 
 /** The lowest is the most urgent. */
 export const urgencyOf = ({ state }: Monitor): number => BY_URGENCY.indexOf(state);

@@ -1,5 +1,5 @@
 // Whom one prediction suspects, and why.
-import type { Prediction } from '@forewarn/contracts';
+import { alarmInWords, type Prediction } from '@forewarn/contracts';
 import { Group, Progress, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatClock, formatFigure, formatNumber, formatShare } from '../format.ts';
@@ -7,7 +7,7 @@ import { suspectsOf } from '../map/suspicion.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { asSentence, Empty } from '../widgets/states.tsx';
-import { Status } from '../widgets/values.tsx';
+import { Facts, Status } from '../widgets/values.tsx';
 
 const SHOWN = 5;
 
@@ -46,12 +46,20 @@ export function SuspectsPanel({ prediction }: { prediction: Prediction | undefin
 }
 
 export function EvidencePanel({ prediction }: { prediction: Prediction | undefined }): ReactNode {
-  const { signals = [], path } = prediction?.evidence ?? {};
+  const { signals = [], path, spread = [] } = prediction?.evidence ?? {};
+  const words = prediction && alarmInWords(prediction);
+  const story = {
+    Forecast: words?.forecast,
+    Began: words?.since,
+    Release: words?.release,
+    Spread: spread.length > 1 && words?.path,
+  };
   const route = path
     ? `Call path: ${path.toReversed().join(' → ')}`
     : 'No known calls lead to users';
   return (
     <Panel title="Evidence" about={prediction?.evidence && route}>
+      {Object.values(story).some(Boolean) && <Facts items={story} />}
       <DataTable
         name="signals"
         rows={signals}

@@ -66,7 +66,7 @@ export function GateComparison({ comparison }: { comparison: Comparison }): Reac
         columns={[
           { title: 'Figure', cell: ({ label }) => label },
           {
-            title: `Production, v${productionVersion}`,
+            title: productionVersion ? `Production, v${productionVersion}` : 'The starter',
             kind: 'numeric',
             cell: (row) => formatValue(row, 'production'),
           },

@@ -1,4 +1,4 @@
-import { fineTuningConfig, type Experiment } from '@forewarn/contracts';
+import { fineTuningConfig, STARTER, type Experiment } from '@forewarn/contracts';
 import { NativeSelect } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { settingOf, statedKeys } from '../runs/settings.ts';
@@ -18,7 +18,9 @@ function NewExperiment({ like }: { like?: Experiment }): ReactNode {
   const [settings, setSettings] = useState(like ? settingsOf(like) : {});
   const [from, setFrom] = useState('');
   const models =
-    useApi('listModels', []).data?.filter(({ productionVersion }) => productionVersion) ?? [];
+    useApi('listModels', []).data?.filter(
+      ({ name, productionVersion }) => productionVersion && name !== STARTER,
+    ) ?? [];
   const [model = '', version] = from.split('@');
   const parent = useApi('getVersion', [model, Number(version)], {
     enabled: from !== '',
@@ -35,6 +37,7 @@ function NewExperiment({ like }: { like?: Experiment }): ReactNode {
           label="Start from"
           data={[
             { value: '', label: 'New weights' },
+            { value: `${STARTER}@1`, label: 'Fine-tune the starter' },
             ...models.map(({ name, productionVersion }) => ({
               value: `${name}@${productionVersion}`,
               label: `Fine-tune ${name} v${productionVersion}`,

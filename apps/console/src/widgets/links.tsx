@@ -1,3 +1,4 @@
+import { STARTER } from '@forewarn/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { runTitle } from '../format.ts';
@@ -16,8 +17,11 @@ export const ExperimentLink = ({ run }: { run: Parameters<typeof runTitle>[0] })
   <Link to={`/experiments/${run.id}`}>{runTitle(run)}</Link>
 );
 
-export const VersionLink = ({ model, version }: { model: string; version: number }): ReactNode => (
-  <Link to={`/models/${model}/versions/${version}`}>
-    {model} v{version}
-  </Link>
-);
+export const VersionLink = ({ model, version }: { model: string; version: number }): ReactNode =>
+  model === STARTER ? (
+    model
+  ) : (
+    <Link to={`/models/${model}/versions/${version}`}>
+      {model} v{version}
+    </Link>
+  );

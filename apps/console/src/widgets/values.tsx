@@ -11,7 +11,6 @@ const TONES: Record<string, Tone> = {
   production: 'ok',
   added: 'ok',
   running: 'accent',
-  recording: 'accent',
   confirmed: 'accent',
   warning: 'warning',
   unreviewed: 'warning',

@@ -46,7 +46,7 @@ export const comparisonSchema = z.object({
   passed: z.boolean(),
   refusals: z.array(z.string()),
   candidateVersion: versionSchema,
-  productionVersion: versionSchema,
+  productionVersion: versionSchema.nullable().describe('Null for the starter.'),
   dataset: datasetRefSchema.nullable().describe('The first of `datasets`.'),
   datasets: z.array(datasetRefSchema).default([]).describe('Where the cases came from.'),
   job: sha256Schema.nullable(),

@@ -100,11 +100,13 @@ const candidateKind = z.enum(['retrain', 'graph-refresh']);
 
 export const candidateRequestSchema = stretchSchema.extend({
   kind: candidateKind,
-  model: nameSchema.optional().describe("Whose next version it is. By default the monitor's."),
+  model: nameSchema
+    .optional()
+    .describe("Whose next version it is. By default the monitor's, or else one of its name."),
   config: z
     .record(z.string(), z.unknown())
     .optional()
-    .describe("For retraining: laid over the production version's config."),
+    .describe('For retraining: laid over the config of the production version, or of the starter.'),
 });
 export type CandidateRequest = z.input<typeof candidateRequestSchema>;
 

@@ -43,3 +43,7 @@ export const maintenanceSchema = z.object({
   ...author,
 });
 export type Maintenance = z.output<typeof maintenanceSchema>;
+
+export const acceptanceRequestSchema = z.strictObject({
+  services: someServices.describe('By default all.'),
+});

@@ -60,6 +60,8 @@ const labelName = z
     (name) => !['alertname', 'severity', 'monitor', 'incident'].includes(name),
     'Forewarn sets this label itself',
   );
+const call = z.strictObject({ caller: serviceNameSchema, callee: serviceNameSchema });
+const perDay = z.number().min(0.001).max(1000).nullable();
 const everyHours = z.number().min(0.01).max(8760).nullable();
 
 const settings = z.strictObject({
@@ -70,10 +72,28 @@ const settings = z.strictObject({
     .describe('Added to its alerts.'),
   model: nameSchema
     .nullable()
-    .describe('Its production version scores. With none, it only records.'),
+    .describe('Its production version scores. With none, the starter does.'),
   system: textSchema(253)
     .nullable()
     .describe('Which one it watches, for a model of several systems.'),
+  entryServices: z
+    .array(serviceNameSchema)
+    .max(100)
+    .describe('Those that users call. Inferred if empty.'),
+  calls: z.array(call).max(10_000).describe('Known calls, beside those that the telemetry shows.'),
+  sloLatency: z
+    .number()
+    .positive()
+    .nullable()
+    .describe("The entry services' limit, in seconds. Null leaves the model's, if it has one."),
+  sloErrorRatio: z
+    .number()
+    .positive()
+    .lt(1)
+    .nullable()
+    .describe('Their limit on errors over requests.'),
+  warningsPerDay: perDay.describe("The budget of false alarms. Null leaves the model's."),
+  criticalsPerDay: perDay.describe('The budget of false `critical` alarms.'),
   source: z.discriminatedUnion('kind', [otlpSource, prometheusSource]),
   targets: z.array(nameSchema).max(20).describe('The alert targets that it notifies.'),
   runbooks: z
@@ -90,7 +110,7 @@ const settings = z.strictObject({
     .int()
     .min(1)
     .max(3600)
-    .describe("Until a model is in production; then the model's."),
+    .describe('The shortest that it records at. A model that is not pooled has its own.'),
   latenessSeconds: z.number().min(0).max(600).describe('How long a step stays open after its end.'),
   silenceSeconds: z
     .number()
@@ -108,6 +128,12 @@ export const MONITOR_DEFAULTS: MonitorSettings = {
   labels: {},
   model: null,
   system: null,
+  entryServices: [],
+  calls: [],
+  sloLatency: null,
+  sloErrorRatio: null,
+  warningsPerDay: null,
+  criticalsPerDay: null,
   source: { kind: 'otlp' },
   targets: [],
   stepSeconds: 5,
@@ -175,9 +201,19 @@ export const monitorSchema = z.object({
   source: z
     .discriminatedUnion('kind', [otlpSource, z.object(prometheusQuerying)])
     .describe('Without credentials.'),
-  productionVersion: versionSchema.nullable(),
+  productionVersion: versionSchema.nullable().describe('Null while the starter scores.'),
   shadowVersion: versionSchema.nullable(),
-  state: z.enum([...predictionSchema.shape.state.options, 'recording']),
+  inUse: z
+    .object({
+      entryServices: z.array(z.string()),
+      calls: z.array(z.object({ caller: z.string(), callee: z.string() })),
+      stepSeconds: z.int(),
+    })
+    .nullable()
+    .describe(
+      'What it is scored with, whether given, trained or found. Null until it has warmed up.',
+    ),
+  state: predictionSchema.shape.state,
   reason: z.string().nullable(),
   health: z.array(healthProblemSchema),
   maintenance: z.array(maintenanceSchema).describe('The windows that are under way.'),

@@ -1,5 +1,5 @@
 // What is wrong with the telemetry itself. Each function gives a message, or nothing if all is well.
-import type { Missing, RecordCounts } from '@forewarn/contracts';
+import type { Missing, MonitorSettings, RecordCounts } from '@forewarn/contracts';
 import { listSome } from '@forewarn/dataset';
 import { channelKey, requireFineEnough, type FeatureSchema } from '@forewarn/features';
 import type { RecordedStep } from '@forewarn/telemetry';
@@ -18,6 +18,16 @@ export function findMissingSignals(missing: Missing | undefined): string | undef
     metrics: missing?.metrics ?? [],
   }).flatMap(([what, names]) => (names.length ? `${what} ${listSome(names)}` : []));
   return parts.length ? `nothing is coming from the ${parts.join('; the ')}` : undefined;
+}
+
+export function findMissingEntry(
+  { sloLatency, sloErrorRatio }: Pick<MonitorSettings, 'sloLatency' | 'sloErrorRatio'>,
+  system: { entryServices: string[] } | undefined,
+): string | undefined {
+  const hasSlo = sloLatency !== null || sloErrorRatio !== null;
+  return hasSlo && system?.entryServices.length === 0
+    ? 'no entry service is known for the SLO to apply to. Name one with --entry-service'
+    : undefined;
 }
 
 /** By what it is about, each way in which one step is unlike the training data. */

@@ -4,7 +4,6 @@ import {
   type HealthProblem,
   type Prediction,
 } from '@forewarn/contracts';
-import type { FeatureSchema } from '@forewarn/features';
 import { listSome } from '@forewarn/dataset';
 import { formatTime, type RecordedStep } from '@forewarn/telemetry';
 import { sort } from 'd3-array';
@@ -12,8 +11,9 @@ import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
 import type { StoredSettings } from '../monitors.ts';
 import type { IntakeState } from '../scoring/intake-state.ts';
+import type { ModelRun } from '../scoring/model-run.ts';
 import { hasValues } from '../steps.ts';
-import { DropWatch, findDrift, findMissingSignals } from './checks.ts';
+import { DropWatch, findDrift, findMissingEntry, findMissingSignals } from './checks.ts';
 import {
   applyRetirements,
   servicesStateSchema,
@@ -44,7 +44,7 @@ export const initialHealthState = (): HealthState => ({
 
 /** What production has at a step, if it has. */
 interface Scored {
-  features: FeatureSchema | undefined;
+  run: ModelRun | undefined;
   prediction: Prediction | undefined;
   /** The services of the open incidents. */
   suspects: string[];
@@ -101,15 +101,30 @@ export class HealthWatch {
   checkStep(
     step: RecordedStep,
     settings: StoredSettings,
-    { features, prediction, suspects }: Scored,
+    { run, prediction, suspects }: Scored,
   ): void {
     // With no values at all the source is silent, which says nothing of its parts.
     if (!hasValues(step)) return;
     const silenceSeconds = Math.max(settings.silenceSeconds, 2 * step.seconds);
-    const expected = features?.expected.services ?? [];
+    const features = run?.model.features;
+    const expected = [
+      ...(run?.knowsSystem ? features!.expected.services : []),
+      // So that a name which is misspelt does not go unnoticed.
+      ...(settings.entryServices.length ? (run?.system?.entryServices ?? []) : []),
+    ];
     stepServices(this.state.services, step, { silenceSeconds, expected, suspects });
-    if (features) this.report('drift', findDrift(this.state.driftingSince, step, features));
-    if (!features || prediction) this.report('missing', findMissingSignals(prediction?.missing));
+    // A pooled model learns sizes and services as they come.
+    if (features)
+      this.report(
+        'drift',
+        features.pooled ? undefined : findDrift(this.state.driftingSince, step, features),
+      );
+    if (run && !prediction) return;
+    const problems = [
+      findMissingSignals(prediction?.missing),
+      run && findMissingEntry(settings, run.system),
+    ];
+    this.report('missing', problems.filter(Boolean).join('; '));
   }
 
   checkSource(silenceSeconds: number, sourceError: string | undefined, nowSeconds: number): void {

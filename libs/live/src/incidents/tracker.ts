@@ -120,12 +120,6 @@ export class IncidentTracker {
     });
   }
 
-  /** With no version in production, nothing could ever see a recovery. */
-  end(timeSeconds: number): void {
-    delete this.state.alarm;
-    this.#resolveAllBut([], timeSeconds);
-  }
-
   async commit(tx: Queries): Promise<void> {
     for (const write of this.#writes.splice(0)) await write(tx);
   }

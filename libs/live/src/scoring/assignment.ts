@@ -1,7 +1,8 @@
 import type { Maintenance } from '@forewarn/contracts';
+import { starterVersion } from '@forewarn/registry';
 import type { Queries } from '@forewarn/store';
 import type { Retirement } from '../health/services.ts';
-import type { StoredSettings } from '../monitors.ts';
+import { storedSettings, type StoredSettings } from '../monitors.ts';
 import { dateOf } from '../steps.ts';
 import { LeaseLostError, type Lease } from './lease.ts';
 import type { Version } from './model-run.ts';
@@ -15,8 +16,10 @@ export interface Assignment {
   releases: WaitingRelease[];
   /** The windows that are under way. */
   maintenance: Pick<Maintenance, 'services'>[];
-  production: Omit<Version, 'system'> | null;
-  shadow: Omit<Version, 'system'> | null;
+  acceptances: { seq: number; services: string[] }[];
+  /** The starter, unless its model has a version in production. */
+  production: Version;
+  shadow: Version | null;
 }
 
 /** One query, since it is asked several times a second. */
@@ -33,6 +36,8 @@ export async function readAssignment(
       (SELECT coalesce(json_agg(release ORDER BY seq), '[]') FROM (
         SELECT seq, service, extract(epoch FROM time) AS "timeSeconds" FROM "Release"
         WHERE "monitorName" = m.name AND "stepTime" IS NULL) release) AS releases,
+      (SELECT coalesce(json_agg(json_build_object('seq', seq, 'services', services)), '[]')
+        FROM "Acceptance" WHERE "monitorName" = m.name AND "stepTime" IS NULL) AS acceptances,
       (SELECT coalesce(json_agg(json_build_object('services', services)), '[]') FROM "Maintenance"
         WHERE "monitorName" = m.name AND "from" <= ${now} AND "to" > ${now}) AS maintenance,
       row_to_json(production) AS production, row_to_json(shadow) AS shadow
@@ -43,5 +48,7 @@ export async function readAssignment(
     LEFT JOIN version shadow ON shadow.model = m."modelName" AND shadow.version = m."shadowVersion"
     WHERE m.name = ${monitor} AND m.lease = ${id}::uuid`;
   if (!assignment) throw new LeaseLostError();
-  return assignment;
+  const { model, version, artifact } = assignment.production ?? (await starterVersion());
+  const production = { model, version, artifact };
+  return { ...assignment, settings: storedSettings(assignment.settings), production };
 }

@@ -1,7 +1,4 @@
 // Which recorded steps a version reads to learn what is usual. Times are Unix seconds.
-import type { Queries } from '@forewarn/store';
-import type { RecordedStep } from '@forewarn/telemetry';
-import { readSteps, unpackStep } from '../steps.ts';
 
 /** The steps that end after `fromSeconds` and by `toSeconds`. */
 export interface Stretch {
@@ -48,17 +45,4 @@ export function planHistory(
     toSeconds = Math.min(toSeconds, down(incident.fromSeconds));
   }
   return history;
-}
-
-/** The steps of a planned history, at the times that they are moved to. */
-export async function* readHistory(
-  db: Queries,
-  monitor: string,
-  history: ReturnType<typeof planHistory>,
-): AsyncIterable<RecordedStep> {
-  for (const { fromSeconds, toSeconds, shiftSeconds } of history)
-    for await (const content of readSteps(db, monitor, fromSeconds, toSeconds)) {
-      const step = unpackStep(content);
-      yield { ...step, timeSeconds: step.timeSeconds + shiftSeconds };
-    }
 }

@@ -1,6 +1,7 @@
 import { MODALITIES, recordCountsSchema } from '@forewarn/contracts';
 import type { AssemblerState } from '@forewarn/telemetry';
 import { z } from 'zod';
+import { cadenceSchema } from './cadence.ts';
 
 /** Strict, so that a field that is added to the assembler's state and not here is refused, and not lost. */
 const assemblerStateSchema: z.ZodType<AssemblerState> = z.strictObject({
@@ -16,6 +17,7 @@ export const intakeStateSchema = z.strictObject({
   assembler: assemblerStateSchema.optional(),
   /** That of the latest closed step. */
   stepSeconds: z.number().optional(),
+  cadence: cadenceSchema.optional(),
   /** Steps that end by this time close with no wait. */
   flushedSeconds: z.number().optional(),
   /** Steps that end by this time are final. Later ones take in what comes late. */

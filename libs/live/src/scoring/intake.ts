@@ -13,6 +13,7 @@ import {
 import { max } from 'd3-array';
 import { dropUsedBatches, markTaken, readBatches } from '../ingest/batches.ts';
 import type { StoredSettings } from '../monitors.ts';
+import { cadenceAfter } from './cadence.ts';
 import type { IntakeState } from './intake-state.ts';
 import { LateTelemetry, type Amended } from './late-telemetry.ts';
 import { PrometheusFeed } from './prometheus-feed.ts';
@@ -212,6 +213,7 @@ export class Intake {
     step.calls = step.calls.concat(this.#calls.splice(0));
     this.state.counts.recorded += records;
     this.state.stepSeconds = due.seconds;
+    this.state.cadence = this.#feed ? undefined : cadenceAfter(this.state.cadence, step);
     this.#settle();
     return step;
   }

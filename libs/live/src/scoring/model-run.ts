@@ -1,54 +1,80 @@
+import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { deflateSync, inflateSync } from 'node:zlib';
 import type { Prediction } from '@forewarn/contracts';
+import { atStep, featureStep } from '@forewarn/features';
+import { readModelArtifact } from '@forewarn/registry';
 import {
-  forSystem,
+  acceptAsNormal,
+  forgetModel,
   inheritAlarm,
   initialStreamState,
   loadScorer,
+  memoryLayoutOf,
+  openingEndSeconds,
   parseModelFile,
   STREAM_STATE_VERSION,
+  withSeenSystem,
+  withSettings,
   type Alarm,
   type Scorer,
+  type Settings,
   type StreamState,
   type TrainedModel,
 } from '@forewarn/scoring';
-import { readArtifact, type ArtifactStore, type Queries, type Row } from '@forewarn/store';
+import type { ArtifactStore, Queries, Row } from '@forewarn/store';
 import {
   countRareLines,
-  RecordingBuilder,
   rowsOf,
   toTimeline,
   type RecordedStep,
+  type Recording,
+  type Row as GridRow,
 } from '@forewarn/telemetry';
-import { dateOf, readSteps, secondsOf, unpackStep } from '../steps.ts';
-import { planHistory, readHistory } from './history.ts';
+import { difference } from 'd3-array';
+import { acceptancesAfter } from '../events/acceptances.ts';
+import { dateOf, latestSteps, readSteps, secondsOf, unpackStep } from '../steps.ts';
+import {
+  adapt,
+  narrowed,
+  partsOf,
+  recordingOf,
+  type Adaptation,
+  type SystemSettings,
+} from './adaptation.ts';
+import { FOUND_WITHIN_SECONDS } from './cadence.ts';
+import { planRebuild, type Present } from './rebuild.ts';
 
 /** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
 export const CHECKPOINT_SECONDS = 300;
+/** A version that takes over a state tells the system by so many of the latest steps. */
+const TELLING_STEPS = 10;
 
-/** A new version reads this much history, or for a large system as much as takes a few seconds. */
-const REBUILD = { seconds: 3600, serviceRows: 25_000, incidents: 100 };
-
-export interface CatchUp {
-  closedSeconds: number;
+export interface CatchUp extends Present {
+  db: Queries;
+  monitorName: string;
   /** Steps up to this time are final. */
   settledSeconds: number;
-  /** The monitor's, if one is on, and the model file that it was last followed with. */
-  alarm?: Alarm;
+  /** That of the latest step. */
+  stepSeconds: number;
+  /** The model file that the monitor's alarm was last followed with. */
   artifact?: string;
   /** A shadow raises its own alarms, and only keeps the monitor's out of what it takes for usual. */
-  isProduction: boolean;
-  services: number;
+  role: Row.Checkpoint['role'];
 }
 
 export interface Version {
   model: string;
   version: number;
   artifact: string;
-  /** Which of its systems is watched, if it was trained on several. */
-  system: string | null;
+}
+
+/** A version, with the monitor's settings that bear on its predictions. */
+export interface Assigned extends Version {
+  system: SystemSettings;
+  settings: Settings;
 }
 
 /** A prediction, and the alarm as it stood after it. */
@@ -57,9 +83,10 @@ export interface Decision {
   alarm: Alarm | undefined;
 }
 
+type System = Pick<TrainedModel, 'entryServices' | 'calls'>;
 type Checkpoint = Pick<Row.Checkpoint, 'identity' | 'time' | 'content'>;
 
-interface Saved {
+interface Folded {
   stream: StreamState;
   /** The latest row of the model's grid that is in `stream`. */
   doneSeconds: number;
@@ -67,75 +94,181 @@ interface Saved {
   steps: RecordedStep[];
 }
 
+interface Saved extends Folded {
+  madeFor: Pick<Assigned, 'artifact' | 'system'>;
+  /** None before the first step. */
+  adaptation?: Adaptation;
+  /** The first steps, until both the system and its step are known from them. */
+  opening?: { steps: RecordedStep[]; isOver: boolean };
+  /** Whether the recording has earlier days, which this state has not learned. */
+  lacksPast: boolean;
+}
+
+const nothingFolded = (): Folded => ({
+  stream: initialStreamState(),
+  doneSeconds: -Infinity,
+  steps: [],
+});
+
 /** One model version, following one monitor's steps. */
 export class ModelRun {
-  #saved: Saved = { stream: initialStreamState(), doneSeconds: -Infinity, steps: [] };
+  /** As it is for the monitor's system, step and settings. */
+  model: TrainedModel;
+  #scorer: Scorer | undefined;
+  #system: { model: TrainedModel; seen: StreamState['seen']; found: System } | undefined;
+  #wantsEvidence = true;
+  #saved: Saved;
   #checkpointSeconds = -Infinity;
   /** One that catching up passed, and that no late telemetry can undo. */
   #settledCheckpoint: Checkpoint | undefined;
   /** The end of the latest step that catching up has read. */
   #readSeconds = -Infinity;
-  #isRebuilt = false;
+  /** Whether its state knows nothing of the monitor's alarm. */
+  #isNewToAlarm = false;
   readonly #usual: Set<number>;
+  /** Runs with the same one can use each other's states. Those of pooled models are of the system alone. */
+  readonly #identity: string;
 
   private constructor(
-    readonly version: Version,
-    readonly model: TrainedModel,
-    private readonly scorer: Scorer,
+    readonly version: Assigned,
+    private readonly trained: TrainedModel,
   ) {
-    this.#usual = new Set(model.features.usualTemplates);
+    const madeFor = { artifact: version.artifact, system: version.system };
+    this.model = narrowed(trained, version.system);
+    this.#saved = {
+      ...nothingFolded(),
+      madeFor,
+      opening: { steps: [], isOver: false },
+      lacksPast: false,
+    };
+    this.#usual = new Set(trained.features.usualTemplates);
+    const layout = JSON.stringify(trained.features.pooled ? memoryLayoutOf(trained) : madeFor);
+    this.#identity = `${createHash('sha256').update(layout).digest('hex')}/${STREAM_STATE_VERSION}`;
   }
 
-  static async load(artifacts: ArtifactStore, version: Version): Promise<ModelRun> {
-    const trained = parseModelFile(await readArtifact(artifacts, version.artifact));
-    const { system } = version;
-    const model = system && trained.features.systems.length ? forSystem(trained, system) : trained;
-    return new ModelRun(version, model, await loadScorer(model));
+  static async load(artifacts: ArtifactStore, version: Assigned): Promise<ModelRun> {
+    return new ModelRun(
+      version,
+      parseModelFile(await readModelArtifact(artifacts, version.artifact)),
+    );
   }
 
-  /** A state is good only for the model file that made it, and for code that knows its layout. */
-  get #identity(): string {
-    return `${this.version.artifact}/${this.version.system}/${STREAM_STATE_VERSION}`;
+  get lacksPast(): boolean {
+    return this.#saved.lacksPast;
   }
 
-  /** Comes up to the latest closed step: from a checkpoint, or else from the recorded steps alone. */
-  async catchUp(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
-    const { settledSeconds, alarm, artifact = this.version.artifact, isProduction } = target;
-    const { stepSeconds } = this.model.features.plan;
+  /** Whether it was trained on this system. */
+  get knowsSystem(): boolean {
+    return this.#saved.adaptation?.isKnown ?? false;
+  }
+
+  /** What it takes the system to be, once the opening has shown that. */
+  get system(): System | undefined {
+    const { opening, stream } = this.#saved;
+    if (opening && !opening.isOver) return undefined;
+    if (this.#system?.model !== this.model || this.#system.seen !== stream.seen) {
+      const { entryServices, calls } = withSeenSystem(this.model, stream.seen);
+      this.#system = { model: this.model, seen: stream.seen, found: { entryServices, calls } };
+    }
+    return this.#system.found;
+  }
+
+  /**
+   * Comes up to the latest closed step: from the run that it replaces, from a checkpoint, or else from
+   * the recorded steps alone.
+   */
+  async catchUp(target: CatchUp, replaced?: ModelRun): Promise<void> {
+    if (replaced && replaced.#identity === this.#identity) {
+      await this.#takeOver(replaced.#saved, target);
+      this.#readSeconds = target.closedSeconds;
+    } else {
+      const checkpoint = await this.#findCheckpoint(target);
+      if (!checkpoint) return this.rebuild(target);
+      await this.#takeOver(deserialize(inflateSync(checkpoint.content)), target);
+      this.#readSeconds = secondsOf(checkpoint.time);
+    }
+    await this.follow(target);
+  }
+
+  async #findCheckpoint(target: CatchUp): Promise<Row.Checkpoint | null> {
+    const { db, monitorName, settledSeconds, alarm, artifact, role } = target;
+    const stepSeconds = Math.max(target.stepSeconds, this.model.features.plan.stepSeconds);
     // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
     const oldest = dateOf(Math.max(0, settledSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
+    const latest = (of: { role?: CatchUp['role'] }): Promise<Row.Checkpoint | null> =>
+      db.checkpoint.findFirst({
+        where: { monitorName, identity: this.#identity, time: { gte: oldest }, ...of },
+        orderBy: { time: 'desc' },
+      });
     // What this version learned in shadow, not seeing the fault, may have made that usual.
-    const isTakingOver = isProduction && alarm && artifact !== this.version.artifact;
-    const checkpoint = isTakingOver
-      ? null
-      : await db.checkpoint.findFirst({
-          where: { monitorName, identity: this.#identity, time: { gte: oldest } },
-          orderBy: { time: 'desc' },
-        });
-    if (checkpoint) this.#saved = deserialize(inflateSync(checkpoint.content));
-    this.#isRebuilt = !checkpoint;
-    this.#readSeconds = checkpoint
-      ? secondsOf(checkpoint.time)
-      : await this.#rebuild(db, monitorName, target);
-    await this.follow(db, monitorName, target);
+    const isTakingOver =
+      role === 'production' && alarm && artifact && artifact !== this.version.artifact;
+    return (await latest({ role })) ?? (isTakingOver ? null : latest({}));
+  }
+
+  async #takeOver(saved: Saved, { db, monitorName }: CatchUp): Promise<void> {
+    const { madeFor } = this.#saved;
+    this.#saved = { ...saved, madeFor };
+    if (!saved.adaptation) return;
+    if (isDeepStrictEqual(saved.madeFor, madeFor)) return this.#use(saved.adaptation);
+    this.#isNewToAlarm = saved.madeFor.artifact !== madeFor.artifact;
+    if (this.#isNewToAlarm) forgetModel(saved.stream);
+    await this.#adapt(await latestSteps(db, monitorName, saved.doneSeconds, TELLING_STEPS));
+  }
+
+  /** Learns what is usual from the recording. With `readsPast`, which is slow, from its earlier days too. */
+  async rebuild(target: CatchUp, readsPast: boolean = false): Promise<void> {
+    const { db, monitorName, closedSeconds, stepSeconds } = target;
+    const rebuild = await planRebuild(db, monitorName, atStep(this.model, stepSeconds), target);
+    this.#wantsEvidence = false;
+    if (rebuild.hasPast && readsPast) {
+      this.#saved.opening = undefined;
+      await this.#adapt(await latestSteps(db, monitorName, closedSeconds, TELLING_STEPS));
+      await this.#learn(rebuild.past());
+    }
+    for await (const step of rebuild.recent()) {
+      await this.score(step);
+      await setImmediate();
+    }
+    this.#wantsEvidence = true;
+    if (this.#saved.adaptation) await this.#use(this.#saved.adaptation);
+    this.#saved.lacksPast = rebuild.hasPast && !readsPast;
+    [this.#readSeconds, this.#isNewToAlarm] = [rebuild.joinSeconds, true];
+    await this.follow(target);
+  }
+
+  /** Folds steps into the features' memory, and decides nothing. */
+  async #learn(steps: AsyncIterable<RecordedStep>): Promise<void> {
+    const saved = this.#saved;
+    for await (const step of steps) {
+      const fold = featureStep(atStep(this.model, step.seconds));
+      for (const row of this.#rowsOf(recordingOf(this.model, [step]), step.seconds))
+        fold(saved.stream.features, row);
+      saved.doneSeconds = step.timeSeconds;
+      await setImmediate();
+    }
+    this.#alignWithGrid();
   }
 
   /** Reads the steps that have closed since it caught up, and takes over the monitor's alarm. */
-  async follow(db: Queries, monitorName: string, target: CatchUp): Promise<void> {
-    const { closedSeconds, settledSeconds, alarm, isProduction } = target;
+  async follow(target: CatchUp): Promise<void> {
+    const { db, monitorName, closedSeconds, settledSeconds, alarm, role } = target;
+    const acceptances = await acceptancesAfter(db, monitorName, this.#readSeconds);
     // A sender that is always late undoes each checkpoint of the present, so an older one is made here.
     const dueSeconds = this.#readSeconds + CHECKPOINT_SECONDS;
     for await (const content of readSteps(db, monitorName, this.#readSeconds, closedSeconds)) {
       const step = unpackStep(content);
-      this.score(step);
+      for (const { stepSeconds, services } of acceptances)
+        if (stepSeconds === step.timeSeconds) this.accept(services);
+      await this.score(step);
       if (step.timeSeconds >= dueSeconds && step.timeSeconds <= settledSeconds)
         this.#settledCheckpoint ??= this.#checkpointAt(step.timeSeconds);
       await setImmediate();
     }
     this.#readSeconds = closedSeconds;
-    if (!isProduction) return;
+    if (role !== 'production') return;
     const { stream } = this.#saved;
-    if (alarm && this.#isRebuilt) inheritAlarm(stream, alarm, closedSeconds);
+    if (alarm && this.#isNewToAlarm) inheritAlarm(stream, alarm, closedSeconds);
     else stream.policy.alarm = structuredClone(alarm);
   }
 
@@ -146,78 +279,76 @@ export class ModelRun {
         fault.heldSeconds = this.model.scoring.faults.maxHeldSeconds;
   }
 
-  /** Learns what is usual, up to two windows before the latest step. Returns the time that it came to. */
-  async #rebuild(db: Queries, monitorName: string, target: CatchUp): Promise<number> {
-    const { closedSeconds, alarm, services } = target;
-    const { baseline, windowSamples, stepSeconds } = this.model.features.plan;
-    // A younger baseline would let a fault in.
-    const settledRows = Math.ceil(this.model.scoring.baseline.settledFactor * baseline.min);
-    const neededRows = Math.max(baseline.min, settledRows) + baseline.lag + windowSamples;
-    const wantedRows = Math.max(baseline.length + baseline.lag, REBUILD.seconds / stepSeconds);
-    const rows = Math.max(neededRows, Math.min(wantedRows, REBUILD.serviceRows / services));
-    const windowSeconds = windowSamples * stepSeconds;
-    const joinSeconds = Math.floor(closedSeconds / stepSeconds) * stepSeconds - 2 * windowSeconds;
-    // However long an outage has lasted, it is not taken for what is usual.
-    const untilSeconds = Math.min(alarm?.raisedSeconds ?? Infinity, joinSeconds);
-    const earlier = await db.incident.findMany({
-      where: { monitorName, raisedAt: { lt: dateOf(untilSeconds) }, resolvedAt: { not: null } },
-      select: { raisedAt: true, resolvedAt: true },
-      orderBy: { resolvedAt: 'desc' },
-      take: REBUILD.incidents,
-    });
-    const maintenance = await db.maintenance.findMany({
-      where: { monitorName, from: { lt: dateOf(untilSeconds) } },
-      orderBy: { to: 'desc' },
-      take: REBUILD.incidents,
-    });
-    const incidents = [
-      ...earlier.map(({ raisedAt, resolvedAt }) => ({
-        fromSeconds: secondsOf(raisedAt!) - windowSeconds,
-        toSeconds: secondsOf(resolvedAt!),
-      })),
-      ...maintenance.map(({ from, to }) => ({
-        fromSeconds: secondsOf(from),
-        toSeconds: secondsOf(to),
-      })),
-    ];
-    const plan = {
-      joinSeconds,
-      stepSeconds,
-      wantedSeconds: rows * stepSeconds,
-      enoughSeconds: neededRows * stepSeconds,
-    };
-    const readUntil = (seconds: number): AsyncIterable<RecordedStep> =>
-      readHistory(db, monitorName, planHistory(incidents, { ...plan, untilSeconds: seconds }));
-
-    // The suspect of a later fault may have been silent, or not yet deployed, before the alarm.
-    const ownPasts = new Map<string, Map<number, RecordedStep['values']>>();
-    for (const { service, sinceSeconds } of alarm?.faults ?? []) {
-      if (sinceSeconds <= alarm!.raisedSeconds) continue;
-      const past = new Map<number, RecordedStep['values']>();
-      for await (const { timeSeconds, values } of readUntil(Math.min(sinceSeconds, joinSeconds)))
-        past.set(
-          timeSeconds,
-          values.filter(([name]) => name === service),
-        );
-      ownPasts.set(service, past);
-    }
-
-    const withoutEvidence = await loadScorer(this.model, { evidence: false });
-    try {
-      for await (const step of readUntil(untilSeconds)) {
-        for (const [service, past] of ownPasts)
-          if (!step.values.some(([name]) => name === service))
-            step.values.push(...(past.get(step.timeSeconds) ?? []));
-        this.score(step, withoutEvidence);
-        await setImmediate();
-      }
-    } finally {
-      withoutEvidence.dispose();
-    }
-    return joinSeconds;
+  /** None stands for all. */
+  accept(services: string[]): void {
+    acceptAsNormal(this.#saved.stream, services.length ? services : undefined);
   }
 
-  score(step: RecordedStep, scorer: Scorer = this.scorer): Decision[] {
+  async score(step: RecordedStep): Promise<Decision[]> {
+    if (this.#isMistaken(step)) {
+      // A pooled model's memory does not depend on the system that it was taken for.
+      if (this.trained.features.pooled) await this.#adapt([step]);
+      else this.#saved.opening = { steps: [], isOver: false };
+    }
+    const { opening, adaptation } = this.#saved;
+    const stepped = atStep(this.model, step.seconds);
+    if (opening) await this.#readOpening(step, stepped);
+    else if (stepped !== this.model) await this.#use({ ...adaptation!, parts: partsOf(stepped) });
+    return this.#fold(step);
+  }
+
+  /** The opening may have been a trial with one service, and not the system that a model was meant for. */
+  #isMistaken({ values }: RecordedStep): boolean {
+    const { opening, stream } = this.#saved;
+    const { expected, systems } = this.trained.features;
+    const isOfNoSystem = expected.services.length + systems.length === 0;
+    if (opening || this.knowsSystem || stream.policy.alarm || isOfNoSystem) return false;
+    const present = new Set(values.flatMap(([service, , , value]) => (value ? service : [])));
+    return 2 * difference(present, this.model.features.expected.services).size > present.size;
+  }
+
+  /** The opening is folded anew if it shows another system, or another step, than it first seemed to. */
+  async #readOpening(step: RecordedStep, stepped: TrainedModel): Promise<void> {
+    const saved = this.#saved;
+    const { steps, isOver: wasOver } = saved.opening!;
+    const firstSeconds = (steps[0] ?? step).timeSeconds;
+    const isOver = step.timeSeconds >= openingEndSeconds(stepped, firstSeconds);
+    const waitSeconds = stepped.features.pooled ? FOUND_WITHIN_SECONDS : 0;
+    const isLast = isOver && step.timeSeconds - firstSeconds >= waitSeconds;
+    saved.opening = isLast ? undefined : { steps: [...steps, step], isOver };
+    if (saved.adaptation && stepped === this.model && isOver === wasOver) return;
+    const before = saved.adaptation;
+    await this.#adapt([...steps, step]);
+    if (isDeepStrictEqual(saved.adaptation, before)) return;
+    const { alarm } = saved.stream.policy;
+    Object.assign(saved, nothingFolded());
+    for (const each of steps) this.#fold(each);
+    if (alarm) inheritAlarm(saved.stream, alarm, step.timeSeconds);
+  }
+
+  #adapt(steps: RecordedStep[]): Promise<void> {
+    return this.#use(adapt(this.trained, this.version.system, steps));
+  }
+
+  async #use(adaptation: Adaptation): Promise<void> {
+    const model = withSettings({ ...this.trained, ...adaptation.parts }, this.version.settings);
+    const scorer = await loadScorer(model, { evidence: this.#wantsEvidence });
+    this.#scorer?.dispose();
+    [this.model, this.#scorer, this.#saved.adaptation] = [model, scorer, adaptation];
+    this.#alignWithGrid();
+  }
+
+  /** On another grid, the next row must still be a whole step after the last. */
+  #alignWithGrid(): void {
+    const { stepSeconds } = this.model.features.plan;
+    this.#saved.doneSeconds = Math.ceil(this.#saved.doneSeconds / stepSeconds) * stepSeconds;
+  }
+
+  #rowsOf(recording: Recording, stepSeconds: number): GridRow[] {
+    return [...rowsOf(toTimeline(countRareLines(recording, this.#usual), stepSeconds))];
+  }
+
+  #fold(step: RecordedStep): Decision[] {
     const saved = this.#saved;
     const { stepSeconds } = this.model.features.plan;
     if (saved.steps.at(-1)?.timeSeconds !== step.timeSeconds - step.seconds) saved.steps = [];
@@ -225,15 +356,13 @@ export class ModelRun {
     const dueSeconds = Math.floor(step.timeSeconds / stepSeconds) * stepSeconds;
     if (dueSeconds <= saved.doneSeconds) return [];
 
-    const builder = new RecordingBuilder('the telemetry');
-    for (const each of saved.steps) builder.add(each);
-    const recording = { ...builder.finish(), stepSeconds: step.seconds };
-    const rows = [
-      ...rowsOf(toTimeline(countRareLines(recording, this.#usual), stepSeconds)),
-    ].filter(({ timeSeconds }) => timeSeconds > saved.doneSeconds && timeSeconds <= dueSeconds);
+    const recording = recordingOf(this.model, saved.steps);
+    const rows = this.#rowsOf(recording, stepSeconds).filter(
+      ({ timeSeconds }) => timeSeconds > saved.doneSeconds && timeSeconds <= dueSeconds,
+    );
     saved.doneSeconds = dueSeconds;
     saved.steps = step.timeSeconds > dueSeconds || step.seconds > stepSeconds ? [step] : [];
-    return Array.from(scorer.step(saved.stream, rows), (prediction) => ({
+    return Array.from(this.#scorer!.step(saved.stream, rows, recording.calls), (prediction) => ({
       prediction,
       alarm: structuredClone(saved.stream.policy.alarm),
     }));
@@ -254,6 +383,6 @@ export class ModelRun {
   }
 
   dispose(): void {
-    this.scorer.dispose();
+    this.#scorer?.dispose();
   }
 }

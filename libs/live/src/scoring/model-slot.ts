@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RecordedStep } from '@forewarn/telemetry';
-import type { Decision, ModelRun, Version } from './model-run.ts';
+import type { Assigned, Decision, ModelRun } from './model-run.ts';
 
 const RETRY_SECONDS = 30;
 
@@ -8,8 +8,9 @@ const RETRY_SECONDS = 30;
 export class ModelSlot {
   run: ModelRun | undefined;
   failure: string | undefined;
-  #wanted: Version | null = null;
+  #wanted: Assigned | null = null;
   #retrySeconds = 0;
+  #hasTriedPast = false;
   /** The same version, catching up anew in the background. `run` is set once it has. */
   #renewal: { run?: ModelRun; done?: Promise<unknown> } | undefined;
 
@@ -17,16 +18,19 @@ export class ModelSlot {
 
   /** Changes to `wanted`, which `start` brings up to the latest closed step. */
   async hold(
-    wanted: Version | null,
+    wanted: Assigned | null,
     nowSeconds: number,
-    start: (version: Version) => Promise<ModelRun>,
+    start: (version: Assigned, replaced?: ModelRun) => Promise<ModelRun>,
   ): Promise<void> {
     const isSame = isDeepStrictEqual(wanted, this.#wanted);
     if (isSame && (!this.failure || nowSeconds < this.#retrySeconds)) return;
+    const replaced = this.run;
     this.dispose();
-    [this.#wanted, this.failure] = [wanted, undefined];
+    [this.#wanted, this.failure, this.#hasTriedPast] = [wanted, undefined, false];
     if (wanted)
-      this.run = await start(wanted).catch((error: Error) => this.#fail(error, nowSeconds));
+      this.run = await start(wanted, replaced).catch((error: Error) =>
+        this.#fail(error, nowSeconds),
+      );
   }
 
   /** While a renewal is under way or waits to be taken. It resolves once that has caught up. */
@@ -35,14 +39,21 @@ export class ModelSlot {
   }
 
   /** After recorded steps have changed, has `start` read them again while scoring goes on. */
-  renew(start: (version: Version) => Promise<ModelRun>): void {
-    if (!this.run) return;
+  renew(start: (version: Assigned) => Promise<ModelRun>): void {
+    if (!this.run || this.#renewal) return;
     const renewal: { run?: ModelRun; done?: Promise<unknown> } = (this.#renewal = {});
     renewal.done = start(this.run.version).then(
       (run) => (this.#renewal === renewal ? (renewal.run = run) : run.dispose()),
       // The run that goes on is sound, though it has not seen the late telemetry.
       () => this.#renewal === renewal && (this.#renewal = undefined),
     );
+  }
+
+  /** Renews, once, a run that was rebuilt in a hurry from the latest steps alone. */
+  learnPast(start: (version: Assigned) => Promise<ModelRun>): void {
+    if (!this.run?.lacksPast || this.#renewal || this.#hasTriedPast) return;
+    this.#hasTriedPast = true;
+    this.renew(start);
   }
 
   /** Changes to the renewed run if that is ready, once `follow` has brought it to the latest step. */
@@ -54,9 +65,9 @@ export class ModelSlot {
     [this.run, this.#renewal] = [run, undefined];
   }
 
-  score(step: RecordedStep, nowSeconds: number): Decision[] {
+  async score(step: RecordedStep, nowSeconds: number): Promise<Decision[]> {
     try {
-      return this.run?.score(step) ?? [];
+      return (await this.run?.score(step)) ?? [];
     } catch (error) {
       this.dispose();
       this.#fail(error as Error, nowSeconds);

@@ -1,18 +1,21 @@
+import { isDeepStrictEqual } from 'node:util';
 import { resolveConfig, type Prediction } from '@forewarn/contracts';
 import { readOptionsOf } from '@forewarn/scoring';
 import type { ArtifactStore, Database, Prisma } from '@forewarn/store';
 import { NO_MAPPING, type RecordedStep } from '@forewarn/telemetry';
 import { AlertBook } from '../alerts/alert-book.ts';
+import { covers } from '../events/acceptances.ts';
 import { isMutedBy } from '../events/maintenance.ts';
 import { HealthWatch } from '../health/watch.ts';
 import { IncidentTracker } from '../incidents/tracker.ts';
+import type { StoredSettings } from '../monitors.ts';
 import { dateOf, replaceSteps, secondsOf, storeSteps } from '../steps.ts';
 import { Amender } from './amender.ts';
 import { readAssignment, type Assignment } from './assignment.ts';
 import { dropCheckpointsFrom, saveCheckpoints } from './checkpoints.ts';
 import { Intake } from './intake.ts';
 import { underLease, type Lease } from './lease.ts';
-import { CHECKPOINT_SECONDS, ModelRun, type CatchUp, type Version } from './model-run.ts';
+import { CHECKPOINT_SECONDS, ModelRun, type Assigned, type CatchUp } from './model-run.ts';
 import { ModelSlot } from './model-slot.ts';
 import { parseMonitorState, toJson, type MonitorState } from './monitor-state.ts';
 import { ReleaseIntake } from './release-intake.ts';
@@ -36,6 +39,8 @@ interface Round {
   /** Steps that were recorded before, with the telemetry that came late for them. */
   amended: RecordedStep[];
   scores: Omit<Prisma.ScoreCreateManyInput, 'scoredAt'>[];
+  /** The requests to accept the present that came before its first step. */
+  accepted: number[];
 }
 
 /**
@@ -55,6 +60,7 @@ export class Session {
   /** No step was due at this time, so any that is now became so later. */
   #caughtUpSeconds = 0;
   #committedSeconds = -Infinity;
+  #committedSystem: ModelRun['system'];
 
   private constructor(
     private readonly context: SessionContext,
@@ -91,19 +97,13 @@ export class Session {
     this.#health.retire(assignment.retirements);
     await this.#holdVersions(assignment);
     const model = this.#production.run?.model;
-    const slo = model && { ...model.config.labels.slo, services: model.entryServices };
+    const services = this.#production.run?.system?.entryServices ?? [];
+    const slo = model && { ...model.config.labels.slo, services };
     this.alerts.sources = { runbooks: settings.runbooks, slo, telemetry: this.#intake };
     const naming = model && readOptionsOf(model);
-    // While production fails, recording goes on as it was.
-    const { failure } = this.#production;
-    const { mapping, ignoreServices } = naming ?? NO_NAMING;
-    const stepSeconds =
-      naming?.stepSeconds ??
-      (failure ? this.state.intake.stepSeconds : null) ??
-      settings.stepSeconds;
-    const timing = { ...settings, stepSeconds };
+    const timing = { ...settings, stepSeconds: this.#stepSeconds(settings) };
     await this.#intake.useNaming(
-      failure ? undefined : { mapping, ignoreServices },
+      naming && { mapping: naming.mapping, ignoreServices: naming.ignoreServices },
       NO_NAMING,
       timing,
     );
@@ -111,12 +111,13 @@ export class Session {
     this.#releases.expect(assignment.releases, (name) => this.#intake.nameOf(name));
 
     const nowSeconds = this.context.now();
-    await this.#intake.read(settings, stepSeconds, nowSeconds);
-    const round: Round = { steps: [], amended: [], scores: [] };
+    await this.#intake.read(settings, timing.stepSeconds, nowSeconds);
+    const round: Round = { steps: [], amended: [], scores: [], accepted: [] };
     const deadline = performance.now() + ROUND_MS;
     let step: RecordedStep | undefined;
-    while ((step = this.#intake.close(stepSeconds, knownServices))) {
-      this.#score(this.#releases.enter(step), assignment, round, nowSeconds);
+    while ((step = this.#intake.close(this.#stepSeconds(settings), knownServices))) {
+      if (round.steps.length === 0) this.#accept(assignment, round);
+      await this.#score(this.#releases.enter(step), assignment, round, nowSeconds);
       // A checkpoint can only follow a round, and a crash must find a recent one.
       const isLong = round.steps.length * step.seconds >= CHECKPOINT_SECONDS;
       if (isLong || performance.now() > deadline) break;
@@ -129,51 +130,97 @@ export class Session {
       round.amended = await this.#releases.restore(this.context.db, amended);
     }
 
-    this.#reportHealth(assignment, stepSeconds, nowSeconds);
+    this.#reportHealth(assignment, nowSeconds);
     await this.#commit(round, nowSeconds);
     this.#amender.afterCommit((slot) => slot.renew((version) => this.#start(slot, version)));
-    if (!this.#amender.isBusy) await this.#saveCheckpoints();
+    if (!this.#amender.isBusy) {
+      await this.#saveCheckpoints();
+      if (!this.state.incidents.alarm)
+        for (const slot of this.#slots)
+          slot.learnPast((version) => this.#start(slot, version, 'from the past'));
+    }
     return hasMore || this.#amender.isBusy;
+  }
+
+  /** A pooled model goes at the pace of the telemetry, and any other at its own. */
+  #stepSeconds(settings: StoredSettings): number {
+    const { stepSeconds, cadence } = this.state.intake;
+    const model = this.#production.run?.model;
+    // While production fails, recording goes on as it was.
+    if (!model) return stepSeconds ?? settings.stepSeconds;
+    if (!model.features.pooled) return model.features.plan.stepSeconds;
+    return Math.max(settings.stepSeconds, cadence?.seconds ?? 0);
   }
 
   #targetOf({ role }: ModelSlot): CatchUp {
     const { incidents, intake } = this.state;
     return {
+      db: this.context.db,
+      monitorName: this.lease.monitor,
       closedSeconds: this.#intake.closedSeconds!,
       settledSeconds: this.#intake.finalSeconds,
+      stepSeconds: intake.stepSeconds ?? 1,
       alarm: incidents.alarm,
       artifact: incidents.artifact,
-      isProduction: role === 'production',
+      role,
       services: intake.assembler!.services.length,
     };
   }
 
   /** A new version first catches up on the recorded steps, so that it decides on the very next one. */
-  async #start(slot: ModelSlot, version: Version): Promise<ModelRun> {
+  async #start(
+    slot: ModelSlot,
+    version: Assigned,
+    from?: ModelRun | 'from the past',
+  ): Promise<ModelRun> {
     const target = this.#intake.closedSeconds === null ? undefined : this.#targetOf(slot);
     const run = await ModelRun.load(this.context.artifacts, version);
     if (!target) return run;
-    await run.catchUp(this.context.db, this.lease.monitor, target).catch((error: Error) => {
-      run.dispose();
-      throw error;
-    });
+    await (from === 'from the past' ? run.rebuild(target, true) : run.catchUp(target, from)).catch(
+      (error: Error) => {
+        run.dispose();
+        throw error;
+      },
+    );
     return run;
   }
 
   async #holdVersions(assignment: Assignment): Promise<void> {
-    const { db, now } = this.context;
-    const { system } = assignment.settings;
+    const { system, entryServices, calls, warningsPerDay, criticalsPerDay } = assignment.settings;
+    const { sloLatency: latency, sloErrorRatio: errorRatio } = assignment.settings;
+    const given = {
+      system: { system, entryServices, calls },
+      settings: { slo: { latency, errorRatio }, warningsPerDay, criticalsPerDay },
+    };
     for (const slot of this.#slots) {
       const version = assignment[slot.role];
-      await slot.hold(version && { ...version, system }, now(), (v) => this.#start(slot, v));
-      await slot.takeRenewed((run) => run.follow(db, this.lease.monitor, this.#targetOf(slot)));
+      await slot.hold(version && { ...version, ...given }, this.context.now(), (wanted, replaced) =>
+        this.#start(slot, wanted, replaced),
+      );
+      await slot.takeRenewed((run) => run.follow(this.#targetOf(slot)));
     }
-    if (assignment.production) return;
-    this.#incidents.end(this.#intake.closedSeconds ?? now());
-    this.#health.report('drift', undefined);
   }
 
-  #score(step: RecordedStep, assignment: Assignment, round: Round, nowSeconds: number): void {
+  /** A service's absence is part of the present too. */
+  #accept({ acceptances }: Assignment, round: Round): void {
+    for (const acceptance of acceptances) {
+      round.accepted.push(acceptance.seq);
+      for (const { run } of this.#slots) run?.accept(acceptance.services);
+      const { watched } = this.state.health.services;
+      this.#health.retire(
+        watched
+          .filter(({ name }) => covers(acceptance, name))
+          .map(({ name }) => ({ service: name, seconds: Infinity })),
+      );
+    }
+  }
+
+  async #score(
+    step: RecordedStep,
+    assignment: Assignment,
+    round: Round,
+    nowSeconds: number,
+  ): Promise<void> {
     const { monitor: monitorName } = this.lease;
     const { settings, createdAt } = assignment;
     const { timeSeconds } = step;
@@ -190,7 +237,7 @@ export class Session {
     this.#production.run?.retire(this.state.health.services.retired);
     let decided: Prediction | undefined;
     for (const slot of this.#slots)
-      for (const decision of slot.score(step, nowSeconds)) {
+      for (const decision of await slot.score(step, nowSeconds)) {
         const { prediction } = decision;
         const { version } = slot.run!;
         const { time, state, risk, ranking } = prediction;
@@ -213,15 +260,15 @@ export class Session {
 
     if (!isBackfill)
       this.#health.checkStep(step, settings, {
-        features: this.#production.run?.model.features,
+        run: this.#production.run,
         prediction: decided,
         suspects: this.#incidents.suspects,
       });
   }
 
-  #reportHealth({ settings }: Assignment, stepSeconds: number, nowSeconds: number): void {
+  #reportHealth({ settings }: Assignment, nowSeconds: number): void {
     const health = this.#health;
-    const silenceSeconds = Math.max(settings.silenceSeconds, 2 * stepSeconds);
+    const silenceSeconds = Math.max(settings.silenceSeconds, 2 * this.#stepSeconds(settings));
     health.checkSource(silenceSeconds, this.#intake.sourceError, nowSeconds);
     health.report('scoring', this.#production.failure);
     health.report('shadow', this.#shadow.failure);
@@ -229,12 +276,16 @@ export class Session {
     this.alerts.remind();
   }
 
-  async #commit({ steps, amended, scores }: Round, now: number): Promise<void> {
+  async #commit({ steps, amended, scores, accepted }: Round, now: number): Promise<void> {
     const hasNews =
       steps.length + amended.length > 0 || this.#intake.hasUncommitted || this.alerts.hasNews;
     if (!hasNews && now - this.#committedSeconds < IDLE_COMMIT_SECONDS) return;
     const { closedSeconds, settledSeconds } = this.#intake;
+    const system = this.#production.run?.system ?? this.#committedSystem;
     const change = {
+      inUse: isDeepStrictEqual(system, this.#committedSystem)
+        ? undefined
+        : (system as Prisma.InputJsonValue),
       progress: toJson(this.state),
       closedUntil: closedSeconds === null ? null : dateOf(closedSeconds),
       settledUntil: settledSeconds === null ? null : dateOf(settledSeconds),
@@ -248,6 +299,10 @@ export class Session {
         await dropCheckpointsFrom(tx, this.lease.monitor, dateOf(amended[0].timeSeconds));
       }
       await this.#releases.commit(tx);
+      if (accepted.length > 0) {
+        const data = { stepTime: dateOf(steps[0]!.timeSeconds) };
+        await tx.acceptance.updateMany({ where: { seq: { in: accepted } }, data });
+      }
       await this.#incidents.commit(tx);
       await this.alerts.commit(tx);
       const scoredAt = dateOf(this.context.now());
@@ -255,7 +310,7 @@ export class Session {
       const data = scores.map((score) => ({ ...score, scoredAt }));
       if (data.length > 0) await tx.score.createMany({ data, skipDuplicates: true });
     });
-    this.#committedSeconds = now;
+    [this.#committedSeconds, this.#committedSystem] = [now, system];
   }
 
   async #saveCheckpoints(): Promise<void> {
