@@ -5,7 +5,6 @@ export {
   type PrometheusClient,
 } from './prometheus/client.ts';
 export { resolveConnection, type PrometheusAccess } from './prometheus/connection.ts';
-export { NothingFoundError, type Discovery } from './prometheus/discovery/discover.ts';
 export { graphLink } from './prometheus/graph-link.ts';
 export { readHistory, type History } from './prometheus/history.ts';
 export { importPrometheus } from './prometheus/import.ts';

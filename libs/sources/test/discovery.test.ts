@@ -54,6 +54,18 @@ const CASES: typeof EXPORTER_CASES = [
     { 'web/mem': 5, [`${cut.slice(0, 53)}/mem`]: 1 },
   ],
   [
+    'pods that one job scrapes are named by their own labels',
+    [
+      ...[podA, podB].map((pod) => counter('http_requests_total', { job: 'pods', pod }, 1)),
+      counter(
+        'http_requests_total',
+        { job: 'pods', pod: 'x-0', app_kubernetes_io_name: 'cart' },
+        3,
+      ),
+    ],
+    { 'web/workload': 2, 'cart/workload': 3 },
+  ],
+  [
     'histograms with different bounds are pooled',
     [
       ...[
@@ -327,7 +339,7 @@ describe.runIf(testsPrometheus)('on Prometheus', () => {
 
   test('refuses what it does not know, with the names that the server has', async () => {
     await expect(planOf(client, 'unknown')).rejects.toThrow(
-      /has no metric of a service.* It has calls_total, /,
+      /has no metric of a service.* It has queue_depth\. /,
     );
   });
 });

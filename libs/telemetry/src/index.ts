@@ -32,7 +32,7 @@ export {
 export { rollUpOf } from './meaning/meaning.ts';
 export { parseMetricName, spellingsOf } from './meaning/metric-names.ts';
 export { declaredUnit } from './meaning/units.ts';
-export { rewritesFor, workloadOf } from './pod-names.ts';
+export { rewritesFor, workloadOf, type Rewrite } from './pod-names.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
   inNameOrder,
@@ -46,7 +46,13 @@ export {
 } from './recording.ts';
 export { isTimed, type LogLine, type Span } from './records.ts';
 export { isRecordedAt, withReleases, type Release } from './releases.ts';
-export { fieldKey, serviceNamer, serviceOfLabels, type Naming } from './service-names.ts';
+export {
+  fieldKey,
+  SERVICE_FIELDS,
+  serviceNamer,
+  serviceOfLabels,
+  type Naming,
+} from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';
 export { formatTime, parseTimes, timeReader } from './times.ts';
 export { Assembler, stateAfter, type AssemblerState } from './stream/assembler.ts';

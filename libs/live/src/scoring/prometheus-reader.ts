@@ -3,7 +3,6 @@ import type { MonitorSettings, PrometheusSource } from '@forewarn/contracts';
 import {
   createPrometheusClient,
   isAutomatic,
-  NothingFoundError,
   parseQueries,
   planQueries,
   requireSelection,
@@ -17,8 +16,8 @@ import {
 const SURVEY_SECONDS = 3600;
 /** A new service of a known shape needs no new query. A new exporter is found within this long. */
 const REDISCOVER_SECONDS = 300;
-/** At first it is sooner, since a server that has just started has not scraped everything. */
-const EARLY_REDISCOVER_SECONDS = 30;
+/** It is sooner after a failure, and at first, since a new server has not scraped everything. */
+const SOON_SECONDS = 30;
 /** Prometheus is seldom scraped more often. */
 const PROMETHEUS_STEP_SECONDS = 15;
 
@@ -57,14 +56,14 @@ export class PrometheusReader {
   ): Promise<Plan['sets']> {
     const known = this.#plan?.stepSeconds === stepSeconds ? this.#plan : undefined;
     if (known && nowSeconds < this.#staleSeconds) return known.sets;
-    this.#plan = await this.plan(afterSeconds, nowSeconds, stepSeconds).catch((error: unknown) => {
-      // Services that have all gone are silent, and their queries must be there for their return.
-      if (known && error instanceof NothingFoundError) return known;
-      throw error;
+    // The known queries go on if discovery fails, or finds nothing because every service has gone.
+    const found = await this.plan(afterSeconds, nowSeconds, stepSeconds).catch((error: unknown) => {
+      if (!known) throw error;
     });
     this.#firstSeconds ??= nowSeconds;
-    const isEarly = nowSeconds - this.#firstSeconds < REDISCOVER_SECONDS;
-    this.#staleSeconds = nowSeconds + (isEarly ? EARLY_REDISCOVER_SECONDS : REDISCOVER_SECONDS);
+    const isSoon = !found || nowSeconds - this.#firstSeconds < REDISCOVER_SECONDS;
+    this.#staleSeconds = nowSeconds + (isSoon ? SOON_SECONDS : REDISCOVER_SECONDS);
+    this.#plan = found ?? known!;
     return this.#plan.sets;
   }
 }

@@ -1,5 +1,5 @@
 // Pieces of PromQL. Users' text goes in only through `quote`.
-import { fieldKey, rewritesFor, type Matcher } from '@forewarn/telemetry';
+import type { Matcher, Rewrite } from '@forewarn/telemetry';
 
 /** Every JSON string is a PromQL string with the same meaning. */
 export const quote = (text: string): string => JSON.stringify(text);
@@ -57,22 +57,24 @@ export const withFirst = (vector: string, to: string, labels: string[]): string 
     labelled(vector, to, NONE),
   );
 
-/** A label that names a service. If it `isRewritten`, a pod's name gives that of its workload. */
+/** A label that names a service, and how a value such as a pod's name becomes that of its workload. */
 export interface ServiceLabel {
   name: string;
-  isRewritten: boolean;
+  rewrites: Rewrite[];
 }
 
-/** Like `withFirst`, for labels that name a service. */
+/** Like `withFirst`, for labels that name a service. The server works out each step for every row. */
 export function withService(vector: string, to: string, labels: ServiceLabel[]): string {
-  const sources = labels.map(({ name, isRewritten }) => {
-    if (!isRewritten) return name;
-    // On a copy, as the label itself tells series apart.
-    const copy = labels.length === 1 ? to : `${name}_workload`;
-    vector = withFirst(vector, copy, [name]);
-    for (const rewrite of rewritesFor(fieldKey(name)))
-      vector = relabel(vector, copy, copy, rewrite);
+  // On a copy, as the label itself tells series apart.
+  const rewritten = (copy: string, copied: string, { rewrites }: ServiceLabel): string =>
+    rewrites.reduce((inner, rewrite) => relabel(inner, copy, copy, rewrite), copied);
+  if (labels.length === 1)
+    return rewritten(to, relabel(vector, to, labels[0]!.name, ['(.*)', '$1']), labels[0]!);
+  const sources = labels.map((label) => {
+    if (label.rewrites.length === 0) return label.name;
+    const copy = `${label.name}_workload`;
+    vector = rewritten(copy, withFirst(vector, copy, [label.name]), label);
     return copy;
   });
-  return sources[0] === to ? vector : withFirst(vector, to, sources);
+  return withFirst(vector, to, sources);
 }

@@ -51,7 +51,9 @@ export function once({ metric, vector }: Part): string {
 /** The label that names the service in a query of these metrics: their own, if they share a plain one. */
 export function serviceLabelOf(metrics: Metric[]): string {
   const all = metrics.flatMap(({ serviceLabels }) => serviceLabels);
-  const isShared = all.every(({ name, isRewritten }) => name === all[0]!.name && !isRewritten);
+  const isShared = all.every(
+    ({ name, rewrites }) => name === all[0]!.name && rewrites.length === 0,
+  );
   return isShared ? all[0]!.name : SERVICE;
 }
 

@@ -33,9 +33,6 @@ export interface DiscoveryScope extends Scope {
   presets: string[];
 }
 
-/** The server has none of the metrics that were looked for. */
-export class NothingFoundError extends InputError {}
-
 export interface Discovery {
   /** The names of the metrics that are read, for each preset that has any. */
   exporters: { name: string; metrics: string[] }[];
@@ -74,20 +71,19 @@ function nothingFound(
   { names }: Survey,
   { presets, namespaces, labels }: DiscoveryScope,
   { fromSeconds, toSeconds }: Period,
-): NothingFoundError {
+): InputError {
   const when = `from ${formatTime(Math.floor(fromSeconds))} to ${formatTime(Math.floor(toSeconds))}`;
-  if (names.length === 0)
-    return new NothingFoundError(
-      `${shown} has no metrics ${when}. Check that its targets are up and have been scraped, and its retention.`,
-    );
   const what = presets.length > 0 ? `preset ${presets.join(', ')}` : 'discovery';
   const isNarrowed = namespaces.length > 0 || Object.keys(labels).length > 0;
+  const where = `${when}${isNarrowed ? ', with those namespaces and labels' : ''}`;
   const own = sort(names, (name) => COMMON_NAME.test(name)).slice(0, SHOWN_NAMES);
   const more = names.length > own.length ? ` and ${names.length - own.length} more` : '';
-  return new NothingFoundError(
-    `${what} returned nothing: ${shown} has no metric of a service that Forewarn knows, ${when}` +
-      `${isNarrowed ? ', with those namespaces and labels' : ''}. It has ${own.join(', ')}${more}. ` +
-      'Say what to read with --queries (docs/prometheus.md).',
+  return new InputError(
+    `${what} returned nothing: ${shown} has ` +
+      (names.length === 0
+        ? `no metrics ${where}. Check that its targets have been scraped, and its retention.`
+        : `no metric of a service that Forewarn knows ${where}. It has ${own.join(', ')}${more}. ` +
+          'Say what to read with --queries (docs/prometheus.md).'),
   );
 }
 

@@ -1,7 +1,14 @@
 // Asks a server what it holds: a metric's labels, the ones that name its service, and its scrape interval.
 import { InputError } from '@forewarn/contracts';
 import type { Period } from '@forewarn/dataset';
-import { fieldKey, rewritesFor, workloadOf, type Exporter } from '@forewarn/telemetry';
+import {
+  fieldKey,
+  rewritesFor,
+  SERVICE_FIELDS,
+  workloadOf,
+  type Exporter,
+  type Rewrite,
+} from '@forewarn/telemetry';
 import { min } from 'd3-array';
 import type { Grid, PrometheusClient } from '../client.ts';
 import { anyOf, differs, matches, quote, selector, type ServiceLabel } from '../promql.ts';
@@ -41,7 +48,7 @@ export interface Sampling {
 }
 
 export interface Survey {
-  /** Of all the server's metrics. */
+  /** Of all the metrics that have the scope's labels. */
   names: string[];
   /** Undefined if it has no series that could be this exporter's. */
   metric(name: string, exporter: Exporter): Promise<Metric | undefined>;
@@ -49,8 +56,11 @@ export interface Survey {
   isNativeHistogram(metric: Metric): Promise<boolean>;
 }
 
+const labelMatchers = ({ labels }: Scope): string[] =>
+  Object.entries(labels).map(([label, value]) => `${label}=${quote(value)}`);
+
 function scopeMatchers({ namespaceLabel }: Exporter, scope: Scope): string[] {
-  const matchers = Object.entries(scope.labels).map(([label, value]) => `${label}=${quote(value)}`);
+  const matchers = labelMatchers(scope);
   if (scope.namespaces.length === 0 || !namespaceLabel) return matchers;
   return [...matchers, `${namespaceLabel}=~${quote(anyOf(scope.namespaces))}`];
 }
@@ -72,6 +82,24 @@ function ownMatchers(exporter: Exporter, labels: Set<string>): string[] | undefi
     ...only.filter(([label]) => labels.has(label)).map(matches),
     ...except.filter(([label]) => labels.has(label)).map(differs),
   ];
+}
+
+/** Best first. An application's service is named as that of any other series, log line or span. */
+function namingLabels({ name, preset, service }: Exporter, labels: Set<string>): string[] {
+  if ((preset ?? name) !== 'application') return service.filter((label) => labels.has(label));
+  // To Micrometer's gRPC metrics, `service` is the interface that was called.
+  const own = [...labels].filter((label) => label !== 'service' || !labels.has('methodType'));
+  return SERVICE_FIELDS.flatMap((key) => own.filter((label) => fieldKey(label) === key));
+}
+
+/** Leaves out those that no value needs, but for the one that any pod to come will need. */
+function neededRewrites(label: string, values: string[]): Rewrite[] {
+  const all = rewritesFor(fieldKey(label));
+  const isUsed = ([pattern]: Rewrite): boolean => {
+    const whole = new RegExp(`^${pattern}$`);
+    return values.some((value) => whole.test(value));
+  };
+  return all.filter((rewrite, i) => isUsed(rewrite) || (i > 0 && i === all.length - 1));
 }
 
 function probeGrid({ fromSeconds, toSeconds }: Period, most: number): Grid {
@@ -100,10 +128,7 @@ export async function startSurvey(
     const scoped = scopeMatchers(exporter, scope);
     const labels = await labelsOf(name, scoped);
     const own = ownMatchers(exporter, labels);
-    // To Micrometer's gRPC metrics, `service` is the interface that was called.
-    const possible = exporter.service.filter(
-      (label) => labels.has(label) && !(label === 'service' && labels.has('methodType')),
-    );
+    const possible = namingLabels(exporter, labels);
     if (!own || possible.length === 0) return undefined;
 
     const matchers = [...own, ...scoped];
@@ -115,17 +140,18 @@ export async function startSurvey(
       const restLabels = await labelsOf(name, rest);
       if (restLabels.size === 0) break;
       if (!restLabels.has(label)) continue;
-      const key = fieldKey(label);
       const values = await client.labelValues(label, selector(name, rest), period);
-      // A job is rewritten only if it is `namespace/name`, which most never are.
-      const isRewritten = key.endsWith('job')
-        ? values.some((value) => value.includes('/'))
-        : rewritesFor(key).length > 0;
-      serviceLabels.push({ name: label, isRewritten });
-      for (const value of values) services.add(serviceName(workloadOf(key, value)));
+      serviceLabels.push({ name: label, rewrites: neededRewrites(label, values) });
+      for (const value of values) services.add(serviceName(workloadOf(fieldKey(label), value)));
+    }
+    // Rewriting pods' names is much of a query's work, and often the job says the same.
+    if (serviceLabels.some(({ rewrites }) => rewrites.length > 0) && possible.includes('job')) {
+      const jobs = await client.labelValues('job', selector(name, matchers), period);
+      if (jobs.length === services.size && jobs.every((job) => services.has(job)))
+        serviceLabels.splice(0, Infinity, { name: 'job', rewrites: [] });
     }
     // Some series exist only during a fault, such as Istio's of a service that has no healthy pod.
-    if (serviceLabels.length === 0) serviceLabels.push({ name: possible[0]!, isRewritten: false });
+    if (serviceLabels.length === 0) serviceLabels.push({ name: possible[0]!, rewrites: [] });
     return { name, matchers, labels, serviceLabels, services: [...services] };
   }
 
@@ -166,7 +192,10 @@ export async function startSurvey(
     }
   }
 
-  const names = await client.labelValues('__name__', undefined, period);
+  // A selector needs a label that is not empty.
+  const isNarrowed = Object.values(scope.labels).some(Boolean);
+  const within = isNarrowed ? selector('', labelMatchers(scope)) : undefined;
+  const names = await client.labelValues('__name__', within, period);
   // Others need quoting in PromQL, which older servers refuse.
   const plain = names.filter((name) => /^[a-z_]\w*$/i.test(name));
   return { names: plain, metric, sampling, isNativeHistogram };
