@@ -142,7 +142,12 @@ describe('a model trained on simulated incidents', () => {
     };
     test.each([
       ['a threshold that is too high', shifted(4), 'medianLeadSeconds'],
-      ['one that is too low', shifted(-5), 'falseAlarmsPerHour'],
+      [
+        'one that is too low',
+        // Rules make a pooled model surer of health.
+        (broken) => shifted(broken.features.pooled ? -10 : -5)(broken),
+        'falseAlarmsPerHour',
+      ],
       [
         'a risk turned upside down',
         ({ riskModel }) => (riskModel.harm = riskModel.harm.map((weight) => -weight)),
@@ -150,7 +155,10 @@ describe('a model trained on simulated incidents', () => {
       ],
       [
         'a ranking turned upside down',
-        ({ scoring }) => (scoring.ranking.networkWeight = -1),
+        ({ scoring, features }) => {
+          scoring.ranking.networkWeight = -1;
+          if (features.pooled) features.pooled.blend.rulesRanking *= -1;
+        },
         'hit1',
       ],
     ])('a copy with %s falls short', async (_, damage, figure) => {
@@ -265,11 +273,17 @@ describe('a model trained on simulated incidents', () => {
     const stopped = score(withSeries(recording, (all) => all.map(stopping)));
     expect([stopped[45].missing, stopped[46].missing.services]).toEqual([undefined, ['cart']]);
   });
+});
 
-  test('refuses telemetry it knows nothing of, or that is too coarse', () => {
-    expect(() =>
-      score(withSeries(recording, (all) => all.map((s) => ({ ...s, kind: `x${s.kind}` })))),
-    ).toThrow(/none of the metrics/);
-    expect(() => score({ ...recording, stepSeconds: 60 })).toThrow(/a row every 60 s, too coarse/);
-  });
+test('a model with an input for each kind refuses other kinds and coarse rows, and a pooled one takes both', async () => {
+  const { recording } = await simulatedCase({ seed: 9, fault });
+  const strange = withSeries(recording, (all) => all.map((s) => ({ ...s, kind: `x${s.kind}` })));
+  const coarse = { ...recording, stepSeconds: 60 };
+  const { score } = await trained({ features: { normalisation: 'baseline' } });
+  expect(() => score(strange)).toThrow(/none of the metrics/);
+  expect(() => score(coarse)).toThrow(/a row every 60 s, too coarse/);
+  const pooled = await trained({ features: { normalisation: 'pooled' } });
+  expect(pooled.score(strange).some(({ risk }) => risk !== null)).toBe(true);
+  const [first, second] = pooled.score(coarse).map(seconds);
+  expect(second - first).toBe(60);
 });
