@@ -49,6 +49,8 @@ import { planRebuild, type Present } from './rebuild.ts';
 
 /** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
 export const CHECKPOINT_SECONDS = 300;
+/** A pooled model's days make it larger still. For each so many bytes it waits as long again, up to a limit. */
+const LARGE_CHECKPOINT = { bytes: 8e6, maxSeconds: 900 };
 /** A version that takes over a state tells the system by so many of the latest steps. */
 const TELLING_STEPS = 10;
 
@@ -118,7 +120,7 @@ export class ModelRun {
   #system: { model: TrainedModel; seen: StreamState['seen']; found: System } | undefined;
   #wantsEvidence = true;
   #saved: Saved;
-  #checkpointSeconds = -Infinity;
+  #nextCheckpointSeconds = -Infinity;
   /** One that catching up passed, and that no late telemetry can undo. */
   #settledCheckpoint: Checkpoint | undefined;
   /** The end of the latest step that catching up has read. */
@@ -151,6 +153,10 @@ export class ModelRun {
       version,
       parseModelFile(await readModelArtifact(artifacts, version.artifact)),
     );
+  }
+
+  get #maxCheckpointSeconds(): number {
+    return this.trained.features.pooled ? LARGE_CHECKPOINT.maxSeconds : CHECKPOINT_SECONDS;
   }
 
   get lacksPast(): boolean {
@@ -194,7 +200,9 @@ export class ModelRun {
     const { db, monitorName, settledSeconds, alarm, artifact, role } = target;
     const stepSeconds = Math.max(target.stepSeconds, this.model.features.plan.stepSeconds);
     // One that a shadow left long ago would take longer to bring up to date than a rebuild does.
-    const oldest = dateOf(Math.max(0, settledSeconds - 2 * CHECKPOINT_SECONDS - 2 * stepSeconds));
+    const oldest = dateOf(
+      Math.max(0, settledSeconds - 2 * (this.#maxCheckpointSeconds + stepSeconds)),
+    );
     const latest = (of: { role?: CatchUp['role'] }): Promise<Row.Checkpoint | null> =>
       db.checkpoint.findFirst({
         where: { monitorName, identity: this.#identity, time: { gte: oldest }, ...of },
@@ -377,9 +385,12 @@ export class ModelRun {
   checkpoints(closedSeconds: number): Checkpoint[] {
     const due = this.#settledCheckpoint ? [this.#settledCheckpoint] : [];
     this.#settledCheckpoint = undefined;
-    if (closedSeconds - this.#checkpointSeconds < CHECKPOINT_SECONDS) return due;
-    this.#checkpointSeconds = closedSeconds;
-    return [...due, this.#checkpointAt(closedSeconds)];
+    if (closedSeconds < this.#nextCheckpointSeconds) return due;
+    const latest = this.#checkpointAt(closedSeconds);
+    const periods = Math.ceil(latest.content.length / LARGE_CHECKPOINT.bytes);
+    this.#nextCheckpointSeconds =
+      closedSeconds + Math.min(periods * CHECKPOINT_SECONDS, this.#maxCheckpointSeconds);
+    return [...due, latest];
   }
 
   dispose(): void {
