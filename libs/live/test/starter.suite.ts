@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { deserialize } from 'node:v8';
 import { inflateSync } from 'node:zlib';
 import { isAlarm } from '@forewarn/contracts';
+import { withNearbyReleases } from '@forewarn/dataset';
 import { readPlayback } from '@forewarn/replay';
 import {
   loadScorer,
@@ -49,7 +50,8 @@ const asFile = (rows) =>
 
 /** As `forewarn score` and `predict` do. */
 async function scored(dir, trained = starter, choice = {}, settings = {}) {
-  const { model, recording } = await openCase(trained, dir, choice);
+  const opened = await openCase(trained, dir, choice);
+  const { model, recording } = await withNearbyReleases(opened, dir, trained.features.mapping);
   const scorer = await loadScorer(withSettings(model, settings));
   const predictions = [...scorer.score('case', recording)];
   scorer.dispose();
@@ -72,9 +74,9 @@ async function memoryOf(monitor) {
 }
 
 describe('the starter', () => {
-  test('gives what score gives, across a restart, with the calls that traces show after the opening', async () => {
+  test('gives what score gives, across a restart, with a release and the calls that traces show after the opening', async () => {
     const dir = folderWith();
-    await writeCase(dir, {
+    const { startSeconds } = await writeCase(dir, {
       seed: 5,
       services: 5,
       stepSeconds: 5,
@@ -85,6 +87,7 @@ describe('the starter', () => {
     const lines = readFileSync(`${dir}/traces.csv`, 'utf8').split('\n');
     const isKept = (line, i) => i > lines.length / 3 || !line.includes('account-db');
     writeFileSync(`${dir}/traces.csv`, lines.filter(isKept).join('\n'));
+    writeFileSync(`${dir}/releases.csv`, `time,service\n${startSeconds},account-core`);
     const { model, predictions } = await scored(dir);
     const tape = await readPlayback(dir, { batchSeconds: 200 });
     const monitor = await rig();
@@ -95,6 +98,7 @@ describe('the starter', () => {
     }
     await live.flushMonitor(db, monitor.name);
     const { inUse, latest, productionVersion } = await monitor.settle();
+    expect(latest!.evidence!.release!.service).toBe('account-core');
     expect(inUse!.calls.length).toBeGreaterThan(model.calls.length);
     expect([latest!.model, productionVersion]).toEqual(['starter', null]);
     expect(bare(await monitor.scores())).toEqual(predictions);
@@ -193,6 +197,16 @@ describe('the starter', () => {
     );
     expect((await alertsOf(monitor.name)).map((a) => a.status)).toEqual(['firing', 'firing']);
     expect((await memoryOf(monitor)).get('db').firstSeconds).toBe(T);
+  });
+
+  test('a forecast is stored and returned with its score', async () => {
+    const rows = shop(200, 15).map((row, i) => [
+      ...row,
+      { ...row[0]!, kind: 'mem', value: 1e8 + 4e6 * Math.max(0, i - 60) },
+      { ...row[0]!, kind: 'mem-limit', value: 1e9 },
+    ]);
+    const { latest } = await feed(await rig(), rows);
+    expect(latest!.forecast).toMatchObject({ service: 'api', kind: 'mem', limit: 1e9 });
   });
 
   test('an SLO that applies to no service is reported', async () => {

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, type Progress } from '@forewarn/contracts';
+import { withNearbyReleases } from '@forewarn/dataset';
 import {
   formatTime,
   isTimed,
+  NO_MAPPING,
   readCase,
   type LogLine,
   type Mapping,
@@ -37,7 +39,7 @@ export async function readPlayback(
   { batchSeconds, ...options }: PlaybackOptions,
 ): Promise<Playback> {
   const [lines, spans]: [LogLine[], Span[]] = [[], []];
-  const { recording, notes } = await readCase(path, {
+  const read = await readCase(path, {
     ...options,
     onRecord(record) {
       if ('message' in record) {
@@ -49,6 +51,7 @@ export async function readPlayback(
         );
     },
   });
+  const { recording, notes } = await withNearbyReleases(read, path, options.mapping ?? NO_MAPPING);
   const endOf = (seconds: number): number => Math.ceil(seconds / batchSeconds) * batchSeconds;
   const linesAt = group(lines, (line) => endOf(line.timeSeconds));
   const spansAt = group(spans, (span) => endOf(span.endSeconds));
