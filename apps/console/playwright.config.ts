@@ -6,7 +6,10 @@ const chromium = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { e
 export default defineConfig({
   testDir: 'test',
   // A project gets a worker of its own, and so a new server.
-  projects: ['access', 'lifecycle'].map((name) => ({ name, testMatch: `${name}.browser.ts` })),
+  projects: ['access', 'lifecycle', 'starter'].map((name) => ({
+    name,
+    testMatch: `${name}.browser.ts`,
+  })),
   tsconfig: '../../tsconfig.base.json',
   outputDir: '../../test-results',
   reporter: 'list',

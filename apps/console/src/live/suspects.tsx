@@ -31,7 +31,7 @@ export function SuspectsPanel({ prediction }: { prediction: Prediction | undefin
             </Text>
             <Progress
               aria-label={`Score of ${service}`}
-              value={100 * suspicion}
+              value={Math.round(100 * suspicion)}
               color="var(--critical)"
               flex={1}
             />
