@@ -47,6 +47,22 @@ function disturbed(
   });
 }
 
+/** Sets stretches of a few samples, and now and then of many, to about `high`. */
+function interrupted(
+  values: Float32Array,
+  share: number,
+  stays: number,
+  high: number,
+  dice: Dice,
+): Float32Array {
+  let level = 0;
+  return values.map((value) => {
+    if (dice.chance(share)) level = high * Math.exp(dice.normal());
+    else if (!dice.chance(stays)) level = 0;
+    return level ? value + level : value;
+  });
+}
+
 /** Each makes a series of an unknown kind from a service's own. */
 type Oddity = (own: Map<string, Float32Array>, dice: Dice) => Float32Array;
 
@@ -114,10 +130,9 @@ const ODDITIES = [
 ];
 
 /** Each choice is made once for the recording, as a team's exporters are the same for all its services. */
-export function roughen(recording: Recording, dice: Dice): Recording {
-  const isUnnamed = dice.chance(0.2);
+export function roughen(recording: Recording, isUnnamed: boolean, dice: Dice): Recording {
   const oddities = range(
-    isUnnamed ? dice.between(6, 16) : dice.chance(0.4) ? dice.between(1, 8) : 0,
+    isUnnamed ? dice.between(6, 16) : dice.chance(0.4) ? dice.scaled(1, 20) : 0,
   ).map(() => dice.pick(ODDITIES));
   const dropped = new Set([
     ...(dice.chance(0.25) ? ['workload'] : []),
@@ -127,6 +142,12 @@ export function roughen(recording: Recording, dice: Dice): Recording {
     ...(dice.chance(isUnnamed ? 0.5 : 0.08) ? ['latency-50', 'latency-90'] : []),
   ]);
   const hasTail = dice.chance(0.5) && !dropped.has('latency-90');
+  // Such as the calls that a service makes, among which are long polls that hurt nobody.
+  const polls = dice.chance(0.25) && {
+    share: dice.scaled(0.003, 0.05),
+    stays: dice.between(0.2, 0.8),
+    seconds: dice.scaled(0.5, 60),
+  };
   const roughness = dice.chance(0.3) ? 0 : dice.scaled(0.15, 1);
   const lostShare = dice.chance(0.15) ? dice.scaled(0.005, 0.1) : 0;
 
@@ -156,10 +177,22 @@ export function roughen(recording: Recording, dice: Dice): Recording {
       disturb('cpu', 'cpu', 0.4, 0.06, 12);
       disturb('latency-90', 'latency-90', 0.5, 0.1, 30);
       if (hasTail) disturb('latency-99', 'latency-90', 0.8, 0.2, 100);
+      if (polls && own.has('latency-50'))
+        made.set(
+          'outgoing-latency',
+          interrupted(own.get('latency-50')!, polls.share, polls.stays, polls.seconds, dice),
+        );
+      if (own.has('error') && dice.chance(roughness / 2)) {
+        const size = mean(own.get('workload')!)! * dice.scaled(0.002, 0.05);
+        made.set(
+          'error',
+          interrupted(own.get('error')!, dice.scaled(0.001, 0.03), 0.25, size, dice),
+        );
+      }
       if (dropped.has('workload') && own.has('workload') && !dropped.has('error')) {
         made.set(
           'error-ratio',
-          own.get('error')!.map((errors, row) => errors / own.get('workload')![row]!),
+          made.get('error')!.map((errors, row) => errors / own.get('workload')![row]!),
         );
         made.delete('error');
       }

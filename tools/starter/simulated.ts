@@ -71,6 +71,36 @@ function draw(seed: number, dice: Dice): History {
   });
 }
 
+/**
+ * Where no series says what it measures, the commonest sign of trouble is that a service suddenly does
+ * much less work. Adds such faults in place, in the stretches that have none.
+ */
+function loseWork({ recording, faults }: History, dice: Dice): void {
+  const { times, stepSeconds, series } = recording;
+  for (const _ of range(Math.min(4, Math.ceil(times.length / 200)))) {
+    const first = Math.floor(dice.between(0.2, 0.95) * times.length);
+    const last = Math.min(times.length - 1, first + Math.ceil(dice.scaled(4, 20)));
+    const [startSeconds, endSeconds] = [times[first]!, times[last]!];
+    const margin = 2 * RECOVERY_ROWS * stepSeconds;
+    if (
+      faults.some(
+        (f) =>
+          f.startSeconds < endSeconds + margin &&
+          (f.endSeconds ?? Infinity) > startSeconds - margin,
+      )
+    )
+      continue;
+    const { service } = dice.pick(series);
+    const left = dice.scaled(0.1, 0.5);
+    for (const own of series)
+      if (own.service === service && ['workload', 'cpu'].includes(own.kind))
+        for (let row = first; row <= last; row++) own.values[row]! *= left;
+    const path = [{ service, timeSeconds: startSeconds }];
+    const unknown = { violationSeconds: null, failureSeconds: null, crashSeconds: null };
+    faults.push({ kind: 'traffic-stop', service, startSeconds, endSeconds, path, ...unknown });
+  }
+}
+
 const strengthIn = (window: Window, services?: string[]): number =>
   max(window.at(-1)!.findings!, ([service, { moved }]) =>
     !services || services.includes(service) ? max(moved, ({ strength }) => strength) : 0,
@@ -92,9 +122,11 @@ function earlyOnes(examples: Example[], count: number): Example[] {
 export function simulatedLessons(shared: ModelSetting, seed: number): Lessons {
   const dice = diceOf(seed);
   const history = draw(seed, dice);
+  const isUnnamed = dice.chance(history.calls.length < 2 ? 0.5 : 0.12);
+  if (isUnnamed) loseWork(history, dice);
   const system = `simulated-${seed}`;
   const named = (service: string): string => `${system}/${service}`;
-  const { series, ...recording } = roughen(history.recording, dice);
+  const { series, ...recording } = roughen(history.recording, isUnnamed, dice);
   const marked = dice.chance(0.8) ? history.entryServices.map(named) : [];
   const setting = atStep(
     { ...shared, features: { ...shared.features, marked } },

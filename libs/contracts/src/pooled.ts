@@ -30,7 +30,8 @@ const TABLE = {
     mostSamples: entry(120, count),
     /** It is used from this many samples on. */
     minSamples: entry(5, count),
-    /** With fewer than this it may have seen only a start-up, and holds no sample out. */
+    /** While it is younger than these it may have seen only a start-up, and holds no sample out. */
+    settledSeconds: entry(150, size),
     settledSamples: entry(8, count),
     /** A sample waits this long, and this many samples, so that a fault's start is not yet usual. */
     lagSeconds: entry(60, size),

@@ -4,13 +4,16 @@ import type { Row } from '@forewarn/telemetry';
 import type { FeatureSchema } from '../feature-schema.ts';
 import { addFrame, type FeatureState } from '../feature-state.ts';
 import type { Fold } from '../fold.ts';
+import { measure } from './change.ts';
+import { countsFor, type Counts } from './counts.ts';
 import { frameOf } from './frame.ts';
 import { hurts, judge, type Surroundings } from './news.ts';
 import { peersOf, type Peers } from './peers.ts';
 import { isHarm } from './pools.ts';
 import { columnsOf } from './row-reader.ts';
-import { acceptLevel, countsFor, measure, type Counts, type SeriesMemory } from './series.ts';
+import type { SeriesMemory } from './series.ts';
 import { emptyService, reports, takeRow, type ServiceMemory } from './service.ts';
+import { acceptLevel, isUsualDue, renewUsual } from './usual.ts';
 
 const DAY_SECONDS = 86_400;
 
@@ -152,17 +155,13 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
     const peers = peersOf(memory, rule.explained.minPeers);
     for (const each of sampled) {
       const { series, counts } = each;
-      measure(
-        series,
-        series.value / series.divisor,
-        sharedFloorOf(each, peers),
-        timeSeconds,
-        counts,
-        rule,
-      );
+      series.isKnown = series.sorted.length >= rule.usual.minSamples;
+      if (series.isKnown && isUsualDue(series))
+        renewUsual(series, peers.typical(series.channel), sharedFloorOf(each, peers), rule);
+      measure(series, timeSeconds, counts, rule);
     }
     judgeAll(state, sampled, peers, timeSeconds);
-    const frame = frameOf(memory, { timeSeconds, stepSeconds, marked, isAlarmOn, peers }, rule);
+    const frame = frameOf(memory, { timeSeconds, stepSeconds, marked, isAlarmOn }, rule);
     addFrame(state, frame, plan.windowSamples);
   }
 

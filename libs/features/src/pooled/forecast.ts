@@ -24,7 +24,6 @@ export function forecastOf(
   isEntry: boolean,
 ): Heading | undefined {
   const { slope, driftTo: value, driftSeconds: risenSeconds } = change;
-  if (!slope) return undefined;
   const limit = limits.get(kind);
   if (limit === undefined && !(isEntry && isHarm(role))) return undefined;
   if (value < BEYOND_TOP_FACTOR * fellFrom && fellFrom < NEAR_LIMIT_SHARE * (limit ?? Infinity))

@@ -4,7 +4,6 @@ import type { Frame } from '../feature-state.ts';
 import { clamp } from '../levels.ts';
 import type { Findings, Moved } from './findings.ts';
 import { forecastOf } from './forecast.ts';
-import type { Peers } from './peers.ts';
 import {
   INPUTS_PER_POOL,
   POOL_INPUT,
@@ -21,7 +20,6 @@ interface Moment {
   stepSeconds: number;
   marked: string[];
   isAlarmOn: boolean;
-  peers: Peers;
 }
 
 /** Beyond 55 times the usual, more says nothing new. */
@@ -32,7 +30,7 @@ const LOG_SCALE = 3;
 /** A series stays in view for this many rows without a sample, as a rarely called service's latency often is. */
 const HELD_ROWS = 2;
 /** Under this strength a series is not worth naming. */
-const NOTABLE_STRENGTH = 0.02;
+const NOTABLE_STRENGTH = 0.05;
 
 const poolOf = ({ role, news }: SeriesMemory): Pool =>
   role !== 'unknown' ? role : news.direction > 0 ? 'rise' : 'fall';
@@ -59,7 +57,7 @@ export function writeSizes(
 const strongest: (SeriesMemory | undefined)[] = [];
 const totals = new Float64Array(POOLS.length);
 
-function writePools(out: Float32Array, first: number, shown: SeriesMemory[], peers: Peers): void {
+function writePools(out: Float32Array, first: number, shown: SeriesMemory[]): void {
   strongest.length = 0;
   totals.fill(0);
   for (const series of shown) {
@@ -71,24 +69,21 @@ function writePools(out: Float32Array, first: number, shown: SeriesMemory[], pee
     totals[p]! += strength;
   }
   strongest.forEach((series, p) => {
-    const { news, change, channel, role } = series!;
+    const { news, usual, role } = series!;
     const at = first + p * INPUTS_PER_POOL;
     writeSizes(out, at, news);
     if (news.strength > 0)
       out[at + POOL_INPUT.breadth] =
         Math.log(totals[p]! / news.strength) * Math.min(1, news.strength);
-    const bulk = Math.log(
-      (Math.abs(change.usual) + change.floor) / (peers.typical(channel) + change.floor),
-    );
     if (role !== 'errors' && role !== 'unknown')
-      out[at + POOL_INPUT.bulk] = clamp(bulk, MAX_SIZE) / LOG_SCALE || 0;
+      out[at + POOL_INPUT.bulk] = clamp(usual.bulk, MAX_SIZE) / LOG_SCALE;
     out[at + POOL_INPUT.present] = 1;
   });
 }
 
 const movedOf = (series: SeriesMemory): Moved => ({
-  ...series.channel,
-  ...(series.isRatio && { kind: 'error-ratio' }),
+  modality: series.channel.modality,
+  kind: series.isRatio ? 'error-ratio' : series.channel.kind,
   pool: poolOf(series),
   strength: series.news.strength,
   current: series.value,
@@ -98,7 +93,7 @@ const movedOf = (series: SeriesMemory): Moved => ({
 
 export function frameOf(
   memory: Map<string, ServiceMemory>,
-  { timeSeconds, stepSeconds, marked, isAlarmOn, peers }: Moment,
+  { timeSeconds, stepSeconds, marked, isAlarmOn }: Moment,
   rule: Pooled,
 ): Frame {
   const services: string[] = [];
@@ -113,11 +108,11 @@ export function frameOf(
     const silentSeconds = timeSeconds - heardSeconds;
     const isSilent = silentSeconds >= HELD_ROWS * stepSeconds;
     // One that has gone and hurt nobody is retired.
-    const isRetired =
-      shown.length === 0 && !isAlarmOn && silentSeconds > 2 * rule.rules.clueSeconds;
+    const keptSeconds = Math.min(2 * rule.rules.clueSeconds, heardSeconds - firstSeconds);
+    const isRetired = shown.length === 0 && !isAlarmOn && silentSeconds > keptSeconds;
     if (known.length === 0 || isRetired) continue;
     const first = (services.push(name) - 1) * POOLED_WIDTH;
-    writePools(values, first, shown, peers);
+    writePools(values, first, shown);
     values[first + SERVICE_INPUT.silent] = Number(isSilent);
     values[first + SERVICE_INPUT.cadence] = Math.log(cadenceSeconds / 30) / LOG_SCALE;
     // Nothing under an hour shows, since in benchmarks the time since a case began gives the answer away.
@@ -126,9 +121,9 @@ export function frameOf(
     values[first + SERVICE_INPUT.entry] = Number(marked.includes(name));
 
     const moved = shown.filter(({ news }) => news.strength > NOTABLE_STRENGTH).map(movedOf);
-    const headings = shown.flatMap(
-      (series) => forecastOf(series, service, marked.includes(name)) ?? [],
-    );
+    const headings = shown
+      .filter(({ change }) => change.slope > 0)
+      .flatMap((series) => forecastOf(series, service, marked.includes(name)) ?? []);
     if (moved.length + headings.length + releases.length > 0 || isSilent)
       findings.set(name, {
         moved,

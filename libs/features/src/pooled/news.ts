@@ -1,10 +1,12 @@
 // How much of a series' change is news: not more traffic, not the whole system's, not the time of day, not its habit.
 import type { Pooled } from '@forewarn/contracts';
+import type { Counts } from './counts.ts';
 import { furthestOnDays } from './days.ts';
 import { noveltyOf, remember, rememberOfKind, timesSeen, type Episode } from './episodes.ts';
 import { isHarm } from './pools.ts';
-import { acceptLevel, learn, type Counts, type SeriesMemory } from './series.ts';
+import type { SeriesMemory } from './series.ts';
 import { logOf, toShare } from './sizes.ts';
+import { acceptLevel, learn } from './usual.ts';
 
 /** What a series is judged beside. */
 export interface Surroundings {
@@ -52,7 +54,7 @@ function shareBeyond(
   rule: Pooled,
 ): number {
   if (Number.isNaN(known)) return 1;
-  const { floor } = series.change;
+  const { floor } = series.usual;
   return toShare(
     (logOf(value, floor) - logOf(known, floor)) / size / rule.explained.beyondDaysShare,
   );
@@ -168,7 +170,8 @@ function followDrift(
 ): number {
   const { timeSeconds, commonDrift } = around;
   const { change, climb, climbs } = series;
-  const { driftSeconds, driftTo, floor } = change;
+  const { driftSeconds, driftTo } = change;
+  const { floor } = series.usual;
   if (series.role === 'traffic') return 0;
   if (climb) {
     // The blocks forget where a long climb began. Latency and errors that stay high are still a fault when they rise no more.
@@ -279,7 +282,7 @@ export function judge(
     ? Math.min(change.spread, change.jitter + rule.usual.minSpread)
     : change.spread;
   news.strength = strengthOf((news.short + news.long) / 2, news.spread, rule.rules);
-  news.usual = isDrift ? change.driftFrom : change.usual;
+  news.usual = isDrift ? change.driftFrom : series.usual.value;
   news.sinceSeconds = isDrift
     ? (series.climb?.sinceSeconds ?? timeSeconds)
     : (episode?.sinceSeconds ?? timeSeconds);

@@ -1,18 +1,26 @@
-// One series' memory, and how far its newest sample is from each of its pasts.
-import type { Pooled } from '@forewarn/contracts';
+// One series' memory: plain data, which the other files here advance.
 import type { Channel } from '@forewarn/telemetry';
-import { admit, quantile, type Admitted } from '../baseline.ts';
+import type { Admitted } from '../baseline.ts';
 import type { SeriesStatus } from '../series-status.ts';
-import { emptyDays, noteDay, type Days } from './days.ts';
-import { blockSecondsOf, noteDrift, type Scale } from './drift.ts';
+import { emptyDays, type Days } from './days.ts';
+import type { Scale } from './drift.ts';
 import type { Episode } from './episodes.ts';
 import type { Role } from './pools.ts';
-import { logOf, rankAmongLast } from './sizes.ts';
+
+export interface Usual {
+  value: number;
+  floor: number;
+  /** `logOf` the value. */
+  middle: number;
+  /** The spread on each side, as a size. */
+  above: number;
+  below: number;
+  /** The log of the value over the typical one of its kind. */
+  bulk: number;
+}
 
 /** The newest sample against the series' pasts. Sizes are negative for a fall. */
 export interface Change {
-  usual: number;
-  floor: number;
   /** Of the usual range, on the side that the series is on, as a size. */
   spread: number;
   /** The mean change from one sample to the next, which unlike the spread a drift does not widen. */
@@ -84,8 +92,11 @@ export interface SeriesMemory extends SeriesStatus, Admitted {
   fellFrom: number;
   days: Days;
   scales: (Scale | null)[];
-  /** Whether `change` and `news` hold anything: not before the usual is known. */
+  /** Whether it has enough samples for the rest to hold anything. */
   isKnown: boolean;
+  usual: Usual;
+  /** The samples admitted since `usual` was worked out. */
+  unread: number;
   change: Change;
   news: News;
 }
@@ -116,9 +127,9 @@ export const emptySeries = (channel: Channel, role: Role): SeriesMemory => ({
   days: emptyDays(),
   scales: [],
   isKnown: false,
+  usual: { value: NaN, floor: NaN, middle: NaN, above: NaN, below: NaN, bulk: NaN },
+  unread: Infinity,
   change: {
-    usual: NaN,
-    floor: NaN,
     spread: NaN,
     jitter: 0,
     size: NaN,
@@ -142,165 +153,3 @@ export const emptySeries = (channel: Channel, role: Role): SeriesMemory => ({
     sinceSeconds: NaN,
   },
 });
-
-/** The rule's durations as counts of samples that come `cadenceSeconds` apart. */
-export interface Counts {
-  cadenceSeconds: number;
-  usual: number;
-  lag: number;
-  short: number;
-  long: number;
-}
-
-const MAX_LASTING_SAMPLES = 128;
-
-export function countsFor(cadenceSeconds: number, { usual, lasting }: Pooled): Counts {
-  const count = (seconds: number, least: number, most: number = MAX_LASTING_SAMPLES): number =>
-    Math.min(most, Math.max(least, Math.ceil(seconds / cadenceSeconds)));
-  return {
-    cadenceSeconds,
-    usual: count(usual.seconds, usual.leastSamples, usual.mostSamples),
-    lag: count(usual.lagSeconds, usual.lagSamples),
-    short: count(lasting.shortSeconds, lasting.shortSamples),
-    long: count(lasting.longSeconds, lasting.longSamples),
-  };
-}
-
-const LONG_RUN_SAMPLES = 2000;
-/** A series that has only ever been zero has no scale, and its first rise is taken to be this many floors. */
-const FIRST_RISE_FLOORS = 3;
-
-/** In a normal distribution, the deciles and the quartiles are so many standard deviations from the median. */
-const DEVIATIONS = { decile: 1.28, quartile: 0.675 };
-/** The decile knows bursts, but a fault that came while the memory was young moves it too. So it is held to this many times the quartiles' word. */
-const MAX_TAIL_FACTOR = 2;
-
-/** As a size, on one side of the median. */
-function spreadOf(sorted: number[], isUp: boolean, middle: number, floor: number): number {
-  const byDecile =
-    Math.abs(logOf(quantile(sorted, isUp ? 0.9 : 0.1), floor) - middle) / DEVIATIONS.decile;
-  const range = logOf(quantile(sorted, 0.75), floor) - logOf(quantile(sorted, 0.25), floor);
-  const byQuartiles = range / 2 / DEVIATIONS.quartile;
-  return (byQuartiles + Math.min(byDecile, MAX_TAIL_FACTOR * byQuartiles + byDecile / 4)) / 2;
-}
-
-/** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once. */
-function intermittent(recent: number[], count: number): number {
-  let total = 0;
-  for (let i = recent.length - count; i < recent.length; i++) total += recent[i]!;
-  return Math.min(
-    total / count,
-    rankAmongLast(recent, count, Math.max(0, count - 1 - Math.ceil(count / 5))),
-  );
-}
-
-/** Takes in a sample, and sets `series.change`. `sharedFloor` is what its peers or its requests add to the floor. */
-export function measure(
-  series: SeriesMemory,
-  value: number,
-  sharedFloor: number,
-  timeSeconds: number,
-  counts: Counts,
-  rule: Pooled,
-): void {
-  const { recent, sorted, change } = series;
-  recent.push(value);
-  series.waiting++;
-  while (recent.length > Math.max(counts.long, series.waiting)) recent.shift();
-  const short = Math.min(counts.short, recent.length);
-  const lowest = rankAmongLast(recent, short, 0);
-  const highest = rankAmongLast(recent, short, short - 1);
-  noteDay(series.days, timeSeconds, highest, lowest);
-  noteDrift(series.scales, timeSeconds, value, counts.cadenceSeconds, rule.drift);
-  series.isKnown = sorted.length >= rule.usual.minSamples;
-  if (!series.isKnown) return;
-
-  const usual = quantile(sorted, 0.5);
-  if (value !== 0 && Number.isNaN(series.typical) && series.role !== 'errors')
-    series.typical = Math.abs(value) / FIRST_RISE_FLOORS;
-  const sparseFloor = series.role === 'errors' ? 0 : series.zeroShare * series.typical || 0;
-  const floor = rule.floor.ownShare * Math.abs(usual) + sparseFloor + sharedFloor || 1;
-  const middle = logOf(usual, floor);
-  const long = Math.min(counts.long, recent.length);
-  const longMiddle =
-    series.role === 'errors' ? intermittent(recent, long) : rankAmongLast(recent, long, long >> 1);
-  const isUp = lowest > usual || (highest >= usual && longMiddle >= usual);
-  // What has stopped has not lasted.
-  const longValue =
-    series.role === 'errors'
-      ? longMiddle
-      : isUp
-        ? Math.min(longMiddle, highest)
-        : Math.max(longMiddle, lowest);
-  change.usual = usual;
-  change.floor = floor;
-  change.spread =
-    (spreadOf(sorted, isUp, middle, floor) + rule.usual.minSpread) *
-    (1 + rule.usual.youngWidening / sorted.length);
-  const size = logOf(value, floor) - middle;
-  change.jitter += (Math.abs(size - change.size) - change.jitter) / sorted.length || 0;
-  change.size = size;
-  change.shortValue = isUp ? Math.max(lowest, usual) : Math.min(highest, usual);
-  change.short = logOf(change.shortValue, floor) - middle;
-  change.long =
-    logOf(isUp ? Math.max(longValue, usual) : Math.min(longValue, usual), floor) - middle;
-  measureDrift(series, Math.min(longMiddle, highest), rule.drift);
-}
-
-function measureDrift(
-  { scales, change }: SeriesMemory,
-  level: number,
-  rule: Pooled['drift'],
-): void {
-  let rise = 0;
-  let regularRise = 0;
-  change.slope = change.driftSeconds = 0;
-  for (let k = 0; k < scales.length; k++) {
-    const scale = scales[k];
-    if (!scale?.rise) continue;
-    const own = Math.min(scale.rise, level - scale.means[0]!);
-    if (own > rise) {
-      rise = own;
-      change.driftSeconds = scale.means.length * blockSecondsOf(k, rule);
-    }
-    if (scale.slope && own > regularRise) {
-      regularRise = own;
-      change.slope = scale.slope;
-    }
-  }
-  change.driftFrom = level - rise;
-  change.driftTo = level;
-  change.drift = rise && logOf(level, change.floor) - logOf(level - rise, change.floor);
-}
-
-/** Lets the samples that have waited long enough become usual, or drops them if `isHeld`. */
-export function learn(series: SeriesMemory, isHeld: boolean, counts: Counts, rule: Pooled): void {
-  const { recent, sorted } = series;
-  // A young memory needs samples more than it needs distance, so the lag grows with it.
-  while (
-    series.waiting > Math.max(0, Math.min(counts.lag, sorted.length - rule.usual.minSamples))
-  ) {
-    const value = recent[recent.length - series.waiting--]!;
-    if (isHeld && sorted.length >= rule.usual.settledSamples) continue;
-    admit(series, value, counts.usual);
-    const weight = 1 / Math.min(LONG_RUN_SAMPLES, ++series.samples);
-    series.zeroShare += weight * (Number(value === 0) - series.zeroShare);
-    if (value === 0) continue;
-    const before = series.typical || Math.abs(value);
-    series.typical = before + (weight / (1 - series.zeroShare)) * (Math.abs(value) - before);
-  }
-}
-
-/** Makes the level of the newest samples the usual one. */
-export function acceptLevel(series: SeriesMemory, timeSeconds: number): void {
-  const { recent, sorted } = series;
-  const { usual, floor } = series.change;
-  const level = rankAmongLast(recent, recent.length, recent.length >> 1);
-  const size = logOf(level, floor) - logOf(usual, floor);
-  // The old samples are moved there, since they know the spread better than a few new ones.
-  const moved = (value: number): number => level + (value - usual) * Math.exp(size);
-  series.admitted = series.admitted.map(moved);
-  series.sorted = sorted.map(moved);
-  series.former = { value: usual, size, seconds: timeSeconds };
-  series.episode = null;
-}

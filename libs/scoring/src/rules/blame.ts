@@ -5,6 +5,8 @@ import type { Adjacency } from '@forewarn/graph';
 import { greatest, max, maxIndex, sum } from 'd3-array';
 import type { Strengths } from './strengths.ts';
 
+const SILENCE_LEAD = { seconds: 60, steps: 3 };
+
 /** When a service's strongest series began to move, or it fell silent. */
 export function onsetOf(findings: Findings, service: string): number | undefined {
   const { moved = [], silentSinceSeconds } = findings.get(service) ?? {};
@@ -65,7 +67,12 @@ export function blameIn(
   const onsetSeconds = onsetOf(findings, services[maxIndex(totals)]!) ?? timeSeconds;
   const silent = services.map((service) => {
     const sinceSeconds = findings.get(service)?.silentSinceSeconds ?? Infinity;
-    return Number(Math.abs(sinceSeconds - onsetSeconds) <= rule.clueSeconds);
+    // Callers fail at once when a service dies, though it may die well after it began to hurt them.
+    const earliestSeconds =
+      onsetSeconds - Math.max(SILENCE_LEAD.seconds, SILENCE_LEAD.steps * stepSeconds);
+    return Number(
+      sinceSeconds >= earliestSeconds && sinceSeconds <= onsetSeconds + rule.clueSeconds,
+    );
   });
   const released = services.map((service) => {
     const time = releaseBefore(findings, service, onsetSeconds, stepSeconds, rule);

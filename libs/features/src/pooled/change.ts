@@ -1,0 +1,84 @@
+// How far a series' newest samples are from its usual value, and how far it has drifted.
+import type { Pooled } from '@forewarn/contracts';
+import type { Counts } from './counts.ts';
+import { noteDay } from './days.ts';
+import { blockSecondsOf, noteDrift } from './drift.ts';
+import type { SeriesMemory } from './series.ts';
+import { logOf, rankAmongLast } from './sizes.ts';
+
+/** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once. */
+function intermittent(recent: number[], count: number): number {
+  let total = 0;
+  for (let i = recent.length - count; i < recent.length; i++) total += recent[i]!;
+  return Math.min(
+    total / count,
+    rankAmongLast(recent, count, Math.max(0, count - 1 - Math.ceil(count / 5))),
+  );
+}
+
+function measureDrift(
+  { scales, change, usual }: SeriesMemory,
+  level: number,
+  rule: Pooled['drift'],
+): void {
+  let rise = 0;
+  let regularRise = 0;
+  change.slope = change.driftSeconds = 0;
+  for (let k = 0; k < scales.length; k++) {
+    const scale = scales[k];
+    if (!scale?.rise) continue;
+    const own = Math.min(scale.rise, level - scale.means[0]!);
+    if (own > rise) {
+      rise = own;
+      change.driftSeconds = scale.means.length * blockSecondsOf(k, rule);
+    }
+    if (scale.slope && own > regularRise) {
+      regularRise = own;
+      change.slope = scale.slope;
+    }
+  }
+  change.driftFrom = level - rise;
+  change.driftTo = level;
+  change.drift = rise && logOf(level, usual.floor) - logOf(level - rise, usual.floor);
+}
+
+/** Takes in the series' new sample and, if its usual value is known, sets `series.change`. */
+export function measure(
+  series: SeriesMemory,
+  timeSeconds: number,
+  counts: Counts,
+  rule: Pooled,
+): void {
+  const { recent, change, role } = series;
+  const value = series.value / series.divisor;
+  recent.push(value);
+  series.waiting++;
+  while (recent.length > Math.max(counts.long, series.waiting)) recent.shift();
+  let [lowest, highest] = [value, value];
+  for (let i = Math.max(0, recent.length - counts.short); i < recent.length; i++) {
+    lowest = Math.min(lowest, recent[i]!);
+    highest = Math.max(highest, recent[i]!);
+  }
+  noteDay(series.days, timeSeconds, highest, lowest);
+  noteDrift(series.scales, timeSeconds, value, counts.cadenceSeconds, rule.drift);
+  if (!series.isKnown) return;
+
+  const { value: usual, floor, middle, above, below } = series.usual;
+  const long = Math.min(counts.long, recent.length);
+  const longMiddle =
+    role === 'errors' ? intermittent(recent, long) : rankAmongLast(recent, long, long >> 1);
+  const isUp = lowest > usual || (highest >= usual && longMiddle >= usual);
+  // What has stopped has not lasted.
+  const longValue = isUp
+    ? Math.max(usual, role === 'errors' ? longMiddle : Math.min(longMiddle, highest))
+    : Math.min(usual, Math.max(longMiddle, lowest));
+  const shortValue = isUp ? Math.max(lowest, usual) : Math.min(highest, usual);
+  const size = value === usual ? 0 : logOf(value, floor) - middle;
+  change.spread = isUp ? above : below;
+  change.jitter += (Math.abs(size - change.size) - change.jitter) / series.sorted.length || 0;
+  change.size = size;
+  change.shortValue = shortValue;
+  change.short = shortValue === usual ? 0 : logOf(shortValue, floor) - middle;
+  change.long = longValue === usual ? 0 : logOf(longValue, floor) - middle;
+  measureDrift(series, Math.min(longMiddle, highest), rule.drift);
+}

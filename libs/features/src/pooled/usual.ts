@@ -1,0 +1,87 @@
+// What is usual for a series: the median and the spread of its recent past, kept clear of its faults.
+import type { Pooled } from '@forewarn/contracts';
+import { admit, quantile } from '../baseline.ts';
+import type { Counts } from './counts.ts';
+import type { SeriesMemory } from './series.ts';
+import { logOf, rankAmongLast } from './sizes.ts';
+
+const LONG_RUN_SAMPLES = 2000;
+/** A series that has only ever been zero has no scale, and its first rise is taken to be this many floors. */
+const FIRST_RISE_FLOORS = 3;
+
+/** In a normal distribution, the deciles and the quartiles are so many standard deviations from the median. */
+const DEVIATIONS = { decile: 1.28, quartile: 0.675 };
+/** The decile knows bursts, but a fault that came while the memory was young moves it too. So it is held to this many times the quartiles' word. */
+const MAX_TAIL_FACTOR = 2;
+
+/** It is worked out again when this share of its samples is new. */
+const RENEWED_SHARE = 1 / 16;
+
+export const isUsualDue = ({ unread, sorted, typical, value, role }: SeriesMemory): boolean =>
+  unread >= RENEWED_SHARE * sorted.length ||
+  (value !== 0 && role !== 'errors' && Number.isNaN(typical));
+
+/** Sets `series.usual`. `peerTypical` is the typical size of its kind, and `sharedFloor` what that or its requests add to the floor. */
+export function renewUsual(
+  series: SeriesMemory,
+  peerTypical: number,
+  sharedFloor: number,
+  rule: Pooled,
+): void {
+  const { sorted, usual, value, role } = series;
+  if (value !== 0 && role !== 'errors' && Number.isNaN(series.typical))
+    series.typical = Math.abs(value) / FIRST_RISE_FLOORS;
+  const median = quantile(sorted, 0.5);
+  const sparseFloor = role === 'errors' ? 0 : series.zeroShare * series.typical || 0;
+  const floor = rule.floor.ownShare * Math.abs(median) + sparseFloor + sharedFloor || 1;
+  const logAt = (share: number): number => logOf(quantile(sorted, share), floor);
+  const middle = logOf(median, floor);
+  const byQuartiles = (logAt(0.75) - logAt(0.25)) / 2 / DEVIATIONS.quartile;
+  function spreadTo(decile: number): number {
+    const byDecile = Math.abs(logAt(decile) - middle) / DEVIATIONS.decile;
+    const spread =
+      (byQuartiles + Math.min(byDecile, MAX_TAIL_FACTOR * byQuartiles + byDecile / 4)) / 2;
+    return (spread + rule.usual.minSpread) * (1 + rule.usual.youngWidening / sorted.length);
+  }
+  usual.value = median;
+  usual.floor = floor;
+  usual.middle = middle;
+  usual.above = spreadTo(0.9);
+  usual.below = spreadTo(0.1);
+  usual.bulk = Math.log((Math.abs(median) + floor) / (peerTypical + floor)) || 0;
+  series.unread = 0;
+}
+
+/** Lets the samples that have waited long enough become usual, or drops them if `isHeld`. */
+export function learn(series: SeriesMemory, isHeld: boolean, counts: Counts, rule: Pooled): void {
+  const { recent, sorted } = series;
+  // A young memory needs samples more than it needs distance, so the lag grows with it.
+  while (
+    series.waiting > Math.max(0, Math.min(counts.lag, sorted.length - rule.usual.minSamples))
+  ) {
+    const value = recent[recent.length - series.waiting--]!;
+    if (isHeld && sorted.length >= counts.settled) continue;
+    admit(series, value, counts.usual);
+    series.unread++;
+    const weight = 1 / Math.min(LONG_RUN_SAMPLES, ++series.samples);
+    series.zeroShare += weight * (Number(value === 0) - series.zeroShare);
+    if (value === 0) continue;
+    const before = series.typical || Math.abs(value);
+    series.typical = before + (weight / (1 - series.zeroShare)) * (Math.abs(value) - before);
+  }
+}
+
+/** Makes the level of the newest samples the usual one. */
+export function acceptLevel(series: SeriesMemory, timeSeconds: number): void {
+  const { recent, sorted } = series;
+  const { value: usual, floor } = series.usual;
+  const level = rankAmongLast(recent, recent.length, recent.length >> 1);
+  const size = logOf(level, floor) - logOf(usual, floor);
+  // The old samples are moved there, since they know the spread better than a few new ones.
+  const moved = (value: number): number => level + (value - usual) * Math.exp(size);
+  series.admitted = series.admitted.map(moved);
+  series.sorted = sorted.map(moved);
+  series.former = { value: usual, size, seconds: timeSeconds };
+  series.episode = null;
+  series.unread = Infinity;
+}
