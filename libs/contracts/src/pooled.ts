@@ -49,10 +49,10 @@ const TABLE = {
     ownShare: entry(0.03, someShare),
     /** Of the same kind's typical size in the other services. */
     peerShare: entry(0.05, share),
-    /** For the share of requests that fail, with this many failures in a sample on top, up to the most. */
+    /** For the share of requests that fail, with this many failures in a sample, or in a long while, on top, up to the most. */
     errorRatio: entry(0.003, someShare),
-    errors: entry(0.5, size),
-    maxErrorRatio: entry(0.1, someShare),
+    errors: entry(2, size),
+    maxErrorRatio: entry(0.2, someShare),
     /** Where requests are not counted, errors are taken to be among this many a second. */
     assumedRequests: entry(10, positive),
   },
@@ -97,6 +97,8 @@ const TABLE = {
     /** With this share of a typical service's traffic, latency and errors count for half, and with none for this. */
     idleShare: entry(0.05, size),
     leastServed: entry(0.15, share),
+    /** Series of unknown kinds count in full once their service has been watched this long. */
+    youngSeconds: entry(7200, positive),
   },
 
   /** A steady rise over minutes, hours or days, which the usual range would follow. */
@@ -153,6 +155,8 @@ const TABLE = {
     releaseShare: entry(0.3, size),
     /** ...and its blame counts this many times. */
     releaseFactor: entry(2, positive),
+    /** Errors that begin just after a release add up to this to the fault signal. */
+    releaseLogits: entry(2, size),
   },
 
   /** How the network and the rules are joined. */
@@ -162,9 +166,9 @@ const TABLE = {
     /** Added to the network's logit first. */
     networkOffset: entry(3, real),
     /** The rules alone give a signal this far under their own, for faults that the network was never taught. */
-    rulesMargin: entry(2, real),
+    rulesMargin: entry(5, real),
     /** The weights of the network's logit and of the log of the rules' blame in the ranking. */
-    networkRanking: entry(1 / 3, size),
+    networkRanking: entry(1, size),
     rulesRanking: entry(4, size),
     /** About the strength that noise gives, so that calm services are not told apart by it. */
     calm: entry(0.2, positive),

@@ -86,7 +86,8 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
     // Memory is never near zero, and a small service's leak is a leak.
     if (series.role === 'memory') return 0;
     if (series.role !== 'errors') return peerShare * (peers.typical(series.channel) || 0);
-    return Math.min(maxErrorRatio, errorRatio + (errors / (requests * counts.cadenceSeconds) || 0));
+    const counted = requests * Math.max(counts.cadenceSeconds, rule.lasting.longSeconds);
+    return Math.min(maxErrorRatio, errorRatio + (errors / counted || 0));
   }
 
   function servedShare({ series }: ServiceMemory, peers: Peers): number {
@@ -117,6 +118,7 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
       isEntry: false,
       ofKind: undefined,
       served: 1,
+      grown: 1,
       areUsersHurt,
     };
     let last: ServiceMemory | undefined;
@@ -127,6 +129,8 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
         traffic = peers.trafficOf(service);
         around.isHurting = areUsersHurt || isHurt(service);
         around.served = servedShare(service, peers);
+        const ageSeconds = timeSeconds - service.firstSeconds;
+        around.grown = Math.min(1, Math.sqrt(ageSeconds / rule.explained.youngSeconds));
         around.isMarked = marked.includes(name);
         around.isEntry = around.isMarked || !hasEntry;
       }

@@ -24,11 +24,17 @@ export interface Surroundings {
   areUsersHurt: boolean;
   /** From 0 to 1. The latency and errors of a service that is hardly called say little. */
   served: number;
+  /** From 0 to 1. What a series of an unknown kind may harmlessly do takes time to learn. */
+  grown: number;
 }
 
 const DAY_SECONDS = 86_400;
 /** A climb counts from its start while this many times its recent steady rise cover that. */
 const FOLLOWED_FACTOR = 2;
+/** A climb of latency or errors is a fault for as long as they stay high, once it has been this large and this far beyond noise. */
+const HURTFUL_CLIMB = { size: 0.9, jitters: 8 };
+/** A series that stops with this much strength may be hiding a fault. */
+const ABNORMAL_STRENGTH = 0.3;
 /** An episode that hurt users is remembered at this share of its size, so that outages do not become a habit. */
 const HURTFUL_SHARE = 0.6;
 /** A spike of under twice the usual is like no fault, and is not worth keeping. */
@@ -176,11 +182,15 @@ function followDrift(
   if (climb) {
     // The blocks forget where a long climb began. Latency and errors that stay high are still a fault when they rise no more.
     const whole = logOf(driftTo, floor) - logOf(climb.from, floor);
-    const stillHurts =
+    const bounded = Math.min(whole, FOLLOWED_FACTOR * change.drift);
+    climb.hasHurt ||=
       isHarm(series.role) &&
+      bounded > Math.max(HURTFUL_CLIMB.size, HURTFUL_CLIMB.jitters * change.jitter);
+    const stillHurts =
+      climb.hasHurt &&
       whole > rule.episodes.harmlessLatency &&
       timeSeconds - climb.toppedSeconds < rule.episodes.maxSeconds;
-    const followed = stillHurts ? whole : Math.min(whole, FOLLOWED_FACTOR * change.drift);
+    const followed = stillHurts ? whole : bounded;
     if (followed > change.drift) [change.drift, change.driftFrom] = [followed, climb.from];
     if (change.drift < climb.size / 2) {
       remember(climbs, climb, rule.episodes.kept, timeSeconds, rule.episodes);
@@ -200,6 +210,7 @@ function followDrift(
       from: change.driftFrom,
       top: driftTo,
       toppedSeconds: timeSeconds,
+      hasHurt: Boolean(series.climb?.hasHurt),
     };
   }
   const share = Math.min(
@@ -264,7 +275,7 @@ export function judge(
   const { change, news, role } = series;
   const { timeSeconds } = around;
   const habit = isHarm(role) ? rule.episodes.harmHabit : rule.episodes.habit;
-  const weight = isHarm(role) ? around.served : 1;
+  const weight = isHarm(role) ? around.served : role === 'unknown' ? around.grown : 1;
   const share = weight * followStep(series, around, habit, counts, rule);
   const drift = weight * followDrift(series, around, habit, rule);
   const direction =
@@ -286,7 +297,7 @@ export function judge(
   news.sinceSeconds = isDrift
     ? (series.climb?.sinceSeconds ?? timeSeconds)
     : (episode?.sinceSeconds ?? timeSeconds);
-  series.wasAbnormal = isDrift || (episode !== null && direction * episode.size > 0);
+  series.wasAbnormal = role !== 'traffic' && news.strength > ABNORMAL_STRENGTH;
 
   if (isAcceptable(series, around, rule)) {
     remember(series.episodes, episode!, rule.episodes.kept, timeSeconds, rule.episodes);

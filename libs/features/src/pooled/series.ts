@@ -87,7 +87,7 @@ export interface SeriesMemory extends SeriesStatus, Admitted {
   /** The size of the last sample, if it alone was far out. */
   spike: number;
   /** The same for drifts, and the value that the last one fell back from. */
-  climb: (Episode & { from: number; top: number; toppedSeconds: number }) | null;
+  climb: (Episode & { from: number; top: number; toppedSeconds: number; hasHurt: boolean }) | null;
   climbs: Episode[];
   fellFrom: number;
   days: Days;

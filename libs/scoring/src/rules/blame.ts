@@ -3,7 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Findings, Frame } from '@forewarn/features';
 import type { Adjacency } from '@forewarn/graph';
 import { greatest, max, maxIndex, sum } from 'd3-array';
-import type { Strengths } from './strengths.ts';
+import { errorStrength, type Strengths } from './strengths.ts';
 
 const SILENCE_LEAD = { seconds: 60, steps: 3 };
 
@@ -26,6 +26,22 @@ export function releaseBefore(
     ?.releases.findLast(
       (time) => time >= onsetSeconds - clueSeconds && time <= onsetSeconds + lateSeconds,
     );
+}
+
+/** From 0 to 1: how far the worst errors look like the work of a release. */
+export function errorsAfterRelease(
+  frame: Frame,
+  stepSeconds: number,
+  rule: Pooled['rules'],
+): number {
+  const { services, findings = new Map() } = frame;
+  const worst = maxIndex(services, (_, v) => errorStrength(frame, v));
+  const onsetSeconds = onsetOf(findings, services[worst]!);
+  if (onsetSeconds === undefined) return 0;
+  const isAfter = [...findings.keys()].some((service) =>
+    releaseBefore(findings, service, onsetSeconds, stepSeconds, rule),
+  );
+  return isAfter ? Math.min(1, errorStrength(frame, worst) / rule.warning) : 0;
 }
 
 /** `direction` is 1 for a service's callees, and -1 for its callers. */

@@ -3,7 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Window } from '@forewarn/features';
 import { adjacencyReader } from '@forewarn/graph';
 import type { ModelOutput, ModelSetting } from '@forewarn/models';
-import { blameIn } from './blame.ts';
+import { blameIn, errorsAfterRelease } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import { hasTrafficStopped, overall, strengthsIn } from './strengths.ts';
 
@@ -19,6 +19,8 @@ export interface Blended extends ModelOutput {
 const CALM_LOGIT = -10;
 /** An outage, or a limit within reach, counts as this many times the strength that warns. */
 const PLAIN_FAULT = 2.5;
+/** With no entry service, and no latency or errors to go by, a failure is never more likely than not. */
+const UNSEEN_HARM_LOGIT = -1;
 
 export function blender(
   { config, features, scoring, graph }: ModelSetting,
@@ -67,14 +69,22 @@ export function blender(
     const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
     const joined =
       blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
+    const released =
+      rules.releaseLogits * errorsAfterRelease(frame, features.plan.stepSeconds, rules);
+    const isHarmSeen = services.some(
+      (service, v) =>
+        features.marked.includes(service) || strengths.symptoms[v]! > rules.warning / 2,
+    );
     const emergency = hasStopped
       ? 'traffic stopped'
       : leftSeconds <= forecast.criticalSeconds
         ? 'limit near'
         : undefined;
     return {
-      faultLogit: Math.max(joined, ruled - (isPlain ? 0 : blend.rulesMargin)),
-      failureLogit: network.failureLogit,
+      faultLogit: Math.max(joined + released, ruled - (isPlain ? 0 : blend.rulesMargin)),
+      failureLogit: isHarmSeen
+        ? network.failureLogit
+        : Math.min(network.failureLogit!, UNSEEN_HARM_LOGIT),
       serviceScores: network.serviceScores.map(
         (logit, v) =>
           blend.networkRanking * logit + blend.rulesRanking * Math.log(blend.calm + blame[v]!),

@@ -49,6 +49,11 @@ export function overall(totals: Float64Array, { secondShare }: Pooled['rules']):
   return first + secondShare * second;
 }
 
+const ERRORS = offsetOf('errors') + POOL_INPUT.strength;
+
+export const errorStrength = ({ inputs }: Frame, v: number): number =>
+  inputs.metrics!.values[v * POOLED_WIDTH + ERRORS]!;
+
 const TRAFFIC = offsetOf('traffic');
 
 /** Whether requests have stopped at an entry service or, with none counted there, at most services. */
