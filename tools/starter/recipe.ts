@@ -15,7 +15,7 @@ const TRAINING = {
   epochs: 8,
   windowsPerEpoch: 20_000,
   learningRate: 0.004,
-  plantedShare: 0.02,
+  plantedShare: 0.06,
   edgeDropout: 0.08,
 };
 /** Simulated windows are drawn this many times as often as recorded ones. */

@@ -3,7 +3,7 @@ import { qualifiedCalls, type Dependency } from '@forewarn/dataset';
 import { atStep, windowsOf, type Window } from '@forewarn/features';
 import type { Example, ModelSetting } from '@forewarn/models';
 import { HISTORY_FAULT_KINDS, simulateHistory } from '@forewarn/simulator';
-import { rowsOf, toTimeline } from '@forewarn/telemetry';
+import { rowsOf, toTimeline, withReleases } from '@forewarn/telemetry';
 import { max, range, sum } from 'd3-array';
 import { diceOf, roughen, type Dice } from './roughen.ts';
 
@@ -101,6 +101,19 @@ function loseWork({ recording, faults }: History, dice: Dice): void {
   }
 }
 
+/** Teams release several services together, so harmless releases are added around bad ones, and around some other faults. */
+function releasesOf({ recording, releases, faults }: History, dice: Dice): History['releases'] {
+  const innocent = faults
+    .filter(({ kind }) => dice.chance(kind.startsWith('release') ? 0.6 : 0.08))
+    .flatMap(({ startSeconds }) =>
+      range(dice.between(1, 5)).map(() => ({
+        service: dice.pick(recording.series).service,
+        timeSeconds: startSeconds + dice.between(-400, 200),
+      })),
+    );
+  return [...releases, ...innocent];
+}
+
 const strengthIn = (window: Window, services?: string[]): number =>
   max(window.at(-1)!.findings!, ([service, { moved }]) =>
     !services || services.includes(service) ? max(moved, ({ strength }) => strength) : 0,
@@ -126,7 +139,10 @@ export function simulatedLessons(shared: ModelSetting, seed: number): Lessons {
   if (isUnnamed) loseWork(history, dice);
   const system = `simulated-${seed}`;
   const named = (service: string): string => `${system}/${service}`;
-  const { series, ...recording } = roughen(history.recording, isUnnamed, dice);
+  const rough = roughen(history.recording, isUnnamed, dice);
+  const { series, ...recording } = dice.chance(0.7)
+    ? withReleases(rough, releasesOf(history, dice))
+    : rough;
   const marked = dice.chance(0.8) ? history.entryServices.map(named) : [];
   const setting = atStep(
     { ...shared, features: { ...shared.features, marked } },
@@ -161,9 +177,7 @@ export function simulatedLessons(shared: ModelSetting, seed: number): Lessons {
       ) >= VISIBLE_STRENGTH;
     if (others.length || !isVisible || timeSeconds > (fault.endSeconds ?? Infinity)) continue;
     const failing = (fault.failureSeconds ?? Infinity) - timeSeconds <= horizonSeconds;
-    // Nothing in the window says which service a release was of.
-    const isTold =
-      fault.kind !== 'release-breaks-callers' && services.includes(named(fault.service));
+    const isTold = services.includes(named(fault.service));
     faulty.get(fault)!.push({
       window,
       target: { failing, faulty: true, culprit: isTold ? named(fault.service) : null },

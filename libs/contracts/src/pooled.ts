@@ -49,6 +49,7 @@ const TABLE = {
     ownShare: entry(0.03, someShare),
     /** Of the same kind's typical size in the other services. */
     peerShare: entry(0.05, share),
+    memoryPeerShare: entry(0.01, share),
     /** For the share of requests that fail, with this many failures in a sample, or in a long while, on top, up to the most. */
     errorRatio: entry(0.003, someShare),
     errors: entry(2, size),
@@ -82,8 +83,9 @@ const TABLE = {
     keptOfKind: entry(48, count),
     /** One that has not grown by `minSize` for this long, and hurts nobody, becomes the new normal. */
     acceptSeconds: entry(1200, positive),
-    /** A rise in latency of under this size is taken to hurt nobody. */
+    /** A rise in latency of under this size is taken to hurt nobody, and so is one of under this share of requests failing. */
     harmlessLatency: entry(0.6, size),
+    harmlessErrorRatio: entry(0.01, share),
     /** One that does hurt becomes normal only after this long. */
     maxSeconds: entry(86_400, positive),
   },
@@ -104,16 +106,18 @@ const TABLE = {
   /** A steady rise over minutes, hours or days, which the usual range would follow. */
   drift: {
     /** The finest blocks that it is sought in. Each further scale has blocks twice as long. */
-    blockSeconds: entry(30, positive),
-    scales: entry(13, count.max(20)),
+    blockSeconds: entry(10, positive),
+    /** Only memory is steady enough for blocks shorter than this. */
+    noisyBlockSeconds: entry(40, size),
+    scales: entry(15, count.max(20)),
     /** It is at most this many times what the median rise of a block adds up to, which leaves out steps. */
     steadyFactor: entry(1.3, positive),
   },
 
   /** When a rising series is expected at its limit. */
   forecast: {
-    /** A rise is followed into the future for at most this many times as long as it has been seen. */
-    reach: entry(5, positive),
+    /** A rise is followed into the future for at most this many times as far as it has come. */
+    reach: entry(3, positive),
     /** It warns, and then pages, with this long left. */
     warningSeconds: entry(3 * 3600, size),
     criticalSeconds: entry(1800, size),
@@ -126,12 +130,12 @@ const TABLE = {
     /** No strength is greater, since beyond it the size of a ratio says more about the usual value than the fault. */
     maxStrength: entry(4, positive),
     /** How much a strength counts in each pool. */
-    latency: entry(0.8, size),
-    errors: entry(0.8, size),
+    latency: entry(1, size),
+    errors: entry(1, size),
     load: entry(1, size),
-    memory: entry(2, size),
+    memory: entry(1.7, size),
     rise: entry(0.6, size),
-    fall: entry(1, size),
+    fall: entry(1.5, size),
     traffic: entry(0.15, size),
     /** Several series of a pool that move together count for more. */
     breadth: entry(0.3, size),
@@ -150,9 +154,9 @@ const TABLE = {
     /** A release or a silence that began up to this long before the trouble is a clue to it. */
     clueSeconds: entry(600, size),
     /** A release is less of a clue by a factor of e for each stretch this long before the trouble. */
-    releaseSeconds: entry(300, positive),
-    /** A released service explains this share of its callers' symptoms with none of its own... */
-    releaseShare: entry(0.3, size),
+    releaseSeconds: entry(180, positive),
+    /** A released service explains this share of its callers' errors with none of its own... */
+    releaseShare: entry(0.6, size),
     /** ...and its blame counts this many times. */
     releaseFactor: entry(2, positive),
     /** Errors that begin just after a release add up to this to the fault signal. */
@@ -164,9 +168,11 @@ const TABLE = {
     /** The network's share in the fault signal. */
     network: entry(0.5, share),
     /** Added to the network's logit first. */
-    networkOffset: entry(3, real),
+    networkOffset: entry(2, real),
     /** The rules alone give a signal this far under their own, for faults that the network was never taught. */
     rulesMargin: entry(5, real),
+    /** The same where memory, latency or errors are drifting, which a team's few incidents seldom show. */
+    driftMargin: entry(-0.5, real),
     /** The weights of the network's logit and of the log of the rules' blame in the ranking. */
     networkRanking: entry(1, size),
     rulesRanking: entry(4, size),

@@ -6,12 +6,14 @@ import { blockSecondsOf, noteDrift } from './drift.ts';
 import type { SeriesMemory } from './series.ts';
 import { logOf, rankAmongLast } from './sizes.ts';
 
-/** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once. */
-function intermittent(recent: number[], count: number): number {
+/** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once, and among the `newest`. */
+function intermittent(recent: number[], count: number, newest: number): number {
   let total = 0;
   for (let i = recent.length - count; i < recent.length; i++) total += recent[i]!;
+  newest = Math.min(newest, count);
   return Math.min(
     total / count,
+    rankAmongLast(recent, newest, newest - 1),
     rankAmongLast(recent, count, Math.max(0, count - 1 - Math.ceil(count / 5))),
   );
 }
@@ -22,8 +24,7 @@ function measureDrift(
   rule: Pooled['drift'],
 ): void {
   let rise = 0;
-  let regularRise = 0;
-  change.slope = change.driftSeconds = 0;
+  change.slope = change.driftSeconds = change.slopeRise = 0;
   for (let k = 0; k < scales.length; k++) {
     const scale = scales[k];
     if (!scale?.rise) continue;
@@ -32,8 +33,8 @@ function measureDrift(
       rise = own;
       change.driftSeconds = scale.means.length * blockSecondsOf(k, rule);
     }
-    if (scale.slope && own > regularRise) {
-      regularRise = own;
+    if (scale.slope && own > change.slopeRise) {
+      change.slopeRise = own;
       change.slope = scale.slope;
     }
   }
@@ -60,13 +61,21 @@ export function measure(
     highest = Math.max(highest, recent[i]!);
   }
   noteDay(series.days, timeSeconds, highest, lowest);
-  noteDrift(series.scales, timeSeconds, value, counts.cadenceSeconds, rule.drift);
+  noteDrift(
+    series.scales,
+    timeSeconds,
+    value,
+    Math.max(2 * counts.cadenceSeconds, role === 'memory' ? 0 : rule.drift.noisyBlockSeconds),
+    rule.drift,
+  );
   if (!series.isKnown) return;
 
   const { value: usual, floor, middle, above, below } = series.usual;
   const long = Math.min(counts.long, recent.length);
   const longMiddle =
-    role === 'errors' ? intermittent(recent, long) : rankAmongLast(recent, long, long >> 1);
+    role === 'errors'
+      ? intermittent(recent, long, counts.short + 1)
+      : rankAmongLast(recent, long, long >> 1);
   const isUp = lowest > usual || (highest >= usual && longMiddle >= usual);
   // What has stopped has not lasted.
   const longValue = isUp

@@ -6,6 +6,7 @@ const KEPT_BLOCKS = 8;
 const FEWEST_BLOCKS = 5;
 /** Whether it still rises, and how fast, is read from this many of the newest changes. */
 const NEWEST_CHANGES = 3;
+const SLOWED_SHARE = 0.6;
 
 export interface Scale {
   /** The block that is being filled, counted from 1970. */
@@ -46,15 +47,18 @@ function measure(scale: Scale, blockSeconds: number, rule: Pooled['drift']): voi
   const steady = Math.min(rankAmongLast(changes, count, (count - 1) >> 1), 2 * newest);
   if (steady <= 0 || falls > count / 3) return;
   scale.rise = rule.steadyFactor * Math.min(count * steady, means.at(-1)! - means[0]!);
-  if (falls <= Math.floor(count / (KEPT_BLOCKS - 1))) scale.slope = newest / blockSeconds;
+  // What is warming up slows down, and a leak does not.
+  const isSlowing = newest < SLOWED_SHARE * rankAmongLast(changes, count, count - 2);
+  if (!isSlowing && falls <= Math.floor(count / (KEPT_BLOCKS - 1)))
+    scale.slope = newest / blockSeconds;
 }
 
-/** Adds a sample. Scales whose blocks would hold fewer than two are left out. */
+/** Adds a sample. Scales with blocks shorter than `finestSeconds` are left out. */
 export function noteDrift(
   scales: (Scale | null)[],
   timeSeconds: number,
   value: number,
-  cadenceSeconds: number,
+  finestSeconds: number,
   rule: Pooled['drift'],
 ): void {
   let total = value;
@@ -62,7 +66,7 @@ export function noteDrift(
   let atSeconds = timeSeconds;
   // A block that ends is handed on whole to the next scale, so most samples touch only one.
   for (let k = 0, seconds = rule.blockSeconds; k < rule.scales; k++, seconds *= 2) {
-    if (seconds < 2 * cadenceSeconds) {
+    if (seconds < finestSeconds) {
       scales[k] = null;
       continue;
     }

@@ -7,6 +7,7 @@ import type { Pool } from './pools.ts';
 export interface Moved extends Channel {
   pool: Pool;
   strength: number;
+  isDrift: boolean;
   current: number;
   usual: number;
   sinceSeconds: number;

@@ -1,6 +1,7 @@
 // The fold of a pooled model. It knows no service, kind, unit or step beforehand.
 import type { Pooled } from '@forewarn/contracts';
 import type { Row } from '@forewarn/telemetry';
+import { max } from 'd3-array';
 import type { FeatureSchema } from '../feature-schema.ts';
 import { addFrame, type FeatureState } from '../feature-state.ts';
 import type { Fold } from '../fold.ts';
@@ -82,9 +83,9 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
   }
 
   function sharedFloorOf({ series, counts, requests }: Sampled, peers: Peers): number {
-    const { peerShare, errorRatio, errors, maxErrorRatio } = rule.floor;
-    // Memory is never near zero, and a small service's leak is a leak.
-    if (series.role === 'memory') return 0;
+    const { peerShare, memoryPeerShare, errorRatio, errors, maxErrorRatio } = rule.floor;
+    // Memory is steady, and a small service's leak is a leak.
+    if (series.role === 'memory') return memoryPeerShare * (peers.typical(series.channel) || 0);
     if (series.role !== 'errors') return peerShare * (peers.typical(series.channel) || 0);
     const counted = requests * Math.max(counts.cadenceSeconds, rule.lasting.longSeconds);
     return Math.min(maxErrorRatio, errorRatio + (errors / counted || 0));
@@ -119,6 +120,8 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
       ofKind: undefined,
       served: 1,
       grown: 1,
+      firstSeconds: timeSeconds,
+      otherLatency: 0,
       areUsersHurt,
     };
     let last: ServiceMemory | undefined;
@@ -131,6 +134,7 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
         around.served = servedShare(service, peers);
         const ageSeconds = timeSeconds - service.firstSeconds;
         around.grown = Math.min(1, Math.sqrt(ageSeconds / rule.explained.youngSeconds));
+        around.firstSeconds = service.firstSeconds;
         around.isMarked = marked.includes(name);
         around.isEntry = around.isMarked || !hasEntry;
       }
@@ -148,6 +152,12 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
         peers.count(series.channel) >= rule.explained.minPeers;
       if (hasWays && !habits.has(kind)) habits.set(kind, []);
       around.ofKind = hasWays ? habits.get(kind) : undefined;
+      if (series.role === 'latency')
+        around.otherLatency = max(service.series, (other) =>
+          other !== series && other.role === 'latency' && other.idle === 0
+            ? Math.max(other.change.short, other.change.long)
+            : 0,
+        )!;
       judge(series, around, counts, rule);
     }
   }

@@ -1,5 +1,6 @@
 // From the services' memories to the network's inputs, and to what the rules and the evidence need beside them.
 import type { Pooled } from '@forewarn/contracts';
+import { max, min } from 'd3-array';
 import type { Frame } from '../feature-state.ts';
 import { clamp } from '../levels.ts';
 import type { Findings, Moved } from './findings.ts';
@@ -86,10 +87,40 @@ const movedOf = (series: SeriesMemory): Moved => ({
   kind: series.isRatio ? 'error-ratio' : series.channel.kind,
   pool: poolOf(series),
   strength: series.news.strength,
+  isDrift: series.news.isDrift,
   current: series.value,
   usual: series.news.usual * (series.isRatio ? 1 : series.divisor),
   sinceSeconds: series.news.sinceSeconds,
 });
+
+/** News of this strength is trouble, whose start the releases are set against. */
+const TROUBLE_STRENGTH = 0.5;
+
+/** A release is the more of a clue, the sooner after it the trouble began. With no trouble, that is reckoned from now. */
+function markReleases(
+  values: Float32Array,
+  services: string[],
+  findings: Findings,
+  timeSeconds: number,
+  rule: Pooled['rules'],
+): void {
+  const all = [...findings.values()];
+  if (!all.some(({ releases }) => releases.length > 0)) return;
+  const moved = all.flatMap((each) => each.moved);
+  const strongest = max(moved, ({ strength }) => strength) ?? 0;
+  const onsetSeconds =
+    min(moved, ({ strength, sinceSeconds }) =>
+      strength >= Math.max(TROUBLE_STRENGTH, strongest / 2) ? sinceSeconds : undefined,
+    ) ?? timeSeconds;
+  services.forEach((service, v) => {
+    values[v * POOLED_WIDTH + SERVICE_INPUT.released] =
+      max(findings.get(service)?.releases ?? [], (time) =>
+        time > onsetSeconds || time < onsetSeconds - rule.clueSeconds
+          ? 0
+          : Math.exp((time - onsetSeconds) / rule.releaseSeconds),
+      ) ?? 0;
+  });
+}
 
 export function frameOf(
   memory: Map<string, ServiceMemory>,
@@ -109,7 +140,9 @@ export function frameOf(
     const isSilent = silentSeconds >= HELD_ROWS * stepSeconds;
     // One that has gone and hurt nobody is retired.
     const keptSeconds = Math.min(2 * rule.rules.clueSeconds, heardSeconds - firstSeconds);
-    const isRetired = shown.length === 0 && !isAlarmOn && silentSeconds > keptSeconds;
+    const isRetired =
+      shown.length === 0 &&
+      (keptSeconds < rule.usual.settledSeconds || (!isAlarmOn && silentSeconds > keptSeconds));
     if (known.length === 0 || isRetired) continue;
     const first = (services.push(name) - 1) * POOLED_WIDTH;
     writePools(values, first, shown);
@@ -133,6 +166,7 @@ export function frameOf(
         ...(isSilent && { silentSinceSeconds: heardSeconds + stepSeconds }),
       });
   }
+  markReleases(values, services, findings, timeSeconds, rule.rules);
   const present = new Uint8Array(services.length).fill(1);
   return { timeSeconds, services, inputs: { metrics: { values, present } }, findings };
 }

@@ -26,6 +26,9 @@ export interface Surroundings {
   served: number;
   /** From 0 to 1. What a series of an unknown kind may harmlessly do takes time to learn. */
   grown: number;
+  firstSeconds: number;
+  /** The largest rise in any other latency of its service. */
+  otherLatency: number;
 }
 
 const DAY_SECONDS = 86_400;
@@ -48,8 +51,12 @@ export const strengthOf = (size: number, spread: number, rule: Pooled['rules']):
     : 0;
 
 /** Whether it is a rise in latency or errors that is too large to be taken for harmless. */
-export const hurts = ({ role, episode }: SeriesMemory, rule: Pooled['episodes']): boolean =>
-  isHarm(role) && episode !== null && episode.size > rule.harmlessLatency;
+export const hurts = ({ role, episode, usual }: SeriesMemory, rule: Pooled['episodes']): boolean =>
+  isHarm(role) &&
+  episode !== null &&
+  episode.size > rule.harmlessLatency &&
+  (role !== 'errors' ||
+    (usual.value + usual.floor) * Math.expm1(episode.size) > rule.harmlessErrorRatio);
 
 /** The share of the way from the usual to `value`, which is `size` long, that goes beyond `known`. */
 function shareBeyond(
@@ -199,6 +206,7 @@ function followDrift(
     }
   }
   const { drift } = change;
+  change.climbed = drift;
   if (drift <= 0) return 0;
   if (drift > (series.climb?.size ?? rule.episodes.minSize)) {
     const sinceSeconds = series.climb?.sinceSeconds ?? timeSeconds - driftSeconds;
@@ -218,7 +226,11 @@ function followDrift(
     shareBeyondDays(series, driftTo, drift, timeSeconds, rule),
   );
   if (share < 0.5) change.slope = 0;
+  // One that was under way when the service was first seen may be its warming up.
+  const isFromStart =
+    (series.climb?.sinceSeconds ?? Infinity) < around.firstSeconds + rule.rules.clueSeconds;
   return (
+    (isFromStart && series.role === 'memory' ? around.grown : 1) *
     drift *
     Math.min(share, shareBeyondFormer(series, driftTo, drift, timeSeconds, rule)) *
     noveltyOf(timesSeen(climbs, drift, 0, timeSeconds, rule.episodes), habit)
@@ -252,8 +264,9 @@ function followStep(
   if (share * Math.abs(size) < rule.episodes.minSize) return share;
   const seconds = episode?.seconds ?? counts.short * counts.cadenceSeconds;
   const novelty = noveltyOf(timesSeen(episodes, size, seconds, timeSeconds, rule.episodes), habit);
-  // What users feel is never put down to the ways of other services.
+  // What users feel is never put down to the ways of other services, and nor is what a second latency bears out.
   if (!around.ofKind || around.isMarked || Math.abs(size) < MIN_SPIKE / 2) return share * novelty;
+  if (series.role === 'latency' && around.otherLatency > size / 2) return share * novelty;
   const seenInKind = timesSeen(
     around.ofKind,
     size,
@@ -285,6 +298,8 @@ export function judge(
   const isDrift = drift > Math.max((short + long) / 2, rule.episodes.minSize);
   const { episode } = series;
 
+  // A fast climb leaves the usual range too, and is then measured as a step.
+  news.isDrift = drift > Math.max((short + long) / 4, rule.episodes.minSize);
   news.direction = isDrift ? 1 : direction;
   news.size = isDrift ? drift : share * direction * change.size;
   news.short = isDrift ? drift : short;

@@ -38,7 +38,7 @@ const riseOf = ({ change }: SeriesMemory): number => Math.max(0, change.short, c
 
 const commonOf = (all: SeriesMemory[]): Common => ({
   rise: lowerMedian(all, riseOf) || 0,
-  drift: lowerMedian(all, ({ change }) => change.drift) || 0,
+  drift: lowerMedian(all, ({ change }) => Math.max(change.drift, change.climbed)) || 0,
 });
 
 export function peersOf(memory: Map<string, ServiceMemory>, minPeers: number): Peers {

@@ -78,7 +78,9 @@ export const SERVICE_INPUT = {
   /** The logs of the time between its samples, and of its hours of history. */
   cadence: AFTER_POOLS + 5,
   history: AFTER_POOLS + 6,
-  entry: AFTER_POOLS + 7,
+  /** From 0 to 1: how shortly before the trouble it was released. */
+  released: AFTER_POOLS + 7,
+  entry: AFTER_POOLS + 8,
 } as const;
 export const POOLED_WIDTH = AFTER_POOLS + Object.keys(SERVICE_INPUT).length;
 

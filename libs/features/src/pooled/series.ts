@@ -37,12 +37,17 @@ export interface Change {
   driftSeconds: number;
   /** Its rise a second, if that is regular enough to forecast by. */
   slope: number;
+  /** How far it has risen so. */
+  slopeRise: number;
+  /** The drift counted from where its climb began. */
+  climbed: number;
 }
 
 /** What is left of a change when all that explains it is taken away, in the direction that can hurt. */
 export interface News {
   /** 1 for a rise, or -1. */
   direction: number;
+  isDrift: boolean;
   spread: number;
   size: number;
   short: number;
@@ -141,9 +146,12 @@ export const emptySeries = (channel: Channel, role: Role): SeriesMemory => ({
     driftTo: NaN,
     driftSeconds: NaN,
     slope: NaN,
+    slopeRise: NaN,
+    climbed: 0,
   },
   news: {
     direction: 1,
+    isDrift: false,
     spread: NaN,
     size: NaN,
     short: NaN,

@@ -80,9 +80,14 @@ export function takeRow(
     const taken: SeriesMemory[] = [];
     let hasChanged = false;
     const take = (series: SeriesMemory, value: number, isCount: boolean): void => {
-      hasChanged ||= value !== series.value;
       series.idle = 0;
       series.heardSeconds = timeSeconds;
+      // With no requests, no errors say nothing of how many would fail.
+      if (series.role === 'errors' && requests === 0 && value === 0 && series.isKnown) {
+        series.news.strength = series.news.size = series.news.short = series.news.long = 0;
+        return;
+      }
+      hasChanged ||= value !== series.value;
       series.value = value;
       series.divisor = isCount ? Math.max(value, requests || rule.floor.assumedRequests) : 1;
       taken.push(series);

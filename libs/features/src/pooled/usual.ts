@@ -32,7 +32,8 @@ export function renewUsual(
   if (value !== 0 && role !== 'errors' && Number.isNaN(series.typical))
     series.typical = Math.abs(value) / FIRST_RISE_FLOORS;
   const median = quantile(sorted, 0.5);
-  const sparseFloor = role === 'errors' ? 0 : series.zeroShare * series.typical || 0;
+  const sparseFloor =
+    series.zeroShare * (role === 'errors' ? 1 - series.zeroShare : 1) * series.typical || 0;
   const floor = rule.floor.ownShare * Math.abs(median) + sparseFloor + sharedFloor || 1;
   const logAt = (share: number): number => logOf(quantile(sorted, share), floor);
   const middle = logOf(median, floor);

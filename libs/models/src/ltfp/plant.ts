@@ -8,7 +8,7 @@ import type { WindowTarget } from './loss.ts';
 // larger and has lasted for most of the window.
 const FACTOR = { least: 8, most: 100 };
 const LASTED_SHARE = 2 / 3;
-const POOLED_LASTED_SAMPLES = 6;
+const POOLED_LASTED_SAMPLES = 5;
 /** The series' usual spread, as a share of its usual value. */
 const RELATIVE_SPREAD = { least: 0.03, most: 0.5 };
 

@@ -3,7 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Findings, Frame } from '@forewarn/features';
 import type { Adjacency } from '@forewarn/graph';
 import { greatest, max, maxIndex, sum } from 'd3-array';
-import { errorStrength, type Strengths } from './strengths.ts';
+import { errorStrength, releasedShare, type Strengths } from './strengths.ts';
 
 const SILENCE_LEAD = { seconds: 60, steps: 3 };
 
@@ -11,37 +11,6 @@ const SILENCE_LEAD = { seconds: 60, steps: 3 };
 export function onsetOf(findings: Findings, service: string): number | undefined {
   const { moved = [], silentSinceSeconds } = findings.get(service) ?? {};
   return greatest(moved, ({ strength }) => strength)?.sinceSeconds ?? silentSinceSeconds;
-}
-
-/** A service's latest release that came shortly before `onsetSeconds`. One that is noticed in the telemetry comes a little late. */
-export function releaseBefore(
-  findings: Findings,
-  service: string,
-  onsetSeconds: number,
-  lateSeconds: number,
-  { clueSeconds }: Pooled['rules'],
-): number | undefined {
-  return findings
-    .get(service)
-    ?.releases.findLast(
-      (time) => time >= onsetSeconds - clueSeconds && time <= onsetSeconds + lateSeconds,
-    );
-}
-
-/** From 0 to 1: how far the worst errors look like the work of a release. */
-export function errorsAfterRelease(
-  frame: Frame,
-  stepSeconds: number,
-  rule: Pooled['rules'],
-): number {
-  const { services, findings = new Map() } = frame;
-  const worst = maxIndex(services, (_, v) => errorStrength(frame, v));
-  const onsetSeconds = onsetOf(findings, services[worst]!);
-  if (onsetSeconds === undefined) return 0;
-  const isAfter = [...findings.keys()].some((service) =>
-    releaseBefore(findings, service, onsetSeconds, stepSeconds, rule),
-  );
-  return isAfter ? Math.min(1, errorStrength(frame, worst) / rule.warning) : 0;
 }
 
 /** `direction` is 1 for a service's callees, and -1 for its callers. */
@@ -74,12 +43,13 @@ const orders = new WeakMap<Adjacency, number[]>();
 
 /** For each of the frame's services, the strength that it is to blame for. */
 export function blameIn(
-  { services, findings = new Map(), timeSeconds }: Frame,
+  frame: Frame,
   { symptoms, own, totals }: Strengths,
   graph: Adjacency,
   stepSeconds: number,
   rule: Pooled['rules'],
 ): Float64Array {
+  const { services, findings = new Map(), timeSeconds } = frame;
   const onsetSeconds = onsetOf(findings, services[maxIndex(totals)]!) ?? timeSeconds;
   const silent = services.map((service) => {
     const sinceSeconds = findings.get(service)?.silentSinceSeconds ?? Infinity;
@@ -90,14 +60,13 @@ export function blameIn(
       sinceSeconds >= earliestSeconds && sinceSeconds <= onsetSeconds + rule.clueSeconds,
     );
   });
-  const released = services.map((service) => {
-    const time = releaseBefore(findings, service, onsetSeconds, stepSeconds, rule);
-    return time === undefined ? 0 : Math.exp(-Math.abs(onsetSeconds - time) / rule.releaseSeconds);
-  });
+  const released = services.map((_, v) => releasedShare(frame, v));
   const favour = (v: number): number => 1 + (rule.releaseFactor - 1) * released[v]!;
-  /** How well a service accounts for a symptom of that strength in a caller. */
-  const account = (v: number, symptom: number): number =>
-    favour(v) * totals[v]! + (silent[v]! + rule.releaseShare * released[v]!) * symptom;
+  /** How well a service accounts for a caller's symptoms. A bad release may answer wrongly, and look well itself. */
+  const account = (v: number, caller: number): number =>
+    favour(v) * totals[v]! +
+    silent[v]! * symptoms[caller]! +
+    rule.releaseShare * released[v]! * errorStrength(frame, caller);
 
   if (!orders.has(graph)) orders.set(graph, topDown(graph, services.length));
   const blame = symptoms.slice();
@@ -105,7 +74,7 @@ export function blameIn(
     const symptom = symptoms[v]!;
     if (symptom === 0) continue;
     const callees = neighboursOf(graph, v, 1);
-    const weights = callees.map((callee) => account(callee, symptom) ** 2);
+    const weights = callees.map((callee) => account(callee, v) ** 2);
     const best = max(weights) ?? 0;
     if (best === 0) continue;
     const unexplained = (rule.explainingShare * symptom * favour(v)) ** 2 + own[v]! ** 2;

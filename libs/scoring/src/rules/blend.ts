@@ -3,9 +3,15 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Window } from '@forewarn/features';
 import { adjacencyReader } from '@forewarn/graph';
 import type { ModelOutput, ModelSetting } from '@forewarn/models';
-import { blameIn, errorsAfterRelease } from './blame.ts';
+import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
-import { hasTrafficStopped, overall, strengthsIn } from './strengths.ts';
+import {
+  driftingOnly,
+  errorsAfterRelease,
+  hasTrafficStopped,
+  overall,
+  strengthsIn,
+} from './strengths.ts';
 
 export interface Blended extends ModelOutput {
   /** See `MovementReader`. */
@@ -41,17 +47,12 @@ export function blender(
     const leftSeconds = outlook?.leftSeconds ?? Infinity;
     const hasStopped = hasTrafficStopped(frame, features.marked, rules);
     const plain = PLAIN_FAULT * rules.warning;
-    if (leftSeconds <= forecast.warningSeconds) {
+    const isNear = leftSeconds <= forecast.warningSeconds;
+    // A rise toward the SLO is a symptom, and a callee may be to blame for it.
+    if (isNear && !outlook!.isSlo) {
       const v = services.indexOf(outlook!.service);
-      // A rise toward the SLO is a symptom, and a callee may be to blame for it.
-      const isSlo = !findings!
-        .get(outlook!.service)!
-        .headings.some((h) => h.limit === outlook!.limit);
-      if (!isSlo)
-        strengths.totals[v] = Math.hypot(
-          strengths.symptoms[v]!,
-          (strengths.own[v] = Math.max(plain, strengths.own[v]!)),
-        );
+      strengths.own[v] = Math.max(plain, strengths.own[v]!);
+      strengths.totals[v] = Math.hypot(strengths.symptoms[v]!, strengths.own[v]);
     }
     const blame = blameIn(
       frame,
@@ -65,23 +66,27 @@ export function blender(
         (service, v) => features.marked.includes(service) && (blame[v]! += rules.warning),
       );
 
-    const isPlain = hasStopped || leftSeconds <= forecast.warningSeconds;
+    const isPlain = hasStopped || isNear;
     const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
+    const drifted = logitOf(overall(driftingOnly(frame, strengths.totals), rules));
     const joined =
       blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
-    const released =
-      rules.releaseLogits * errorsAfterRelease(frame, features.plan.stepSeconds, rules);
+    const released = rules.releaseLogits * errorsAfterRelease(frame, rules);
     const isHarmSeen = services.some(
       (service, v) =>
         features.marked.includes(service) || strengths.symptoms[v]! > rules.warning / 2,
     );
     const emergency = hasStopped
       ? 'traffic stopped'
-      : leftSeconds <= forecast.criticalSeconds
+      : outlook?.isFatal && leftSeconds <= forecast.criticalSeconds
         ? 'limit near'
         : undefined;
     return {
-      faultLogit: Math.max(joined + released, ruled - (isPlain ? 0 : blend.rulesMargin)),
+      faultLogit: Math.max(
+        joined + released,
+        ruled - (isPlain ? 0 : blend.rulesMargin),
+        drifted - blend.driftMargin,
+      ),
       failureLogit: isHarmSeen
         ? network.failureLogit
         : Math.min(network.failureLogit!, UNSEEN_HARM_LOGIT),

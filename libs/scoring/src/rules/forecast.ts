@@ -8,6 +8,9 @@ export interface Outlook {
   kind: string;
   limit: number;
   leftSeconds: number;
+  /** Whether getting there is a failure, and whether the limit is the SLO. */
+  isFatal: boolean;
+  isSlo: boolean;
 }
 
 type Slo = Config['labels']['slo'];
@@ -31,8 +34,15 @@ export function outlookIn(
       if (limit === null || (heading.limit === undefined && heading.value > limit)) return [];
       const leftSeconds = Math.max(0, limit - heading.value) / heading.slope;
       const kind = heading.kind === 'error' ? 'error-ratio' : heading.kind;
-      return leftSeconds <= reach * heading.risenSeconds
-        ? { service, kind, limit, leftSeconds }
+      return limit - heading.value <= reach * heading.risen
+        ? {
+            service,
+            kind,
+            limit,
+            leftSeconds,
+            isFatal: heading.isFatal,
+            isSlo: heading.limit === undefined,
+          }
         : [];
     });
   });

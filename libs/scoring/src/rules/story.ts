@@ -4,7 +4,7 @@ import type { Dependency } from '@forewarn/dataset';
 import type { Frame } from '@forewarn/features';
 import { formatTime } from '@forewarn/telemetry';
 import { group, min } from 'd3-array';
-import { onsetOf, releaseBefore } from './blame.ts';
+import { onsetOf } from './blame.ts';
 
 /** A service has been reached once its latency or errors have news of this strength: about a tenth more. */
 const REACHED_STRENGTH = 0.1;
@@ -37,7 +37,11 @@ export function storyTeller(
     // A bad release may show only in its callers.
     const sinceSeconds = onsetOf(findings!, suspect) ?? reached[0]?.seconds;
     if (sinceSeconds === undefined) return {};
-    const released = releaseBefore(findings!, suspect, sinceSeconds, stepSeconds, rules);
+    const released = findings!
+      .get(suspect)
+      ?.releases.findLast(
+        (time) => time >= sinceSeconds - rules.clueSeconds && time <= sinceSeconds + stepSeconds,
+      );
     return {
       since: formatTime(sinceSeconds),
       ...(released && { release: { service: suspect, time: formatTime(released) } }),

@@ -1,6 +1,15 @@
 // What a pooled model's rules see in each service, before asking who is to blame.
 import type { Pooled } from '@forewarn/contracts';
-import { offsetOf, POOL_INPUT, POOLED_WIDTH, POOLS, type Frame } from '@forewarn/features';
+import {
+  offsetOf,
+  POOL_INPUT,
+  POOLED_WIDTH,
+  POOLS,
+  SERVICE_INPUT,
+  type Frame,
+  type Pool,
+} from '@forewarn/features';
+import { greatest, max } from 'd3-array';
 
 /** Each is [services]. */
 export interface Strengths {
@@ -49,10 +58,30 @@ export function overall(totals: Float64Array, { secondShare }: Pooled['rules']):
   return first + secondShare * second;
 }
 
+const CAN_HURT = new Set<Pool>(['memory', 'latency', 'errors']);
+
+/** The totals of the services whose strongest news is a drift that can hurt, and 0 for the rest. */
+export const driftingOnly = ({ services, findings }: Frame, totals: Float64Array): Float64Array =>
+  totals.map((total, v) => {
+    const strongest = greatest(
+      findings!.get(services[v]!)?.moved ?? [],
+      ({ strength }) => strength,
+    );
+    return strongest?.isDrift && CAN_HURT.has(strongest.pool) ? total : 0;
+  });
+
 const ERRORS = offsetOf('errors') + POOL_INPUT.strength;
 
 export const errorStrength = ({ inputs }: Frame, v: number): number =>
   inputs.metrics!.values[v * POOLED_WIDTH + ERRORS]!;
+
+export const releasedShare = ({ inputs }: Frame, v: number): number =>
+  inputs.metrics!.values[v * POOLED_WIDTH + SERVICE_INPUT.released]!;
+
+/** From 0 to 1: how far the worst errors look like the work of a release. */
+export const errorsAfterRelease = (frame: Frame, rule: Pooled['rules']): number =>
+  Math.min(1, max(frame.services, (_, v) => errorStrength(frame, v))! / rule.warning) *
+  max(frame.services, (_, v) => releasedShare(frame, v))!;
 
 const TRAFFIC = offsetOf('traffic');
 
