@@ -1,8 +1,5 @@
-import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { deserialize, serialize } from 'node:v8';
-import { deflateSync, inflateSync } from 'node:zlib';
 import type { Prediction } from '@forewarn/contracts';
 import { atStep, featureStep } from '@forewarn/features';
 import { readModelArtifact } from '@forewarn/registry';
@@ -10,12 +7,9 @@ import {
   acceptAsNormal,
   forgetModel,
   inheritAlarm,
-  initialStreamState,
   loadScorer,
-  memoryLayoutOf,
   openingEndSeconds,
   parseModelFile,
-  STREAM_STATE_VERSION,
   withSeenSystem,
   withSettings,
   type Alarm,
@@ -46,6 +40,15 @@ import {
 } from './adaptation.ts';
 import { FOUND_WITHIN_SECONDS } from './cadence.ts';
 import { planRebuild, type Present } from './rebuild.ts';
+import {
+  firstIdentityOf,
+  identityOf,
+  initialRunState,
+  nothingFolded,
+  packState,
+  unpackState,
+  type RunState,
+} from './run-state.ts';
 
 /** A large system's state is megabytes, so it is saved this often, and the steps since make up the rest. */
 export const CHECKPOINT_SECONDS = 300;
@@ -88,30 +91,6 @@ export interface Decision {
 type System = Pick<TrainedModel, 'entryServices' | 'calls'>;
 type Checkpoint = Pick<Row.Checkpoint, 'identity' | 'time' | 'content'>;
 
-interface Folded {
-  stream: StreamState;
-  /** The latest row of the model's grid that is in `stream`. */
-  doneSeconds: number;
-  /** The steps that its next row will draw on, where its grid is not theirs. */
-  steps: RecordedStep[];
-}
-
-interface Saved extends Folded {
-  madeFor: Pick<Assigned, 'artifact' | 'system'>;
-  /** None before the first step. */
-  adaptation?: Adaptation;
-  /** The first steps, until both the system and its step are known from them. */
-  opening?: { steps: RecordedStep[]; isOver: boolean };
-  /** Whether the recording has earlier days, which this state has not learned. */
-  lacksPast: boolean;
-}
-
-const nothingFolded = (): Folded => ({
-  stream: initialStreamState(),
-  doneSeconds: -Infinity,
-  steps: [],
-});
-
 /** One model version, following one monitor's steps. */
 export class ModelRun {
   /** As it is for the monitor's system, step and settings. */
@@ -119,7 +98,7 @@ export class ModelRun {
   #scorer: Scorer | undefined;
   #system: { model: TrainedModel; seen: StreamState['seen']; found: System } | undefined;
   #wantsEvidence = true;
-  #saved: Saved;
+  #saved: RunState;
   #nextCheckpointSeconds = -Infinity;
   /** One that catching up passed, and that no late telemetry can undo. */
   #settledCheckpoint: Checkpoint | undefined;
@@ -128,24 +107,16 @@ export class ModelRun {
   /** Whether its state knows nothing of the monitor's alarm. */
   #isNewToAlarm = false;
   readonly #usual: Set<number>;
-  /** Runs with the same one can use each other's states. Those of pooled models are of the system alone. */
   readonly #identity: string;
 
   private constructor(
     readonly version: Assigned,
     private readonly trained: TrainedModel,
   ) {
-    const madeFor = { artifact: version.artifact, system: version.system };
     this.model = narrowed(trained, version.system);
-    this.#saved = {
-      ...nothingFolded(),
-      madeFor,
-      opening: { steps: [], isOver: false },
-      lacksPast: false,
-    };
+    this.#saved = initialRunState(version);
     this.#usual = new Set(trained.features.usualTemplates);
-    const layout = JSON.stringify(trained.features.pooled ? memoryLayoutOf(trained) : madeFor);
-    this.#identity = `${createHash('sha256').update(layout).digest('hex')}/${STREAM_STATE_VERSION}`;
+    this.#identity = identityOf(trained, this.#saved.madeFor);
   }
 
   static async load(artifacts: ArtifactStore, version: Assigned): Promise<ModelRun> {
@@ -190,7 +161,7 @@ export class ModelRun {
     } else {
       const checkpoint = await this.#findCheckpoint(target);
       if (!checkpoint) return this.rebuild(target);
-      await this.#takeOver(deserialize(inflateSync(checkpoint.content)), target);
+      await this.#takeOver(unpackState(checkpoint, this.trained, this.#saved.madeFor), target);
       this.#readSeconds = secondsOf(checkpoint.time);
     }
     await this.follow(target);
@@ -203,9 +174,10 @@ export class ModelRun {
     const oldest = dateOf(
       Math.max(0, settledSeconds - 2 * (this.#maxCheckpointSeconds + stepSeconds)),
     );
+    const identity = { in: [this.#identity, firstIdentityOf(this.#saved.madeFor)] };
     const latest = (of: { role?: CatchUp['role'] }): Promise<Row.Checkpoint | null> =>
       db.checkpoint.findFirst({
-        where: { monitorName, identity: this.#identity, time: { gte: oldest }, ...of },
+        where: { monitorName, identity, time: { gte: oldest }, ...of },
         orderBy: { time: 'desc' },
       });
     // What this version learned in shadow, not seeing the fault, may have made that usual.
@@ -214,7 +186,7 @@ export class ModelRun {
     return (await latest({ role })) ?? (isTakingOver ? null : latest({}));
   }
 
-  async #takeOver(saved: Saved, { db, monitorName }: CatchUp): Promise<void> {
+  async #takeOver(saved: RunState, { db, monitorName }: CatchUp): Promise<void> {
     const { madeFor } = this.#saved;
     this.#saved = { ...saved, madeFor };
     if (!saved.adaptation) return;
@@ -377,7 +349,7 @@ export class ModelRun {
   }
 
   #checkpointAt(timeSeconds: number): Checkpoint {
-    const content = deflateSync(serialize(this.#saved), { level: 1 });
+    const content = packState(this.#saved);
     return { identity: this.#identity, time: dateOf(timeSeconds), content };
   }
 
