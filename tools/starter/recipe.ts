@@ -9,11 +9,12 @@ import { range, sum } from 'd3-array';
 import { atSeveralSteps, readRecorded } from './recorded.ts';
 import { simulatedLessons } from './simulated.ts';
 
-const SHIPPED = { features: { normalisation: 'pooled' } };
+/** On a system that it has never seen, the network is trusted no more than the rules. */
+const BLEND = { ...DEFAULT_POOLED.blend, network: 0.5, networkOffset: 2 };
 /** Only for this training, so that fine-tuning starts from the usual settings. */
 const TRAINING = {
-  epochs: 8,
-  windowsPerEpoch: 20_000,
+  epochs: 4,
+  windowsPerEpoch: 100_000,
   learningRate: 0.004,
   plantedShare: 0.06,
   edgeDropout: 0.08,
@@ -38,13 +39,13 @@ export async function trainStarter({
   training,
   log,
 }: Recipe): Promise<TrainedModel> {
-  const config = resolveConfig(SHIPPED);
+  const config = resolveConfig();
   const recorded = [];
   for (const dir of datasets) recorded.push(await readRecorded(dir, config));
   const cases = recorded.flatMap((each) => each.cases);
   log(`Read ${cases.length} recorded cases.`);
   const setting: ModelSetting = {
-    config: resolveConfig({ ...SHIPPED, training: { ...TRAINING, ...training } }),
+    config: resolveConfig({ training: { ...TRAINING, ...training } }),
     scoring: DEFAULT_SCORING,
     features: {
       ...fitFeatureSchema(
@@ -57,7 +58,7 @@ export async function trainStarter({
       usualTemplates: [],
       expected: { modalities: [], metrics: [], services: [] },
       systems: [],
-      pooled: DEFAULT_POOLED,
+      pooled: { ...DEFAULT_POOLED, blend: BLEND },
     },
     graph: { edges: [] },
   };

@@ -17,7 +17,7 @@ import {
 const TABLE = {
   /** Telemetry that is scraped less often than the grid's step comes as repeats. */
   cadence: {
-    /** What is assumed until a service's values are seen to change more or less often. */
+    /** What is assumed of values that repeat from the start, until they have changed twice. */
     assumedSeconds: entry(60, positive),
     maxSeconds: entry(300, positive),
   },
@@ -143,6 +143,8 @@ const TABLE = {
     warning: entry(1.4, positive),
     /** ...and each factor of e in strength is worth this many logits. */
     logits: entry(6, positive),
+    /** A drift in an entry service's latency or errors counts this many times, since users feel it. */
+    feltFactor: entry(1.4, positive),
     /** Users are cut off when the entry services' traffic has fallen by this strength. */
     outage: entry(2, positive),
     /** The second strongest service counts for this share, since a fault seldom shows in one alone. */
@@ -166,9 +168,9 @@ const TABLE = {
   /** How the network and the rules are joined. */
   blend: {
     /** The network's share in the fault signal. */
-    network: entry(0.5, share),
+    network: entry(0.7, share),
     /** Added to the network's logit first. */
-    networkOffset: entry(2, real),
+    networkOffset: entry(2.5, real),
     /** The rules alone give a signal this far under their own, for faults that the network was never taught. */
     rulesMargin: entry(5, real),
     /** The same where memory, latency or errors are drifting, which a team's few incidents seldom show. */

@@ -17,7 +17,7 @@ export const DEFAULT_PRESET: Config = {
   features: {
     modalities: [...MODALITIES],
     keepModalities: null,
-    normalisation: 'baseline',
+    normalisation: 'pooled',
     baseline: { seconds: 600, lagSeconds: 60, minSeconds: 50, minSamples: 4, holdSeconds: 1800 },
     differences: true,
     markEntry: true,
@@ -91,6 +91,7 @@ export const PAPER_PRESET = {
 
 /** Where the label-free models differ from the default. */
 export const LABEL_FREE_PRESET = {
+  features: { normalisation: 'baseline' },
   network: { hidden: 16, graphLayers: 1 },
   training: {
     epochs: 8,

@@ -1,6 +1,6 @@
 import { configSchema, type Config } from './config.ts';
 import { parseInput } from './errors.ts';
-import { capabilitiesOf } from './model-capabilities.ts';
+import { capabilitiesOf, learnsFaults } from './model-capabilities.ts';
 import {
   DEFAULT_PRESET,
   LABEL_FREE_PAPER_PRESET,
@@ -52,6 +52,10 @@ const coherentConfigSchema = configSchema
     const { minGraphLayers, needsBaseline } = capabilitiesOf(config);
     if (network.graphLayers < minGraphLayers)
       context.addIssue(`model=${model} needs network.graphLayers of at least ${minGraphLayers}`);
+    if (features.normalisation === 'pooled' && !learnsFaults(config))
+      context.addIssue(
+        'features.normalisation=pooled needs model=ltfp and training.objective=faults. Use baseline',
+      );
     if (needsBaseline && features.normalisation !== 'baseline')
       context.addIssue(`model=${model} needs features.normalisation=baseline`);
   });
@@ -65,6 +69,9 @@ export function resolveConfig(input: unknown = {}): Config {
     capabilitiesOf({ model }).learnsFrom === 'healthy time'
       ? [LABEL_FREE_PRESET, LABEL_FREE_PAPER_PRESET]
       : [{}, PAPER_PRESET];
-  const layers = [own, preset === 'paper' ? paper : {}, input];
+  const learnsFailures =
+    isGroup(input) && isGroup(input.training) && input.training.objective === 'failures';
+  const unpooled = learnsFailures ? { features: { normalisation: 'baseline' } } : {};
+  const layers = [own, unpooled, preset === 'paper' ? paper : {}, input];
   return parseInput(coherentConfigSchema, layers.reduce(mergeConfig, DEFAULT_PRESET), 'config');
 }

@@ -55,9 +55,14 @@ export function explainer(
         return { service, modality, kind, effect: (all! - without + alone - none!) / 2 };
       })
       .toSorted((a, b) => b.effect - a.effect);
-    return signals
-      .filter(({ effect }) => effect > 0 && effect >= limits.negligibleShare * signals[0]!.effect)
-      .slice(0, limits.shownSeries);
+    const telling = signals.filter(
+      ({ effect }) => effect > 0 && effect >= limits.negligibleShare * signals[0]!.effect,
+    );
+    if (telling.length > 0 || !features.pooled) return telling.slice(0, limits.shownSeries);
+    // A rule can be so sure that no one series changes the score.
+    return (own.length ? own : others)
+      .slice(0, 1)
+      .map(({ service, modality, kind }) => ({ service, modality, kind, effect: 0 }));
   }
 
   return {

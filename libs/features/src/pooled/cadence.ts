@@ -5,15 +5,15 @@ import { LATE } from '@forewarn/telemetry';
 
 export interface Cadence {
   seconds: number;
-  /** When a value last changed, and how long before that the one before did. */
+  /** When a value last changed, and how long before that the one before did: NaN until the first change. */
   changedSeconds: number;
   gapSeconds: number;
   sampledSeconds: number;
 }
 
-export const initialCadence = (stepSeconds: number, rule: Pooled['cadence']): Cadence => ({
-  seconds: Math.max(stepSeconds, rule.assumedSeconds),
-  changedSeconds: NaN,
+export const initialCadence = (timeSeconds: number, stepSeconds: number): Cadence => ({
+  seconds: stepSeconds,
+  changedSeconds: timeSeconds,
   gapSeconds: NaN,
   sampledSeconds: -Infinity,
 });
@@ -26,10 +26,14 @@ export function isNewSample(
   stepSeconds: number,
   rule: Pooled['cadence'],
 ): boolean {
-  if (hasChanged) {
-    const gapSeconds = timeSeconds - cadence.changedSeconds;
+  const gapSeconds = timeSeconds - cadence.changedSeconds;
+  if (hasChanged && gapSeconds > 0) {
+    const isFirst = Number.isNaN(cadence.gapSeconds);
     const isRegular = gapSeconds === cadence.gapSeconds && gapSeconds <= rule.maxSeconds;
-    if (gapSeconds < cadence.seconds || isRegular) cadence.seconds = gapSeconds;
+    // The first sample may have been on its last repeats, so the first gap says only that there are some.
+    if (isFirst && gapSeconds > stepSeconds && gapSeconds <= LATE * rule.assumedSeconds)
+      cadence.seconds = Math.max(stepSeconds, rule.assumedSeconds);
+    else if (gapSeconds < cadence.seconds || isRegular) cadence.seconds = gapSeconds;
     cadence.changedSeconds = timeSeconds;
     cadence.gapSeconds = gapSeconds;
   } else if (

@@ -3,8 +3,12 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Counts } from './counts.ts';
 import { noteDay } from './days.ts';
 import { blockSecondsOf, noteDrift } from './drift.ts';
+import { isHarm } from './pools.ts';
 import type { SeriesMemory } from './series.ts';
 import { logOf, rankAmongLast } from './sizes.ts';
+
+/** The last quarter of a rise holds at least this share of it. */
+const STILL_RISING_SHARE = 0.08;
 
 /** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once, and among the `newest`. */
 function intermittent(recent: number[], count: number, newest: number): number {
@@ -19,7 +23,7 @@ function intermittent(recent: number[], count: number, newest: number): number {
 }
 
 function measureDrift(
-  { scales, change, usual }: SeriesMemory,
+  { scales, change, usual, role }: SeriesMemory,
   level: number,
   rule: Pooled['drift'],
 ): void {
@@ -28,6 +32,10 @@ function measureDrift(
   for (let k = 0; k < scales.length; k++) {
     const scale = scales[k];
     if (!scale?.rise) continue;
+    // A use of resources that has levelled off is a step, however slowly it came.
+    const finer = scales[k - 2]?.means;
+    if (!isHarm(role) && finer && finer.at(-1)! - finer[0]! < STILL_RISING_SHARE * scale.rise)
+      continue;
     const own = Math.min(scale.rise, level - scale.means[0]!);
     if (own > rise) {
       rise = own;

@@ -14,7 +14,7 @@ import { isHarm } from './pools.ts';
 import { columnsOf } from './row-reader.ts';
 import type { SeriesMemory } from './series.ts';
 import { emptyService, reports, takeRow, type ServiceMemory } from './service.ts';
-import { acceptLevel, isUsualDue, renewUsual } from './usual.ts';
+import { acceptLevel, forgetDrift, forgetUsual, isUsualDue, renewUsual } from './usual.ts';
 
 const DAY_SECONDS = 86_400;
 
@@ -63,15 +63,7 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
       memory.set(name, service);
       // After a long silence the usual may have moved, and nobody saw it move.
       if (!isAlarmOn && timeSeconds - service.heardSeconds > rule.usual.staleSeconds)
-        for (const series of service.series)
-          Object.assign(series, {
-            admitted: [],
-            sorted: [],
-            recent: [],
-            waiting: 0,
-            episode: null,
-            scales: [],
-          });
+        service.series.forEach(forgetUsual);
       takeRow(service, columns, row, stepSeconds, rule, (series, cadenceSeconds, requests) =>
         sampled.push({ name, service, series, counts: countsAt(cadenceSeconds), requests }),
       );
@@ -192,8 +184,7 @@ export function acceptPresent({ memory, timeSeconds }: FeatureState, services?: 
     if (service.heardSeconds < timeSeconds!) memory!.delete(name);
     for (const series of service.series) {
       if (series.isKnown && series.episode) acceptLevel(series, timeSeconds!);
-      series.scales = [];
-      series.climb = null;
+      forgetDrift(series);
     }
   }
 }

@@ -16,8 +16,8 @@ export interface Heading {
   limit?: number;
 }
 
-/** A heap that is collected well under its limit climbs for ever, and never gets there. */
-const NEAR_LIMIT_SHARE = 0.9;
+/** A heap that is collected under its limit climbs for ever, and never gets there. */
+const NEAR_LIMIT_SHARE = 0.96;
 const BEYOND_TOP_FACTOR = 1.05;
 /** Anything but memory often rises for a few minutes on end. */
 const NOISY_RISE_SECONDS = 600;
@@ -40,7 +40,7 @@ export function forecastOf(
     return undefined;
   const limit = limits.get(kind);
   if (limit === undefined && !(isEntry && isHarm(role))) return undefined;
-  if (value < BEYOND_TOP_FACTOR * fellFrom && fellFrom < NEAR_LIMIT_SHARE * (limit ?? Infinity))
-    return undefined;
+  const hasComeDown = role === 'memory' && fellFrom < NEAR_LIMIT_SHARE * (limit ?? Infinity);
+  if (hasComeDown && value < BEYOND_TOP_FACTOR * fellFrom) return undefined;
   return { kind, value, slope, risen, isFatal: role !== 'load', limit };
 }

@@ -137,7 +137,7 @@ export function frameOf(
     const cadenceSeconds =
       (cadences.metrics ?? cadences.traces ?? cadences.logs)?.seconds ?? stepSeconds;
     const silentSeconds = timeSeconds - heardSeconds;
-    const isSilent = silentSeconds >= HELD_ROWS * stepSeconds;
+    const isSilent = silentSeconds > 0;
     // One that has gone and hurt nobody is retired.
     const keptSeconds = Math.min(2 * rule.rules.clueSeconds, heardSeconds - firstSeconds);
     const isRetired =

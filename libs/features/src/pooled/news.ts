@@ -34,6 +34,7 @@ export interface Surroundings {
 const DAY_SECONDS = 86_400;
 /** A climb counts from its start while this many times its recent steady rise cover that. */
 const FOLLOWED_FACTOR = 2;
+const FALLEN_SHARE = 0.85;
 /** A climb of latency or errors is a fault for as long as they stay high, once it has been this large and this far beyond noise. */
 const HURTFUL_CLIMB = { size: 0.9, jitters: 8 };
 /** A series that stops with this much strength may be hiding a fault. */
@@ -174,6 +175,15 @@ function isAcceptable(
   return !isHarmful || episode.seconds > episodes.maxSeconds;
 }
 
+/** Notes the highest value that the series has come down from by itself, as a collected heap does. */
+function followTop(series: SeriesMemory, { isHurting }: Surroundings): void {
+  const value = series.recent.at(-1)!;
+  if (value < FALLEN_SHARE * series.top) {
+    if (!isHurting && !(series.fellFrom > series.top)) series.fellFrom = series.top;
+    series.top = value;
+  } else if (!(series.top > value)) series.top = value;
+}
+
 /** Returns the drift that is news. Leaves the slope only where the rise is more than load or the time of day. */
 function followDrift(
   series: SeriesMemory,
@@ -186,6 +196,7 @@ function followDrift(
   const { driftSeconds, driftTo } = change;
   const { floor } = series.usual;
   if (series.role === 'traffic') return 0;
+  followTop(series, around);
   if (climb) {
     // The blocks forget where a long climb began. Latency and errors that stay high are still a fault when they rise no more.
     const whole = logOf(driftTo, floor) - logOf(climb.from, floor);
@@ -201,7 +212,6 @@ function followDrift(
     if (followed > change.drift) [change.drift, change.driftFrom] = [followed, climb.from];
     if (change.drift < climb.size / 2) {
       remember(climbs, climb, rule.episodes.kept, timeSeconds, rule.episodes);
-      if (driftTo < (climb.from + climb.top) / 2) series.fellFrom = climb.top;
       series.climb = null;
     }
   }
@@ -216,7 +226,6 @@ function followDrift(
       sinceSeconds,
       seconds,
       from: change.driftFrom,
-      top: driftTo,
       toppedSeconds: timeSeconds,
       hasHurt: Boolean(series.climb?.hasHurt),
     };

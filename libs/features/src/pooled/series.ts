@@ -91,9 +91,11 @@ export interface SeriesMemory extends SeriesStatus, Admitted {
   episodes: Episode[];
   /** The size of the last sample, if it alone was far out. */
   spike: number;
-  /** The same for drifts, and the value that the last one fell back from. */
-  climb: (Episode & { from: number; top: number; toppedSeconds: number; hasHurt: boolean }) | null;
+  /** The same for drifts. */
+  climb: (Episode & { from: number; toppedSeconds: number; hasHurt: boolean }) | null;
   climbs: Episode[];
+  /** The highest value since it last fell, and the highest that it has fallen from with nobody hurt. */
+  top: number;
   fellFrom: number;
   days: Days;
   scales: (Scale | null)[];
@@ -128,6 +130,7 @@ export const emptySeries = (channel: Channel, role: Role): SeriesMemory => ({
   spike: 0,
   climb: null,
   climbs: [],
+  top: NaN,
   fellFrom: NaN,
   days: emptyDays(),
   scales: [],

@@ -5,6 +5,7 @@ import { initialCadence, isNewSample, type Cadence } from './cadence.ts';
 import { isRatio, type Role } from './pools.ts';
 import type { ServiceColumns, Source } from './row-reader.ts';
 import { emptySeries, type SeriesMemory } from './series.ts';
+import { forgetDrift, forgetUsual } from './usual.ts';
 
 export interface ServiceMemory {
   series: SeriesMemory[];
@@ -70,8 +71,11 @@ export function takeRow(
   onSample: OnSample,
 ): void {
   for (const { at, kind } of limits) if (values[at]! > 0) service.limits.set(kind, values[at]!);
-  if (values[release]! > 0)
+  if (values[release]! > 0) {
     service.releases = [...service.releases, timeSeconds].slice(-KEPT_RELEASES);
+    // A new process has leaked nothing yet.
+    for (const series of service.series) if (series.role === 'memory') forgetDrift(series);
+  }
 
   for (const source of sources) {
     if (!hasValue(source, values)) continue;
@@ -110,8 +114,13 @@ export function takeRow(
       if (value) series.isRatio = Boolean(ratio);
     }
     if (modality === 'metrics' || !service.cadences.metrics) service.heardSeconds = timeSeconds;
-    const cadence = (service.cadences[modality] ??= initialCadence(stepSeconds, rule.cadence));
-    if (isNewSample(cadence, timeSeconds, hasChanged, stepSeconds, rule.cadence))
-      for (const series of taken) onSample(series, cadence.seconds, requests);
+    const cadence = (service.cadences[modality] ??= initialCadence(timeSeconds, stepSeconds));
+    const [before, isFirstChange] = [cadence.seconds, Number.isNaN(cadence.gapSeconds)];
+    if (!isNewSample(cadence, timeSeconds, hasChanged, stepSeconds, rule.cadence)) continue;
+    for (const series of taken) {
+      // All that it has learned so far was repeats of one sample.
+      if (isFirstChange && cadence.seconds > before) forgetUsual(series);
+      onSample(series, cadence.seconds, requests);
+    }
   }
 }

@@ -72,6 +72,23 @@ export function learn(series: SeriesMemory, isHeld: boolean, counts: Counts, rul
   }
 }
 
+export function forgetDrift(series: SeriesMemory): void {
+  series.scales = [];
+  series.climb = null;
+}
+
+export function forgetUsual(series: SeriesMemory): void {
+  Object.assign(series, {
+    admitted: [],
+    sorted: [],
+    recent: [],
+    waiting: 0,
+    episode: null,
+    isKnown: false,
+  });
+  forgetDrift(series);
+}
+
 /** Makes the level of the newest samples the usual one. */
 export function acceptLevel(series: SeriesMemory, timeSeconds: number): void {
   const { recent, sorted } = series;

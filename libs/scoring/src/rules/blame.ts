@@ -3,7 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Findings, Frame } from '@forewarn/features';
 import type { Adjacency } from '@forewarn/graph';
 import { greatest, max, maxIndex, sum } from 'd3-array';
-import { errorStrength, releasedShare, type Strengths } from './strengths.ts';
+import { errorSize, errorStrength, releasedShare, type Strengths } from './strengths.ts';
 
 const SILENCE_LEAD = { seconds: 60, steps: 3 };
 
@@ -86,10 +86,14 @@ export function blameIn(
     );
   }
 
-  const worst = max(symptoms) ?? 0;
   return blame.map((passed, v) => {
-    // A silent service that is in no known call may be anyone's callee.
-    const isLost = silent[v] && neighboursOf(graph, v, -1).length === 0;
-    return favour(v) * (own[v]! + passed) + (isLost ? worst / rule.passedShare : 0);
+    const blamed = favour(v) * (own[v]! + passed);
+    if (!silent[v]) return blamed;
+    // Callers that have only just begun to fail count too. One that is in no known call may be anyone's callee.
+    const callers = neighboursOf(graph, v, -1);
+    const failing = max(callers.length ? callers : services.keys(), (u) =>
+      Math.max(symptoms[u]!, errorSize(frame, u) / 2),
+    )!;
+    return Math.max(blamed, callers.length ? failing : failing / rule.passedShare);
   });
 }

@@ -3,6 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Window } from '@forewarn/features';
 import { adjacencyReader } from '@forewarn/graph';
 import type { ModelOutput, ModelSetting } from '@forewarn/models';
+import { max } from 'd3-array';
 import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import {
@@ -43,6 +44,8 @@ export function blender(
     const frame = window.at(-1)!;
     const { services, findings } = frame;
     const strengths = strengthsIn(frame, rules);
+    const isSilent = (v: number): boolean =>
+      findings!.get(services[v]!)?.silentSinceSeconds !== undefined;
     const outlook = outlookIn(frame, config.labels.slo, forecast);
     const leftSeconds = outlook?.leftSeconds ?? Infinity;
     const hasStopped = hasTrafficStopped(frame, features.marked, rules);
@@ -68,7 +71,9 @@ export function blender(
 
     const isPlain = hasStopped || isNear;
     const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
-    const drifted = logitOf(overall(driftingOnly(frame, strengths.totals), rules));
+    const drifted = logitOf(
+      overall(driftingOnly(frame, strengths.totals, features.marked, rules), rules),
+    );
     const joined =
       blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
     const released = rules.releaseLogits * errorsAfterRelease(frame, rules);
@@ -90,14 +95,14 @@ export function blender(
       failureLogit: isHarmSeen
         ? network.failureLogit
         : Math.min(network.failureLogit!, UNSEEN_HARM_LOGIT),
-      serviceScores: network.serviceScores.map(
-        (logit, v) =>
-          blend.networkRanking * logit + blend.rulesRanking * Math.log(blend.calm + blame[v]!),
-      ),
-      movements: services.map((service, v) =>
-        findings!.get(service)?.silentSinceSeconds === undefined
-          ? 2 * Math.asinh(strengths.totals[v]!)
-          : undefined,
+      serviceScores: network.serviceScores.map((own, v) => {
+        // A team's incidents may hold no crash, and its network then takes a silent service for a calm one.
+        const logit =
+          isSilent(v) && blame[v]! > rules.warning / 2 ? max(network.serviceScores)! : own;
+        return blend.networkRanking * logit + blend.rulesRanking * Math.log(blend.calm + blame[v]!);
+      }),
+      movements: services.map((_, v) =>
+        isSilent(v) ? undefined : 2 * Math.asinh(strengths.totals[v]!),
       ),
       ...(outlook && { outlook }),
       ...(emergency && { emergency }),

@@ -61,19 +61,30 @@ export function overall(totals: Float64Array, { secondShare }: Pooled['rules']):
 const CAN_HURT = new Set<Pool>(['memory', 'latency', 'errors']);
 
 /** The totals of the services whose strongest news is a drift that can hurt, and 0 for the rest. */
-export const driftingOnly = ({ services, findings }: Frame, totals: Float64Array): Float64Array =>
+export const driftingOnly = (
+  { services, findings }: Frame,
+  totals: Float64Array,
+  entryServices: string[],
+  rule: Pooled['rules'],
+): Float64Array =>
   totals.map((total, v) => {
     const strongest = greatest(
       findings!.get(services[v]!)?.moved ?? [],
       ({ strength }) => strength,
     );
-    return strongest?.isDrift && CAN_HURT.has(strongest.pool) ? total : 0;
+    if (!strongest?.isDrift || !CAN_HURT.has(strongest.pool)) return 0;
+    const isFelt = strongest.pool !== 'memory' && entryServices.includes(services[v]!);
+    return isFelt ? rule.feltFactor * total : total;
   });
 
 const ERRORS = offsetOf('errors') + POOL_INPUT.strength;
 
 export const errorStrength = ({ inputs }: Frame, v: number): number =>
   inputs.metrics!.values[v * POOLED_WIDTH + ERRORS]!;
+
+/** Of the newest sample alone. */
+export const errorSize = ({ inputs }: Frame, v: number): number =>
+  inputs.metrics!.values[v * POOLED_WIDTH + offsetOf('errors') + POOL_INPUT.size]!;
 
 export const releasedShare = ({ inputs }: Frame, v: number): number =>
   inputs.metrics!.values[v * POOLED_WIDTH + SERVICE_INPUT.released]!;
