@@ -1,13 +1,13 @@
 // How the starter is made. docs/starter.md says what it was trained on, and what was chosen on which data.
-import { DEFAULT_POOLED, DEFAULT_SCORING, resolveConfig, type Config } from '@forewarn/contracts';
+import { DEFAULT_POOLED, DEFAULT_SCORING, resolveConfig } from '@forewarn/contracts';
 import { fitFeatureSchema, planSampling } from '@forewarn/features';
 import { hybridGraph } from '@forewarn/graph';
 import { MODELS, type Example, type ModelSetting } from '@forewarn/models';
 import type { TrainedModel } from '@forewarn/scoring';
 import { NO_MAPPING } from '@forewarn/telemetry';
 import { range, sum } from 'd3-array';
-import { atSeveralSteps, readRecorded } from './recorded.ts';
-import { simulatedLessons } from './simulated.ts';
+import { atSeveralSteps, type Recorded } from './recorded.ts';
+import { simulatedLessons, type Lessons } from './simulated.ts';
 
 /** On a system that it has never seen, the network is trusted no more than the rules. */
 const BLEND = { ...DEFAULT_POOLED.blend, network: 0.5, networkOffset: 2 };
@@ -25,35 +25,19 @@ const SIMULATED_WEIGHT = 1.5;
 const HEALTHY_SHARE = 0.6;
 const CLEAR_LOGITS = 1.5;
 
-export interface Recipe {
-  /** Folders of labelled cases, each of one system. */
-  datasets: string[];
-  systems: number;
-  training?: Partial<Config['training']>;
-  log(message: string): void;
-}
+export const SIMULATED_SYSTEMS = 1500;
 
-export async function trainStarter({
-  datasets,
-  systems,
-  training,
-  log,
-}: Recipe): Promise<TrainedModel> {
-  const config = resolveConfig();
-  const recorded = [];
-  for (const dir of datasets) recorded.push(await readRecorded(dir, config));
-  const cases = recorded.flatMap((each) => each.cases);
-  log(`Read ${cases.length} recorded cases.`);
-  const setting: ModelSetting = {
-    config: resolveConfig({ training: { ...TRAINING, ...training } }),
+export type Log = (message: string) => void;
+
+function settingFor(recorded: Recorded[]): ModelSetting {
+  const config = resolveConfig({ training: TRAINING });
+  const recordings = recorded.flatMap((each) => each.cases.map((c) => c.recording));
+  const entryServices = recorded.flatMap((each) => each.entryServices);
+  return {
+    config,
     scoring: DEFAULT_SCORING,
     features: {
-      ...fitFeatureSchema(
-        cases.map((c) => c.recording),
-        planSampling(config, 1),
-        recorded.flatMap((each) => each.entryServices),
-        config.features,
-      ),
+      ...fitFeatureSchema(recordings, planSampling(config, 1), entryServices, config.features),
       mapping: NO_MAPPING,
       usualTemplates: [],
       expected: { modalities: [], metrics: [], services: [] },
@@ -62,11 +46,25 @@ export async function trainStarter({
     },
     graph: { edges: [] },
   };
+}
 
-  const simulated = range(1, systems + 1).map((seed) => simulatedLessons(setting, seed));
+/** They depend on no recorded case, so several trainings can share them. */
+export function simulate(systems: number): Lessons[] {
+  const setting = settingFor([]);
+  return range(1, systems + 1).map((seed) => simulatedLessons(setting, seed));
+}
+
+export async function trainStarter(
+  recorded: Recorded[],
+  simulated: Lessons[],
+  log: Log,
+): Promise<TrainedModel> {
+  const config = resolveConfig();
+  const setting = settingFor(recorded);
+  const cases = recorded.flatMap((each) => each.cases);
   const healthy = simulated.map((each) => each.healthy).filter((own) => own.length);
   const faults = simulated.flatMap((each) => each.faults);
-  log(`Simulated ${systems} systems, with ${faults.length} faults that show.`);
+  log(`Training on ${cases.length} recorded cases and ${faults.length} simulated faults.`);
   const timelines = atSeveralSteps(cases, config.window.stepSeconds);
   // A recorded incident has a share of 1, and as much again goes to healthy windows.
   const total = SIMULATED_WEIGHT * 2 * sum(timelines, ({ incident }) => Number(incident !== null));

@@ -1,6 +1,6 @@
 // The starter's recorded lessons: each dataset's cases at their own step, and as coarser scrapes would have seen them.
 import { basename } from 'node:path';
-import type { Config } from '@forewarn/contracts';
+import { resolveConfig } from '@forewarn/contracts';
 import {
   labelDataset,
   qualifiedCalls,
@@ -22,7 +22,8 @@ const COARSE_STEPS = [15, 30, 60];
 const HEALTHY_ROWS = 11;
 
 /** With its services named after the folder, so that several systems' stay apart. */
-export async function readRecorded(dir: string, config: Config): Promise<Recorded> {
+export async function readRecorded(dir: string): Promise<Recorded> {
+  const config = resolveConfig();
   const { cases, dependencies, entry } = labelDataset(await readDatasetFiles(dir, config), config);
   const system = basename(dir).toLowerCase();
   const named = (service: string): string => `${system}/${service}`;

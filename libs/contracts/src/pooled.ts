@@ -94,8 +94,11 @@ const TABLE = {
   explained: {
     /** A change counts in full once this share of it is beyond what the same time of earlier days had. */
     beyondDaysShare: entry(0.67, someShare),
-    /** Resource use that rises alike in this many services or more is load, and no fault of one. */
+    /** Services are compared where at least this many have a kind. */
     minPeers: entry(4, count),
+    /** Resource use that rises alike in this share of them, and in at least this many, is load and no fault of one. */
+    commonShare: entry(0.35, someShare),
+    minCommon: entry(3, count),
     /** With this share of a typical service's traffic, latency and errors count for half, and with none for this. */
     idleShare: entry(0.05, size),
     leastServed: entry(0.15, share),
@@ -143,8 +146,10 @@ const TABLE = {
     warning: entry(1.4, positive),
     /** ...and each factor of e in strength is worth this many logits. */
     logits: entry(6, positive),
+    /** A drift warns by itself once it has gone on this long. */
+    driftSeconds: entry(900, size),
     /** A drift in an entry service's latency or errors counts this many times, since users feel it. */
-    feltFactor: entry(1.4, positive),
+    feltFactor: entry(1.6, positive),
     /** Users are cut off when the entry services' traffic has fallen by this strength. */
     outage: entry(2, positive),
     /** The second strongest service counts for this share, since a fault seldom shows in one alone. */

@@ -158,7 +158,7 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
     const { timeSeconds } = row;
     const sampled = read(state, row, isAlarmOn);
     const memory = state.memory!;
-    const peers = peersOf(memory, rule.explained.minPeers);
+    const peers = peersOf(memory, rule.explained);
     for (const each of sampled) {
       const { series, counts } = each;
       series.isKnown = series.sorted.length >= rule.usual.minSamples;

@@ -313,9 +313,7 @@ export function judge(
   news.size = isDrift ? drift : share * direction * change.size;
   news.short = isDrift ? drift : short;
   news.long = isDrift ? drift : long;
-  news.spread = isDrift
-    ? Math.min(change.spread, change.jitter + rule.usual.minSpread)
-    : change.spread;
+  news.spread = isDrift ? change.jitter + rule.usual.minSpread : change.spread;
   news.strength = strengthOf((news.short + news.long) / 2, news.spread, rule.rules);
   news.usual = isDrift ? change.driftFrom : series.usual.value;
   news.sinceSeconds = isDrift

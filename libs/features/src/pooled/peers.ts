@@ -1,4 +1,5 @@
 // What the series of one kind do across the services, at one time.
+import type { Pooled } from '@forewarn/contracts';
 import type { Channel } from '@forewarn/telemetry';
 import { quickselect } from 'd3-array';
 import type { SeriesMemory } from './series.ts';
@@ -15,7 +16,7 @@ export interface Peers {
   count(channel: Channel): number;
   /** The middle one of their typical sizes, or NaN. */
   typical(channel: Channel): number;
-  /** What at least half of them have risen by, if they are enough to tell. */
+  /** What many of them have risen by, if they are enough to tell. */
   common(channel: Channel): Common;
   /** How much more traffic a service has or, if that is not counted, most services do. */
   trafficOf(service: ServiceMemory): Common;
@@ -23,25 +24,34 @@ export interface Peers {
 
 const NONE: Common = { rise: 0, drift: 0 };
 
-function lowerMedian(all: SeriesMemory[], valueOf: (series: SeriesMemory) => number): number {
+/** The value that `countOf(n)` of the n reach, by default more than half. */
+function reached(
+  all: SeriesMemory[],
+  valueOf: (series: SeriesMemory) => number,
+  countOf = (n: number): number => (n >> 1) + 1,
+): number {
   const values: number[] = [];
   for (const series of all) {
     const value = valueOf(series);
     if (!Number.isNaN(value)) values.push(value);
   }
-  const middle = (values.length - 1) >> 1;
-  return values.length ? quickselect(values, middle)[middle]! : NaN;
+  const place = values.length - countOf(values.length);
+  return place >= 0 ? quickselect(values, place)[place]! : NaN;
 }
 
 const isCurrent = ({ isKnown, idle }: SeriesMemory): boolean => isKnown && idle === 0;
 const riseOf = ({ change }: SeriesMemory): number => Math.max(0, change.short, change.long);
 
-const commonOf = (all: SeriesMemory[]): Common => ({
-  rise: lowerMedian(all, riseOf) || 0,
-  drift: lowerMedian(all, ({ change }) => Math.max(change.drift, change.climbed)) || 0,
+const commonOf = (all: SeriesMemory[], countOf?: (n: number) => number): Common => ({
+  rise: reached(all, riseOf, countOf) || 0,
+  drift: reached(all, ({ change }) => Math.max(change.drift, change.climbed), countOf) || 0,
 });
 
-export function peersOf(memory: Map<string, ServiceMemory>, minPeers: number): Peers {
+export function peersOf(
+  memory: Map<string, ServiceMemory>,
+  { minPeers, commonShare, minCommon }: Pooled['explained'],
+): Peers {
+  const many = (n: number): number => Math.max(minCommon, Math.ceil(commonShare * n));
   const kinds = new Map<string, { all: SeriesMemory[]; typical?: number; common?: Common }>();
   const traffic: SeriesMemory[] = [];
   for (const service of memory.values())
@@ -56,12 +66,12 @@ export function peersOf(memory: Map<string, ServiceMemory>, minPeers: number): P
     count: ({ kind }) => kinds.get(kind)!.all.length,
     typical({ kind }) {
       const peers = kinds.get(kind)!;
-      return (peers.typical ??= lowerMedian(peers.all, ({ typical }) => typical));
+      return (peers.typical ??= reached(peers.all, ({ typical }) => typical));
     },
     common({ kind }) {
       const peers = kinds.get(kind)!;
       if (peers.all.length < minPeers) return NONE;
-      return (peers.common ??= commonOf(peers.all.filter(isCurrent)));
+      return (peers.common ??= commonOf(peers.all.filter(isCurrent), many));
     },
     trafficOf({ series }) {
       const own = series.filter((each) => each.role === 'traffic' && isCurrent(each));

@@ -7,7 +7,7 @@ import { max } from 'd3-array';
 import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import {
-  driftingOnly,
+  driftsIn,
   errorsAfterRelease,
   hasTrafficStopped,
   overall,
@@ -71,9 +71,7 @@ export function blender(
 
     const isPlain = hasStopped || isNear;
     const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
-    const drifted = logitOf(
-      overall(driftingOnly(frame, strengths.totals, features.marked, rules), rules),
-    );
+    const drifted = logitOf(overall(driftsIn(frame, features.marked, rules), rules));
     const joined =
       blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
     const released = rules.releaseLogits * errorsAfterRelease(frame, rules);

@@ -9,7 +9,7 @@ import {
   type Frame,
   type Pool,
 } from '@forewarn/features';
-import { greatest, max } from 'd3-array';
+import { max } from 'd3-array';
 
 /** Each is [services]. */
 export interface Strengths {
@@ -60,22 +60,22 @@ export function overall(totals: Float64Array, { secondShare }: Pooled['rules']):
 
 const CAN_HURT = new Set<Pool>(['memory', 'latency', 'errors']);
 
-/** The totals of the services whose strongest news is a drift that can hurt, and 0 for the rest. */
-export const driftingOnly = (
-  { services, findings }: Frame,
-  totals: Float64Array,
+/** For each service, the strength of its worst drift that can hurt and has gone on for a while. */
+export const driftsIn = (
+  { services, findings, timeSeconds }: Frame,
   entryServices: string[],
   rule: Pooled['rules'],
 ): Float64Array =>
-  totals.map((total, v) => {
-    const strongest = greatest(
-      findings!.get(services[v]!)?.moved ?? [],
-      ({ strength }) => strength,
-    );
-    if (!strongest?.isDrift || !CAN_HURT.has(strongest.pool)) return 0;
-    const isFelt = strongest.pool !== 'memory' && entryServices.includes(services[v]!);
-    return isFelt ? rule.feltFactor * total : total;
-  });
+  Float64Array.from(
+    services,
+    (service) =>
+      max(findings!.get(service)?.moved ?? [], ({ pool, strength, isDrift, sinceSeconds }) => {
+        if (!isDrift || !CAN_HURT.has(pool) || timeSeconds - sinceSeconds < rule.driftSeconds)
+          return 0;
+        const isFelt = pool !== 'memory' && entryServices.includes(service);
+        return (isFelt ? rule.feltFactor : 1) * rule[pool] * strength;
+      }) ?? 0,
+  );
 
 const ERRORS = offsetOf('errors') + POOL_INPUT.strength;
 
