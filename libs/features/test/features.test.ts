@@ -1,4 +1,4 @@
-import { DEFAULT_SCORING, resolveConfig } from '@forewarn/contracts';
+import { DEFAULT_SCORING, mergeConfig, resolveConfig } from '@forewarn/contracts';
 import { describe, expect, test } from 'vitest';
 import {
   decisionOf,
@@ -17,8 +17,13 @@ const key = (name) => ({
 const wobble = (t) => 10 + Math.sin(t * 12.9898);
 const settingOf = (features) => ({ features, scoring: DEFAULT_SCORING });
 
+const configOf = (settings: any = {}) =>
+  resolveConfig(
+    settings.preset ? settings : mergeConfig({ features: { normalisation: 'baseline' } }, settings),
+  );
+
 function schemaFor(sizes, settings = {}, stepSeconds = 5) {
-  const config = resolveConfig(settings);
+  const config = configOf(settings);
   const series = Object.entries(sizes).map(([name, values]) => ({
     ...key(name),
     values: Float32Array.from([values].flat()),
@@ -121,12 +126,12 @@ test('there is no window while warming up, nor when telemetry stops', () => {
 });
 
 test('durations are seconds, and at a coarse step every sample is a decision', () => {
-  expect(planSampling(resolveConfig({ window: { stepSeconds: 1 } }), 1)).toMatchObject({
+  expect(planSampling(configOf({ window: { stepSeconds: 1 } }), 1)).toMatchObject({
     windowSamples: 60,
     strideSeconds: 5,
     baseline: { length: 600, lag: 60 },
   });
-  expect(planSampling(resolveConfig(), 60)).toMatchObject({
+  expect(planSampling(configOf(), 60)).toMatchObject({
     stepSeconds: 60,
     windowSamples: 12,
     strideSeconds: 60,

@@ -283,7 +283,13 @@ test('a model with an input for each kind refuses other kinds and coarse rows, a
   expect(() => score(strange)).toThrow(/none of the metrics/);
   expect(() => score(coarse)).toThrow(/a row every 60 s, too coarse/);
   const pooled = await trained({ features: { normalisation: 'pooled' } });
-  expect(pooled.score(strange).some(({ risk }) => risk !== null)).toBe(true);
+  // On its own system it says which kinds have gone, and on another it expects none.
+  expect(pooled.score(strange).at(-1).missing.metrics).toContain('cpu');
+  const scorer = await loadScorer(
+    forNewSystem(pooled.model, strange, { entryServices: [], calls: [] }),
+  );
+  expect([...scorer.score('case', strange)].at(-1)!.risk).not.toBeNull();
+  scorer.dispose();
   const [first, second] = pooled.score(coarse).map(seconds);
   expect(second - first).toBe(60);
 });

@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { initialPolicyState } from '../src/alarm-policy.ts';
 import { alarmTiming, policyStep } from '../src/index.ts';
 
-const config = resolveConfig();
+// Its window is a minute long.
+const config = resolveConfig({ features: { normalisation: 'baseline' } });
 const step = policyStep(
   {
     thresholds: { warning: 0, clear: -0.5, critical: 0 },
