@@ -1,7 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import { labelDataset, readDatasetFiles } from '@forewarn/dataset';
 import { outcomesOf, replayedCase, scoresOf } from '@forewarn/evaluation';
-import { initialStreamState, loadScorer, parseModelFile } from '@forewarn/scoring';
+import { forNewSystem, initialStreamState, loadScorer, parseModelFile } from '@forewarn/scoring';
 import { rowsOf, sliceRecording, toTimeline } from '@forewarn/telemetry';
 import { range } from 'd3-array';
 import { beforeAll, describe, expect, test } from 'vitest';

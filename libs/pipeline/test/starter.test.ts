@@ -35,9 +35,9 @@ function metrics(rows, step, slowdown = (_row) => 1, seed = 0.3) {
 const failing = (rows, step, seed) =>
   metrics(rows, step, (row) => (row >= rows - 8 ? 20 : 1), seed);
 
-async function fineTune(files, parentFile = starterBytes) {
+async function fineTune(files, parentFile = starterBytes, windowsPerEpoch = 96) {
   const dir = folderWith(files);
-  const training = { epochs: 1, windowsPerEpoch: 96 };
+  const training = { epochs: 1, windowsPerEpoch };
   const config = fineTuningConfig(starter.config, 'a'.repeat(64), { training });
   const { modelFile, ...rest } = await runPipeline(dir, config, undefined, parentFile);
   return { ...rest, dir, model: parseModelFile(modelFile), evaluation: readEvaluation(modelFile) };
@@ -57,7 +57,11 @@ const isInherited = ({ members }) =>
   members.map((own) => JSON.stringify(own) === JSON.stringify(starter.members[0]));
 
 test('healthy time alone fine-tunes the starter, and the gate compares the two', async () => {
-  const { model, evaluation } = await fineTune({ 'quiet/metrics.csv': metrics(150, 60) });
+  const { model, evaluation } = await fineTune(
+    { 'quiet/metrics.csv': metrics(150, 60) },
+    starterBytes,
+    1200,
+  );
   expect(isInherited(model)).toEqual([false, false, false]);
   expect(evaluation.keptParent).toBeUndefined();
   // Healthy time alone would teach it that nothing ever fails.
