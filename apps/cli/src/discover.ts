@@ -53,7 +53,7 @@ export function foundIn(plan: Plan, { recording, calls }: History, entry: string
     services: Object.fromEntries(servicesOf(recording.series).map((s) => [s, kindsOf(s)])),
     ignored: plan.sets.flatMap(({ ignore }) => ignore),
     calls,
-    entryServices: findEntry(entry, [recording], calls).services,
+    entryServices: findEntry(entry, recording.series[0] ? [recording] : [], calls).services,
     findsReleases: plan.sets.some((set) => set.metrics.some(({ kind }) => kind === RELEASE_KIND)),
   };
 }
@@ -99,13 +99,17 @@ export const formatFound = (shown: string, found: Found): string =>
 export async function discoverAt(
   { client, selection }: Session,
   toSeconds: number,
+  entry: string[] = [],
 ): Promise<{ plan: Plan; found: Found }> {
   const before = (seconds: number): { fromSeconds: number; toSeconds: number } => ({
     fromSeconds: toSeconds - seconds,
     toSeconds,
   });
   const plan = await planQueries(client, selection, before(SURVEY_SECONDS), { defaultSeconds: 15 });
-  return { plan, found: foundIn(plan, await readHistory(client, plan, before(SAMPLE_SECONDS))) };
+  return {
+    plan,
+    found: foundIn(plan, await readHistory(client, plan, before(SAMPLE_SECONDS)), entry),
+  };
 }
 
 interface Options extends JsonOption, PrometheusOptions {

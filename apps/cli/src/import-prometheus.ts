@@ -44,12 +44,19 @@ type Past = Pick<Parameters<typeof importPrometheus>[1], 'labels' | 'unhealthy'>
   period?: Period;
 };
 
-function planOver({ client, selection }: Session, period: Period): Promise<Plan> {
+async function planOver({ client, selection }: Session, period: Period): Promise<Plan> {
   const stated = selection.stepSeconds ?? selection.queries?.stepSeconds;
   const stepSeconds = stated ?? (isAutomatic(selection) ? undefined : STEP_SECONDS);
-  return planQueries(client, { ...selection, stepSeconds }, period, {
+  const plan = await planQueries(client, { ...selection, stepSeconds }, period, {
     defaultSeconds: STEP_SECONDS,
   });
+  const absent = selection.presets.find(
+    (name) => !plan.discovery?.exporters.some((each) => each.name === name),
+  );
+  if (absent === undefined) return plan;
+  throw new InputError(
+    `preset ${absent} returned nothing. Leave it out, or see what "forewarn discover" finds.`,
+  );
 }
 
 async function listedIncidents(session: Session, file: string): Promise<Past> {

@@ -387,6 +387,7 @@ describe.runIf(testsPrometheus)('with a real Prometheus', () => {
       '--incidents one.csv --preset istio --label cluster=none',
       /error: preset istio returned nothing/,
     ],
+    ['--incidents one.csv --preset istio,linkerd', /error: preset linkerd returned nothing/],
     ['--alerts Slow', /error: the alert "Slow" did not begin to fire.*SlowShop \(3\), DiskFull/],
     ['--incidents one.csv --queries absent.yaml', /error: absent.yaml returned nothing for lag/],
     [

@@ -39,8 +39,10 @@ describe('alerts', () => {
     const hook = await target({ kind: 'webhook', secret }, (count) => (count === 0 ? 503 : 200));
     const slack = await target({ kind: 'slack' });
     const pager = await target({ kind: 'webhook', secret, severity: 'critical' });
+    const duty = await target({ kind: 'pagerduty', token: 'key', severity: 'warning' });
     const monitor = await rig(first, {
-      targets: [hook.name, slack.name, pager.name],
+      runbooks: { '*': 'https://wiki.test/{service}' },
+      targets: [hook.name, slack.name, pager.name, duty.name],
       labels: { team: 'shop' },
     });
     await monitor.play(0, LENGTH);
@@ -68,6 +70,9 @@ describe('alerts', () => {
       );
       expect(headers.authorization).toBe(`Basic ${btoa('bot:p@ss')}`);
     }
+    expect(warning.runbook).toBe(`https://wiki.test/${warning.service}`);
+    const events = duty.received.filter(({ json }) => json.dedup_key === warning.id);
+    expect(events.map(({ json }) => json.event_action).join()).toMatch(/^(trigger,)+resolve$/);
     const texts = slack.received.map((each) => each.json.text).join('\n');
     expect(texts).toMatch(/\*WARNING\*[^]*suspects: [^]*\*RESOLVED\*/);
     const shouting = { ...warning, summary: '<!channel>' };

@@ -3,6 +3,7 @@ import { createClient, type Client } from '@forewarn/client';
 import { InputError, type MonitorChange } from '@forewarn/contracts';
 import { isDataFolder, startPlatform, type ServeOptions } from '@forewarn/server';
 import { discoverAt, formatFound, type Found } from '../discover.ts';
+import { listed } from '../option-values.ts';
 import { openSession } from '../prometheus-session.ts';
 import { greeting } from './greeting.ts';
 import { readMonitorOptions, type MonitorOptions } from './monitor-options.ts';
@@ -34,7 +35,11 @@ async function lookAt(url: string, options: WatchOptions): Promise<Look> {
   const session = await openSession(url, options);
   const { shown } = session.client;
   console.error(`Looking at what ${shown} holds...`);
-  const outcome = await discoverAt(session, Math.floor(Date.now() / 1000)).then(
+  const outcome = await discoverAt(
+    session,
+    Math.floor(Date.now() / 1000),
+    listed(options.entryService || []),
+  ).then(
     ({ found }) => found,
     (error: Error) => error,
   );
@@ -62,7 +67,7 @@ async function watch(
   }
   const { source } = change;
   if (source?.kind === 'prometheus') source.backfillSeconds ??= backfillFor(outcome);
-  const settings = { ...change, targets };
+  const settings = { ...change, stepSeconds: outcome.stepSeconds, targets };
   if (known) await client.changeMonitor(MONITOR, settings);
   else await client.createMonitor({ ...settings, name: MONITOR });
   return [
