@@ -125,7 +125,6 @@ const CASES: typeof EXPORTER_CASES = [
     Object.fromEntries(
       Object.entries({
         cpu: 1,
-        'cpu-limit': 2,
         mem: 5,
         'mem-limit': 8,
         disk: 0.8,

@@ -17,7 +17,6 @@ const CPU = 'node_cpu_seconds_total';
 const [TOTAL, AVAILABLE] = ['node_memory_MemTotal_bytes', 'node_memory_MemAvailable_bytes'];
 const [FREE, SIZE] = ['node_filesystem_avail_bytes', 'node_filesystem_size_bytes'];
 const [READ, WRITTEN] = ['node_disk_read_bytes_total', 'node_disk_written_bytes_total'];
-const SOCKETS = 'node_sockstat_TCP_inuse';
 /** File systems that are memory, or images that are always full. */
 const DISKS = 'fstype!~"tmpfs|ramfs|squashfs|iso9660|erofs|nsfs|fuse.*"';
 
@@ -42,15 +41,14 @@ export function hostQueries({ names, matchers }: Hosts, windowSeconds: number): 
   const sum = (vector: string, ...parts: string[]): string =>
     aggregate('sum', ['instance'], aggregate('max', ['instance', ...parts], vector));
   const queries: [kind: string, needs: string[], vector: string][] = [
+    // It has no limit, since any batch job may use all of it, and hurt nobody.
     ['cpu', [CPU], sum(rate(CPU, 'mode!~"idle|iowait|steal"'), 'cpu', 'mode')],
-    ['cpu-limit', [CPU], sum(`${level(CPU, 'mode="idle"')} * 0 + 1`, 'cpu')],
     ['mem', [TOTAL, AVAILABLE], `${level(TOTAL)} - ${level(AVAILABLE)}`],
     ['mem-limit', [TOTAL], level(TOTAL)],
     // The share of the fullest file system that is in use.
     ['disk', [FREE, SIZE], `1 - ${level(FREE, DISKS)} / (${level(SIZE)} > 0)`],
     ['disk-limit', [FREE, SIZE], `${level(SIZE, DISKS)} * 0 + 1`],
     ['diskio', [READ, WRITTEN], sum(`${rate(READ)} + ${rate(WRITTEN)}`, 'device')],
-    ['socket', [SOCKETS], level(SOCKETS)],
   ];
   const byHost = (vector: string): string =>
     aggregate('max', [SERVICE], relabel(vector, SERVICE, 'instance', ['(.+?)(:\\d+)?', 'host-$1']));
