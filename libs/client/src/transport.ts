@@ -16,6 +16,8 @@ export interface Connection {
 export interface PageConnection {
   url: string;
   csrfToken: string;
+  /** Ends the calls that are under way. */
+  signal?: AbortSignal;
 }
 
 /** The server refused a call. `problem` is its reply, which also names the part of the request at fault. */
@@ -68,6 +70,7 @@ async function refusal(url: string, response: Response): Promise<InputError> {
 
 export function createTransport(connection: Connection | PageConnection): Transport {
   const { url } = connection;
+  const signal = 'signal' in connection ? connection.signal : undefined;
   const credentials: Record<string, string> =
     'token' in connection
       ? { Authorization: `Bearer ${connection.token}` }
@@ -76,7 +79,7 @@ export function createTransport(connection: Connection | PageConnection): Transp
   function fetchOnce(path: string, init: RequestInit): Promise<Response> {
     const headers = { ...credentials, ...init.headers };
     // To be able to follow a redirect, fetch would keep a whole upload in memory.
-    return fetch(`${url}/api/v1${path}`, { ...init, headers, redirect: 'error' }).catch(
+    return fetch(`${url}/api/v1${path}`, { signal, ...init, headers, redirect: 'error' }).catch(
       (error: Error) => {
         const cause = (error.cause ?? error) as Error & { code?: string };
         if (cause instanceof InputError) throw cause;
@@ -103,6 +106,7 @@ export function createTransport(connection: Connection | PageConnection): Transp
     const response = await send(path, init);
     const parsed = reply.safeParse(await response.json().catch(() => null));
     if (parsed.success) return parsed.data;
+    if (signal?.aborted) throw new UnreachableError(`the reply from ${url} did not end.`);
     throw new InputError(
       `the reply from ${url} is not what this release expects. ` +
         'Check FOREWARN_URL, and use the same release of Forewarn as the server.',

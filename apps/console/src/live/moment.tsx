@@ -1,11 +1,11 @@
 import './moment.css';
+import type { Client } from '@forewarn/client';
 import { STARTER, type Monitor, type Prediction } from '@forewarn/contracts';
 import { useQuery } from '@tanstack/react-query';
 import { useMemo, type ReactNode } from 'react';
 import { linksOf, linksWithin, servicesIn, type ServiceLink } from '../map/links.ts';
 import { ServiceMap } from '../map/service-map.tsx';
-import { FIXED } from '../session/queries.ts';
-import { api } from '../session/session.ts';
+import { FIXED, readQuery } from '../session/queries.ts';
 import { Panel } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
 import { EvidencePanel, SuspectsPanel } from './suspects.tsx';
@@ -26,15 +26,12 @@ export function Moment({
   monitor,
 }: MomentProps): ReactNode {
   const system = monitor?.system ?? null;
-  const links = useQuery({
-    queryKey: ['links', model, version, system],
-    async queryFn(): Promise<ServiceLink[]> {
-      if (model === STARTER) return [];
-      const { graphVersion } = await api().getVersion(model, version);
-      return linksWithin(system, linksOf((await api().getGraph(model, graphVersion)).edges));
-    },
-    ...FIXED,
-  });
+  async function readLinks(client: Client): Promise<ServiceLink[]> {
+    if (model === STARTER) return [];
+    const { graphVersion } = await client.getVersion(model, version);
+    return linksWithin(system, linksOf((await client.getGraph(model, graphVersion)).edges));
+  }
+  const links = useQuery(readQuery(['links', model, version, system], readLinks, FIXED));
   // The monitor may know more calls than its version, or be watching another system.
   const calls = monitor?.inUse?.calls;
   const shown = useMemo(

@@ -13,6 +13,10 @@ import { api, forgetSession } from './session.ts';
 
 const USUAL_POLL_MS = 5000;
 const BUSY_POLL_MS = 1500;
+/** A read that hangs is given up, so that the next one can be made. */
+const READ_TIMEOUT_MS = 30_000;
+/** What is read only once may take the server a while, as a replay does. */
+const FIXED_READ_TIMEOUT_MS = 300_000;
 
 export const queryClient: QueryClient = new QueryClient({
   queryCache: new QueryCache({
@@ -38,14 +42,22 @@ export const pollWhile = <T>(isBusy: (data: T) => boolean): Options<T> => ({
   refetchInterval: ({ state }) => (state.data && isBusy(state.data) ? BUSY_POLL_MS : USUAL_POLL_MS),
 });
 
-export function apiQuery<Call extends keyof Client>(
+/** Every query is made with this, so that none waits for ever. */
+export function readQuery<T>(
+  queryKey: unknown[],
+  read: (client: Client) => Promise<T>,
+  options?: Options<T>,
+): UseQueryOptions<T> {
+  const timeoutMs = options?.staleTime === 'static' ? FIXED_READ_TIMEOUT_MS : READ_TIMEOUT_MS;
+  return { queryKey, queryFn: () => read(api(AbortSignal.timeout(timeoutMs))), ...options };
+}
+
+export const apiQuery = <Call extends keyof Client>(
   call: Call,
   args: Parameters<Client[Call]>,
   options?: Options<Reply<Call>>,
-): UseQueryOptions<Reply<Call>> {
-  const queryFn = (): Promise<Reply<Call>> => Reflect.apply(api()[call], undefined, args);
-  return { queryKey: [call, ...args], queryFn, ...options };
-}
+): UseQueryOptions<Reply<Call>> =>
+  readQuery([call, ...args], (client) => Reflect.apply(client[call], undefined, args), options);
 
 /** A reading call of the typed client, kept fresh while it is on screen. */
 export const useApi = <Call extends keyof Client>(

@@ -7,8 +7,8 @@ const KEY = 'forewarn-csrf-token';
 export const hasSession = (): boolean => localStorage.getItem(KEY) !== null;
 
 /** Made anew for each call, since another tab may have signed in again. */
-export const api = (): Client =>
-  createClient({ url: location.origin, csrfToken: localStorage.getItem(KEY) ?? '' });
+export const api = (signal?: AbortSignal): Client =>
+  createClient({ url: location.origin, csrfToken: localStorage.getItem(KEY) ?? '', signal });
 
 export async function signIn(request: SignInRequest): Promise<void> {
   localStorage.setItem(KEY, (await api().signIn(request)).csrfToken);

@@ -6,12 +6,13 @@ import { useLocation, useNavigate } from 'react-router';
 import logo from '../shell/logo.svg';
 import { Problem } from '../widgets/states.tsx';
 import { hasSession, signIn } from './session.ts';
+import { takeWantedPage } from './wanted-page.ts';
 
 export function SignInPage(): ReactNode {
-  const { hash, state } = useLocation();
+  const { hash } = useLocation();
   const navigate = useNavigate();
   const [token, setToken] = useState('');
-  const proceed = (): void => void navigate(state?.from ?? '/', { replace: true });
+  const proceed = (): void => void navigate(takeWantedPage(), { replace: true });
   const { mutate, error, isPending } = useMutation({
     mutationFn: (request: SignInRequest) => signIn(request),
     onSuccess: proceed,

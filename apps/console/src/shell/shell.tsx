@@ -1,6 +1,6 @@
-import { UnreachableError } from '@forewarn/client';
 import {
   ActionIcon,
+  Burger,
   Group,
   Text,
   useComputedColorScheme,
@@ -19,11 +19,13 @@ import {
   SunIcon,
 } from '@primer/octicons-react';
 import { min } from 'd3-array';
-import type { ReactNode } from 'react';
-import { Navigate, NavLink, Outlet, ScrollRestoration, useLocation } from 'react-router';
+import { useEffect, useState, type ReactNode } from 'react';
+import { NavLink, Outlet, ScrollRestoration, useLocation, useNavigate } from 'react-router';
 import { formatTime } from '../format.ts';
+import { useOldSince } from '../session/freshness.ts';
 import { useApi, useChange } from '../session/queries.ts';
 import { hasSession, signOut } from '../session/session.ts';
+import { keepWantedPage } from '../session/wanted-page.ts';
 import { Notice, Problem } from '../widgets/states.tsx';
 import logo from './logo.svg';
 
@@ -58,12 +60,17 @@ function SignedIn(): ReactNode {
   const alerts = useApi('listAlerts', [{ status: 'firing' }]);
   const leave = useChange(signOut);
   const worst = min(alerts.data ?? [], ({ severity }) => severity);
+  const oldSinceMs = useOldSince();
+  const { key } = useLocation();
+  // The menu of a narrow screen closes when a link is followed.
+  const [menuKey, setMenuKey] = useState<string>();
+  const isMenuOpen = menuKey === key;
   return (
-    <div className="shell">
+    <div className="shell" data-old={oldSinceMs !== undefined || undefined}>
       <a className="skip-link" href="#content">
         Skip to the content
       </a>
-      <header>
+      <header data-open={isMenuOpen || undefined}>
         <div className="brand">
           <img src={logo} alt="" width={26} height={26} />
           <span className="wide-only">Forewarn</span>
@@ -78,8 +85,16 @@ function SignedIn(): ReactNode {
             </NavLink>
           ))}
         </nav>
-        <Group gap={6} wrap="nowrap">
-          <div className="wide-only" style={{ flex: 1, minWidth: 0, paddingLeft: 6 }}>
+        <Burger
+          className="menu-button"
+          size="sm"
+          aria-label="Menu"
+          aria-expanded={isMenuOpen}
+          opened={isMenuOpen}
+          onClick={() => setMenuKey(isMenuOpen ? undefined : key)}
+        />
+        <Group className="account" gap={6} wrap="nowrap">
+          <div style={{ flex: 1, minWidth: 0, paddingLeft: 6 }}>
             <Text size="sm" fw={500} truncate>
               {caller.data?.name}
             </Text>
@@ -99,10 +114,12 @@ function SignedIn(): ReactNode {
         </Group>
       </header>
       <main id="content" tabIndex={-1} className="stack">
-        {alerts.data && alerts.error instanceof UnreachableError && (
-          <Notice tone="critical" title="The server does not answer">
-            What you see is from {formatTime(alerts.dataUpdatedAt)}, and may no longer be true.
-          </Notice>
+        {oldSinceMs !== undefined && (
+          <div className="old-notice">
+            <Notice tone="critical" title="The server does not answer">
+              What you see is from {formatTime(oldSinceMs)}, and may no longer be true.
+            </Notice>
+          </div>
         )}
         <Problem error={leave.error} />
         <Outlet />
@@ -112,8 +129,14 @@ function SignedIn(): ReactNode {
   );
 }
 
-export function Shell(): ReactNode {
+function ToSignIn(): ReactNode {
   const { pathname, search } = useLocation();
-  if (hasSession()) return <SignedIn />;
-  return <Navigate to="/sign-in" replace state={{ from: pathname + search }} />;
+  const navigate = useNavigate();
+  useEffect(() => {
+    keepWantedPage(pathname + search);
+    void navigate('/sign-in', { replace: true });
+  }, [pathname, search, navigate]);
+  return null;
 }
+
+export const Shell = (): ReactNode => (hasSession() ? <SignedIn /> : <ToSignIn />);

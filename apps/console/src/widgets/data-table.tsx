@@ -44,7 +44,9 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactNode {
   const page = Math.min(pages, Math.max(1, Math.floor(Number(givenPage)) || 1));
   const first = (page - 1) * pageRows;
   const shown = sorted(rows, sortedBy, down).slice(first, first + pageRows);
-  const marks = ({ kind }: Column<Row>): object => ({
+  const marks = ({ title, kind }: Column<Row>): object => ({
+    'data-title': title,
+    'data-controls': kind === 'controls' || undefined,
     'data-numeric': kind === 'numeric' || kind === 'controls' || undefined,
     'data-prose': kind === 'prose' || undefined,
   });

@@ -4,6 +4,7 @@ import { Button, Skeleton, Stack, Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Tone } from '../shell/theme.ts';
+import { forConsole } from './server-words.ts';
 
 interface NoticeProps {
   tone: Tone;
@@ -23,8 +24,10 @@ export const Notice = ({ tone, title, action, children }: NoticeProps): ReactNod
 );
 
 /** The API's messages start in lower case, to follow a command's name. A key keeps its case. */
-export const asSentence = (message: string): string =>
-  /^[a-z]+ /.test(message) ? message[0]!.toUpperCase() + message.slice(1) : message;
+export function asSentence(given: string): string {
+  const message = forConsole(given);
+  return /^[a-z]+ /.test(message) ? message[0]!.toUpperCase() + message.slice(1) : message;
+}
 
 export function Problem({ error, action }: { error: Error | null; action?: ReactNode }): ReactNode {
   if (!error) return null;

@@ -1,7 +1,8 @@
 // Small ways to show a value.
 import { Fragment, type ReactNode } from 'react';
-import { formatDuration, formatTime, NONE, secondsBetween } from '../format.ts';
+import { formatDuration, formatTime, NONE } from '../format.ts';
 import type { Tone } from '../shell/theme.ts';
+import { useClock } from './clock.ts';
 import type { Column } from './data-table.tsx';
 
 const TONES: Record<string, Tone> = {
@@ -32,12 +33,17 @@ export const Status = ({ of }: { of: string }): ReactNode => (
   </span>
 );
 
+function formatAge(time: string, nowMs: number): string {
+  const seconds = Math.max(0, (nowMs - Date.parse(time)) / 1000);
+  return seconds < 7 * 86_400 ? `${formatDuration(seconds)} ago` : time.slice(0, 10);
+}
+
 export function Ago({ time }: { time: string | null }): ReactNode {
+  const age = useClock((nowMs) => time && formatAge(time, nowMs));
   if (!time) return NONE;
-  const seconds = Math.max(0, secondsBetween(time, null));
   return (
     <time className="nowrap" dateTime={time} title={formatTime(time)}>
-      {seconds < 7 * 86_400 ? `${formatDuration(seconds)} ago` : time.slice(0, 10)}
+      {age}
     </time>
   );
 }
