@@ -27,8 +27,9 @@ test('the link that serve prints signs in once, to a cookie that scripts cannot 
   expect(await context.cookies()).toEqual([]);
   await page.goto(link);
   await expect(page.getByRole('alert')).toContainText('This link has been used');
-  await expectRefusal(faults, 401);
   await expectAccessible(page);
+  // The link is refused, and so is any call that was under way at the signing out.
+  expect([...new Set(faults.splice(0))]).toEqual([expect.stringContaining('status of 401')]);
 });
 
 test('a token signs in to the page that was asked for, with its scopes, until it is revoked', async ({
@@ -87,11 +88,15 @@ test('the keyboard reaches pages and dialogs, and the theme is remembered', asyn
   await expect(page.getByRole('link', { name: 'Skip to the content' })).toBeFocused();
   await keys('Tab', 'Tab', 'Tab', 'Tab', 'Enter');
   await expect(page.getByRole('heading', { name: 'Datasets' })).toBeFocused();
-  await keys('Tab', 'Enter');
+  const upload = page.getByRole('button', { name: 'Upload a dataset' });
+  await expect(upload).toBeEnabled();
+  await keys('Tab');
+  await expect(upload).toBeFocused();
+  await keys('Enter');
   await expect(page.getByRole('dialog').getByLabel('Name')).toBeFocused();
   await expectAccessible(page);
   await keys('Escape');
-  await expect(page.getByRole('button', { name: 'Upload a dataset' })).toBeFocused();
+  await expect(upload).toBeFocused();
 
   await press(page, 'Use the dark theme');
   await page.reload();

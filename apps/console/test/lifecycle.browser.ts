@@ -227,11 +227,12 @@ test('a live warning names its service, with evidence, and is confirmed', async 
   await expect(panel(page, 'Risk over time')).toBeVisible();
 
   const dir = join(site.dir, 'tonight');
-  await writeCase(dir, {
-    seed: 2,
+  const { endSeconds } = await writeCase(dir, {
+    seed: 3,
     fault: { service: 'payment', kind: 'memory-leak', harmful: true },
     ...SIMULATION,
   });
+  expect(endSeconds, 'the fault must last until the case ends').toBeNull();
   renamePayment(dir);
   await site.succeed(['replay', dir, '--now']);
   await expect(page.locator('dt:text("Look at") + dd')).toHaveText(HTML_SERVICE);
