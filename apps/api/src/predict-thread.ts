@@ -105,14 +105,14 @@ async function score({ artifact, file, query }: ScoreRequest): Promise<Scored> {
   } finally {
     scorer.dispose();
   }
-  const { stepSeconds, strideSeconds } = model.features.plan;
+  const { stepSeconds, strideSeconds, baseline } = model.features.plan;
   // The first decision can fall up to a stride after the window has filled.
   const neededSeconds = warmUpSeconds(model.config, stepSeconds) + strideSeconds;
   const sentSeconds = recording.times.at(-1)! - recording.times[0]!;
   if (sentSeconds < neededSeconds && predictions.every(({ state }) => state === 'unknown'))
     throw new UnprocessableError(
       `the model needs ${neededSeconds} s of history to learn what is usual, and the telemetry ` +
-        `spans ${sentSeconds} s. Send more: ${model.config.features.baseline.seconds} s or longer is best.`,
+        `spans ${sentSeconds} s. Send more: ${baseline.length * stepSeconds} s or longer is best.`,
       { neededSeconds },
     );
   return {

@@ -203,7 +203,8 @@ test('predict takes an archive or JSON, and names what is wrong with bad telemet
   await expect(predict(Buffer.from(brief))).rejects.toMatchObject({
     problem: {
       status: 422,
-      neededSeconds: 115,
+      // Five rows to learn from, a window of four, and a stride.
+      neededSeconds: 50,
       detail: expect.stringMatching(/needs \d+ s of history/),
     },
   });
