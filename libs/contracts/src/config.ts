@@ -64,12 +64,18 @@ const window = z
       .min(1)
       .max(3600)
       .describe("The grid's step. Coarser telemetry keeps its own"),
-    seconds: seconds.positive().describe('What the network sees at a time: at most 256 steps'),
+    seconds: seconds
+      .positive()
+      .describe(
+        'What the network sees at a time: at most 256 steps. Under `pooled` it always sees four',
+      ),
     minSamples: z
       .int()
       .min(1)
       .max(MAX_WINDOW_SAMPLES)
-      .describe('The fewest steps in a window, which lengthens it at a coarse step'),
+      .describe(
+        'The fewest steps in a window, which lengthens it at a coarse step. Not for `pooled`',
+      ),
     strideSeconds: seconds.positive().describe('Time between decisions, rounded up to whole steps'),
   })
   .refine(
@@ -92,7 +98,7 @@ const features = z.strictObject({
   normalisation: z
     .enum(['pooled', 'baseline', 'global'])
     .describe(
-      '`pooled` judges any series against minutes, hours and days of its past, at any step. `baseline` has an input for each kind of metric, against its recent past. `global` is z-scores from the training cases',
+      '`pooled` judges any series against minutes, hours and days of its past, at any step. `baseline` has an input for each kind of metric, against its recent past, which `features.baseline` describes. `global` is z-scores from the training cases',
     ),
   baseline: z
     .strictObject({
@@ -113,7 +119,9 @@ const features = z.strictObject({
       ),
     })
     .refine((b) => b.minSeconds <= b.seconds, 'minSeconds must not exceed seconds'),
-  differences: z.boolean().describe("Add each input's change since the last step"),
+  differences: z
+    .boolean()
+    .describe("Add each input's change since the last step. Not for `pooled`"),
   markEntry: z.boolean().describe('Tell the network which services users call'),
   maxChannels: z.int().min(1).max(256).describe('The most kinds of metric to use, commonest first'),
   budget: z
