@@ -59,7 +59,9 @@ export async function configFor(
       : resolveConfig({ ...(incidents < MIN_INCIDENTS && { model: 'anomaly' }), ...given });
   }
   const { config } = production;
-  const { labels, window, features } = config;
+  const { labels, window } = config;
+  // Each kind of model has its own, and only LTFP can be pooled.
+  const { normalisation: _, ...features } = config.features as Given;
   const base = isSameKind(given, production)
     ? { ...config, parent: await parentFor(db, production) }
     : { labels, window, features };

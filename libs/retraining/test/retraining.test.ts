@@ -18,6 +18,7 @@ import { testDatabase } from '@forewarn/test/database.ts';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { range } from 'd3-array';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { configFor } from '../src/candidate-config.ts';
 import { requestScheduled, startQueued } from '../src/candidates.ts';
 import { listCandidates, recordDataset, recordForGate, requestCandidate } from '../src/index.ts';
 import { recordedCases } from '../src/recorded-cases.ts';
@@ -128,6 +129,24 @@ describe('retraining', () => {
     const { artifact } = await getVersion(db, name, 1);
     expect((await getExperiment(db, experiment!)).config.parent).toBe(artifact);
   });
+
+  test.each([
+    ['ltfp', 'anomaly', 'baseline'],
+    ['anomaly', 'ltfp', 'pooled'],
+  ])(
+    'after %s, %s reads the same telemetry in its own way',
+    async (before, model, normalisation) => {
+      const features = { ignoreServices: ['batch'] };
+      const config = resolveConfig({ model: before, features });
+      const name = await monitorWith([], { ...trained, config });
+      expect(
+        await configFor(db, name, await live.getMonitor(db, name), { model }, 5),
+      ).toMatchObject({
+        model,
+        features: { ...features, normalisation },
+      });
+    },
+  );
 
   test('a monitor with no model fine-tunes the starter on what it was told, and the gate compares the two', async () => {
     const calls = [{ caller: 'gateway', callee: 'account-api' }];
