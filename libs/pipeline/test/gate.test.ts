@@ -2,7 +2,8 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { resolveConfig } from '@forewarn/contracts';
-import { parseModelFile } from '@forewarn/scoring';
+import { replayPlanting } from '@forewarn/evaluation';
+import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase } from '@forewarn/simulator';
 import { folderWith } from '@forewarn/test/folders.ts';
 import { expect, test } from 'vitest';
@@ -53,6 +54,16 @@ test('with no incidents, planted faults show a deaf version and a slow one', asy
   const alarm = { ...model.config.alarm, persistSeconds: model.config.alarm.persistSeconds + 20 };
   const slow = await replay({ ...model, config: { ...model.config, alarm } }, { dir: tuesday });
   expect(slow.planted.figures[3]).toMatchObject({ name: 'delaySeconds', loss: 20 });
+});
+
+test('the delays of planted faults are those of scoring each from its beginning', async () => {
+  const { plantings, delays } = await replay(model, { dir: tuesday });
+  const scorer = await loadScorer(model, { evidence: false });
+  const { recording } = await scorer.read(join(tuesday, 'tuesday'));
+  expect(delays.candidate).toEqual(
+    plantings.map((planting) => replayPlanting(recording, planting, (r) => scorer.score('', r))),
+  );
+  expect(new Set(delays.candidate.flat()).size).toBeGreaterThan(2);
 });
 
 test('a model of another system than production watches is not replayed', async () => {

@@ -1,4 +1,4 @@
-import type { GateReplay } from '@forewarn/contracts';
+import type { GateReplay, Prediction } from '@forewarn/contracts';
 import { hasFailure, healthyPart } from '@forewarn/dataset';
 import {
   outcomesOf,
@@ -17,10 +17,14 @@ import { atStep, gridSecondsOf } from '@forewarn/features';
 import {
   forNewSystem,
   forSystem,
+  initialStreamState,
   loadScorer,
   recognise,
+  type Scorer,
+  type StreamState,
   type TrainedModel,
 } from '@forewarn/scoring';
+import { countRareLines, rowsOf, toTimeline, type Recording } from '@forewarn/telemetry';
 import { max, sum } from 'd3-array';
 import { plantingTiming } from '../planted.ts';
 import { findGateCases, type GateCase } from './gate-cases.ts';
@@ -39,6 +43,22 @@ function modelFor(trained: TrainedModel, c: GateCase, role: keyof Pair<unknown>)
     recognise(model, recording) ??
     forNewSystem(model, recording, { entryServices: entry.services, calls: dependencies })
   );
+}
+
+/** Predicts from `startSeconds` on, for recordings that are the same until then. That part is scored once. */
+function scoringFrom(
+  startSeconds: number,
+  { features }: TrainedModel,
+  scorer: Scorer,
+): (recording: Recording) => Iterable<Prediction> {
+  let saved: StreamState | undefined;
+  return (recording) => {
+    const counted = countRareLines(recording, new Set(features.usualTemplates));
+    const rows = [...rowsOf(toTimeline(counted, features.plan.stepSeconds))];
+    const before = rows.filter((row) => row.timeSeconds < startSeconds);
+    if (!saved) Array.from(scorer.step((saved = initialStreamState()), before, recording.calls));
+    return scorer.step(structuredClone(saved), rows.slice(before.length), recording.calls);
+  };
 }
 
 /**
@@ -90,7 +110,8 @@ export const gate: Task = async (input) => {
         for (const [i, planting] of plantings.entries()) {
           if (planting.index !== index) continue;
           report();
-          delays[role][i] = replayPlanting(recording, planting, (r) => scorer.score(name, r));
+          const score = scoringFrom(planting.startSeconds, model, scorer);
+          delays[role][i] = replayPlanting(recording, planting, score);
         }
       } finally {
         scorer.dispose();
