@@ -1,6 +1,7 @@
+import { isAlarm } from '@forewarn/contracts';
 import { describe, expect, test } from 'vitest';
 import { changeMonitor, getMonitor, retireService } from '../src/index.ts';
-import { first } from './models.ts';
+import { expected, first, perKind } from './models.ts';
 import { alertsOf, db, kinds, rig, tape } from './rig.ts';
 
 describe('telemetry health', () => {
@@ -75,12 +76,26 @@ describe('telemetry health', () => {
     expect(kinds(await getMonitor(db, name))).toEqual(['scoring']);
   });
 
-  test('a service that stops, and a metric in another unit, each raise their own alert', async () => {
+  const inAnotherUnit = (sample) => ({
+    ...sample,
+    value: sample.value * (sample.kind === 'mem' ? 1024 : 1),
+  });
+
+  test('a pooled model has no drift to report, since a unit changes none of its decisions', async () => {
     const monitor = await rig(first);
+    expect((await monitor.play(0, undefined, inAnotherUnit)).health).toEqual([]);
+    const decision = ({ time, state, ranking }) => [
+      time,
+      state,
+      isAlarm(state) && ranking[0].service,
+    ];
+    expect((await monitor.scores()).map(decision)).toEqual(expected.map(decision));
+  });
+
+  test('under any other, a service that stops and a metric in another unit each raise their own alert', async () => {
+    const monitor = await rig(perKind);
     const { health } = await monitor.play(0, 70, (sample) =>
-      sample.service === 'account-db'
-        ? []
-        : { ...sample, value: sample.value * (sample.kind === 'mem' ? 1000 : 1) },
+      sample.service === 'account-db' ? [] : inAnotherUnit(sample),
     );
     expect(health).toEqual([
       {

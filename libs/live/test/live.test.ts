@@ -1,4 +1,4 @@
-// The suites run as one test file, so that they share a database and two trained models.
+// The suites run as one test file, so that they share a database and three trained models.
 await import('./scoring.suite.ts');
 await import('./versions.suite.ts');
 await import('./starter.suite.ts');

@@ -1,4 +1,4 @@
-// Two small models with different steps, and what replaying the rig's case through them gives.
+// Three small models, and what replaying the rig's case through them gives.
 import { mergeConfig, predictionSchema, resolveConfig } from '@forewarn/contracts';
 import { runPipeline } from '@forewarn/pipeline';
 import { loadScorer, parseModelFile } from '@forewarn/scoring';
@@ -22,10 +22,10 @@ async function train(settings = {}) {
 }
 
 export const first = await train();
-export const second = await train({
-  seed: 8,
-  window: { stepSeconds: 10, strideSeconds: 10, minSamples: 6 },
-});
+const coarser = { seed: 8, window: { stepSeconds: 10, strideSeconds: 10, minSamples: 6 } };
+export const second = await train(coarser);
+/** With an input for each kind of metric, where the others are pooled. */
+export const perKind = await train({ ...coarser, features: { normalisation: 'baseline' } });
 
 export async function offline(bytes) {
   const scorer = await loadScorer(parseModelFile(bytes));

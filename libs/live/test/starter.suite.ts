@@ -153,9 +153,11 @@ describe('the starter', () => {
     const monitor = await rig(first, { entryServices: ['api'], calls });
     await feed(monitor, rows.slice(0, 9));
     await monitor.takeOver();
-    expect((await feed(monitor, rows.slice(9))).health).toMatchObject([
-      { message: expect.stringMatching(/^nothing is coming from the metrics .*mem$/) },
-    ]);
+    // This system has no `mem`, which a pooled model expects only of its own.
+    expect(await feed(monitor, rows.slice(9))).toMatchObject({
+      health: [],
+      inUse: { entryServices: ['api'], calls },
+    });
     expect(bare(await monitor.scores())).toEqual(predictions);
   });
 

@@ -1,9 +1,9 @@
 import { rollBack } from '@forewarn/registry';
 import { formatTime } from '@forewarn/telemetry';
-import { range } from 'd3-array';
+import { pairs, range } from 'd3-array';
 import { describe, expect, test } from 'vitest';
 import * as live from '../src/index.ts';
-import { bare, expected, first, offline, second } from './models.ts';
+import { bare, expected, first, offline, perKind, second } from './models.ts';
 import {
   artifacts,
   db,
@@ -18,28 +18,35 @@ import {
 } from './rig.ts';
 
 describe('versions', () => {
-  test('promotion and rollback leave no gap, even between steps of different lengths', async () => {
-    const monitor = await rig(first);
-    await monitor.play(0, 41);
-    await force(monitor.name, await register(monitor.name, second));
-    await monitor.play(41, 70);
-    await db.$transaction((tx) => rollBack(tx, monitor.name, {}, 'test'));
-    await monitor.play(70);
-    const scores = (await monitor.scores()).slice(25);
-    expect(
-      [
-        ...scores
-          .map((s) => s.version)
-          .join('')
-          .matchAll(/(.)\1*/g),
-      ].map((run) => run[1]),
-    ).toEqual(['1', '2', '1']);
-    expect(scores.filter((s) => s.state === 'unknown')).toEqual([]);
-    for (const [i, { time, version }] of scores.slice(1).entries())
-      expect(Date.parse(time) - Date.parse(scores[i]!.time)).toBeLessThanOrEqual(
-        version === 1 ? 5000 : 10_000,
+  test.each([
+    // A memory that is handed over goes on a whole step of the new grid after its last row.
+    ['pooled', second, 15],
+    ['not pooled', perKind, 5],
+  ])(
+    'promotion and rollback leave no gap, even to a version with a longer step that is %s',
+    async (_, promoted, handOverSeconds) => {
+      const monitor = await rig(first);
+      await monitor.play(0, 41);
+      await force(monitor.name, await register(monitor.name, promoted));
+      await monitor.play(41, 70);
+      await db.$transaction((tx) => rollBack(tx, monitor.name, {}, 'test'));
+      await monitor.play(70);
+      const scores = (await monitor.scores()).slice(25);
+      expect(scores.filter((s) => s.state === 'unknown')).toEqual([]);
+      const gaps = pairs(
+        scores,
+        (a, b) =>
+          `${a.version} to ${b.version}: ${(Date.parse(b.time) - Date.parse(a.time)) / 1000} s`,
       );
-  });
+      expect(gaps.filter((gap, i) => gap !== gaps[i - 1])).toEqual([
+        '1 to 1: 5 s',
+        `1 to 2: ${handOverSeconds} s`,
+        '2 to 2: 10 s',
+        '2 to 1: 5 s',
+        '1 to 1: 5 s',
+      ]);
+    },
+  );
 
   test('a version that is promoted late in a long outage keeps the alarm on', async () => {
     const monitor = await rig(second);

@@ -35,16 +35,19 @@ async function unseen(kind, options) {
   return { dir, ...(await writeCase(dir, { seed: 5, ...latent, fault, ...options })) };
 }
 
+/** Enough short cases for some to be held out. */
+const shortCases = {
+  ...latent,
+  faults: ['log-only', 'trace-only'],
+  incidents: 30,
+  healthy: 2,
+  beforeFaultSeconds: [180, 200],
+  afterFaultSeconds: [195, 200],
+};
+
 let dataset;
 beforeAll(async () => {
-  dataset = await simulatedDataset({
-    ...latent,
-    faults: ['log-only', 'trace-only'],
-    incidents: 30,
-    healthy: 2,
-    beforeFaultSeconds: [180, 200],
-    afterFaultSeconds: [195, 200],
-  });
+  dataset = await simulatedDataset(shortCases);
   rmSync(join(dataset, 'dependencies.csv'));
   writeFileSync(join(dataset, 'dataset.yaml'), 'aliases:\n  pay: payment\n');
 });
@@ -123,15 +126,22 @@ describe('a model of all three modalities', () => {
 
 test('log templates and traced calls are fitted on training cases only', async () => {
   const briefly = { training: { epochs: 1, windowsPerEpoch: 32 } };
-  const { model } = await trained(dataset, briefly);
+  const small = await simulatedDataset({
+    ...shortCases,
+    services: 3,
+    tracesPerSecond: 0.2,
+  });
+  rmSync(join(small, 'dependencies.csv'));
+  const { model } = await trained(small, briefly);
+  const { callee } = model.calls[0];
   async function fittedWithStrangersIn(isChanged) {
-    const dir = copyOf(dataset);
+    const dir = copyOf(small);
     for (const { name } of model.cases.filter(isChanged)) {
       rewrite(join(dir, name, 'logs.csv'), (rows) =>
         rows.map((r) => ({ ...r, message: `odd ${r.message}` })),
       );
       rewrite(join(dir, name, 'traces.csv'), (rows) =>
-        rows.map((r) => ({ ...r, serviceName: r.serviceName.replace('email', 'fax') })),
+        rows.map((r) => ({ ...r, serviceName: r.serviceName.replace(callee, 'fax') })),
       );
     }
     return (await trained(dir, briefly)).model;

@@ -12,10 +12,12 @@ const fault = { service: 'payment', kind: 'exceptions', harmful: true };
 const withSeries = (recording, change) => ({ ...recording, series: change(recording.series) });
 const seconds = (prediction) => Date.parse(prediction.time) / 1000;
 
-let dataset;
-beforeAll(async () => (dataset = await simulatedDataset()));
+/** For the tests that hold however little a model has learned. */
+let few;
+const split = { folds: 2 };
+beforeAll(async () => (few = await simulatedDataset({ incidents: 5, healthy: 1 })));
 
-async function trained(settings) {
+async function trained(settings, dataset = few) {
   const { modelFile, metrics } = await runPipeline(dataset, quickConfig(settings));
   const model = parseModelFile(modelFile);
   const scorer = await loadScorer(model);
@@ -25,7 +27,7 @@ async function trained(settings) {
 describe.each(['default', 'paper'])('with the %s preset', (preset) => {
   let model, score, recording, whole;
   beforeAll(async () => {
-    ({ model, score } = await trained({ preset }));
+    ({ model, score } = await trained({ preset, split }));
     const simulated = await simulatedCase({ seed: 9, fault, stepSeconds: 1 });
     // Errors begin with the fault; one service starts late, and another has a gap.
     const { startSeconds } = simulated.truth;
@@ -81,10 +83,13 @@ describe('a model trained on simulated incidents', () => {
   const beforeFailure = (predictions) =>
     predictions.findLast((p) => seconds(p) < truth.failureSeconds);
   beforeAll(async () => {
-    ({ model, metrics, score } = await trained({
-      network: { hidden: 16 },
-      training: { epochs: 8, windowsPerEpoch: 1600, learningRate: 0.01 },
-    }));
+    ({ model, metrics, score } = await trained(
+      {
+        network: { hidden: 16 },
+        training: { epochs: 8, windowsPerEpoch: 1600, learningRate: 0.01 },
+      },
+      await simulatedDataset(),
+    ));
     ({ recording, truth } = await simulatedCase({
       seed: 5,
       fault: { ...fault, kind: 'memory-leak' },
@@ -142,12 +147,7 @@ describe('a model trained on simulated incidents', () => {
     };
     test.each([
       ['a threshold that is too high', shifted(4), 'medianLeadSeconds'],
-      [
-        'one that is too low',
-        // Rules make a pooled model surer of health.
-        (broken) => shifted(broken.features.pooled ? -10 : -5)(broken),
-        'falseAlarmsPerHour',
-      ],
+      ['one that is too low', shifted(-10), 'falseAlarmsPerHour'],
       [
         'a risk turned upside down',
         ({ riskModel }) => (riskModel.harm = riskModel.harm.map((weight) => -weight)),
@@ -155,9 +155,9 @@ describe('a model trained on simulated incidents', () => {
       ],
       [
         'a ranking turned upside down',
-        ({ scoring, features }) => {
-          scoring.ranking.networkWeight = -1;
-          if (features.pooled) features.pooled.blend.rulesRanking *= -1;
+        ({ features: { pooled } }) => {
+          pooled.blend.networkRanking *= -1;
+          pooled.blend.rulesRanking *= -1;
         },
         'hit1',
       ],
@@ -279,10 +279,10 @@ test('a model with an input for each kind refuses other kinds and coarse rows, a
   const { recording } = await simulatedCase({ seed: 9, fault });
   const strange = withSeries(recording, (all) => all.map((s) => ({ ...s, kind: `x${s.kind}` })));
   const coarse = { ...recording, stepSeconds: 60 };
-  const { score } = await trained({ features: { normalisation: 'baseline' } });
+  const { score } = await trained({ features: { normalisation: 'baseline' }, split });
   expect(() => score(strange)).toThrow(/none of the metrics/);
   expect(() => score(coarse)).toThrow(/a row every 60 s, too coarse/);
-  const pooled = await trained({ features: { normalisation: 'pooled' } });
+  const pooled = await trained({ features: { normalisation: 'pooled' }, split });
   // On its own system it says which kinds have gone, and on another it expects none.
   expect(pooled.score(strange).at(-1).missing.metrics).toContain('cpu');
   const scorer = await loadScorer(

@@ -24,8 +24,8 @@ function metrics(rows, step, slowdown = (_row) => 1, seed = 0.3) {
   const random = randomLcg(seed);
   const noisy = (level) => level * (1 + 0.1 * random());
   const lines = range(rows).map((row) => {
-    const db = noisy(0.02 * slowdown(row));
-    return [T + step * row, noisy(0.03) + db, noisy(50), noisy(2), db, noisy(80), noisy(30), 100];
+    const [db, queue] = [0.02, 30].map((level) => noisy(level * slowdown(row)));
+    return [T + step * row, noisy(0.03) + db, noisy(50), noisy(2), db, noisy(80), queue, 100];
   });
   return [
     'time,shop_latency,shop_workload,shop_cpu,db_latency,db_workload,db_queue,shop_cpu-limit',
@@ -75,6 +75,7 @@ test('healthy time alone fine-tunes the starter, and the gate compares the two',
   const later = folderWith({
     'later/metrics.csv': failing(40, 60, 0.5),
     'incidents.csv': `start,service\n${T + 32 * 60},db`,
+    'dependencies.csv': 'caller,callee\nshop,db',
   });
   const { summary }: any = await TASKS.gate({
     models: { candidate: model, production: starter },

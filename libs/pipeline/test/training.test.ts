@@ -9,7 +9,8 @@ import { quickConfig, simulatedDataset } from './simulated.ts';
 
 let dataset, first;
 beforeAll(async () => {
-  dataset = await simulatedDataset();
+  // Enough incidents for test cases to be held out.
+  dataset = await simulatedDataset({ services: 3, incidents: 30, healthy: 2 });
   first = await runPipeline(dataset, quickConfig());
 });
 const text = (bytes) => new TextDecoder().decode(bytes);
@@ -62,13 +63,13 @@ test.each(['default', 'paper'])(
 
 test('a small dataset is cross-validated, and a smaller one refused', async () => {
   const { modelFile, metrics } = await runPipeline(
-    await simulatedDataset({ incidents: 5, healthy: 1 }),
+    await simulatedDataset({ services: 3, incidents: 5, healthy: 1 }),
     quickConfig(),
   );
   expect(parseModelFile(modelFile).members).toHaveLength(3);
   expect(metrics).toMatchObject({ validation: { cases: 6 }, test: null });
   await expect(
-    runPipeline(await simulatedDataset({ incidents: 4, healthy: 1 }), quickConfig()),
+    runPipeline(await simulatedDataset({ services: 3, incidents: 4, healthy: 1 }), quickConfig()),
   ).rejects.toThrow(/at least 5 incidents, and this dataset has 4/);
 });
 
