@@ -278,7 +278,11 @@ test.skipIf(!testsPrometheus || !testsAlertmanager)(
     const config = {
       labels: { horizonSeconds: 30, entryService: 'web' },
       window: { stepSeconds: 1, strideSeconds: 1, seconds: 4, minSamples: 4 },
-      features: { baseline: { seconds: 60, lagSeconds: 10, minSeconds: 8 } },
+      // Its faults last seconds, and a pooled model judges what has lasted for 15.
+      features: {
+        normalisation: 'baseline',
+        baseline: { seconds: 60, lagSeconds: 10, minSeconds: 8 },
+      },
       training: { epochs: 4, windowsPerEpoch: 512, learningRate: 0.02 },
       network: { hidden: 8 },
       alarm: { persistSeconds: 2, clearSeconds: 2 },
@@ -345,7 +349,11 @@ test.skipIf(!RCAEVAL)(
   'a real RCAEval case gives the predictions of `score`, across a kill -9',
   async () => {
     const dir = resolve(RCAEVAL!);
-    await site.succeed(['train', dir, '--out', 'trained.json', '--set', 'training.epochs=3']);
+    const quick = ['training.epochs=3', 'split.maxCases=12', 'split.folds=2'].flatMap((setting) => [
+      '--set',
+      setting,
+    ]);
+    await site.succeed(['train', dir, '--out', 'trained.json', ...quick]);
     await site.succeed('model import real trained.json');
     await site.succeed('model promote real 1');
     const [fault] = readdirSync(dir).filter((name) => name.endsWith('_cpu'));
