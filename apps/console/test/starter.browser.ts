@@ -8,17 +8,18 @@ import { range } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import { expect, expectAccessible, panel, press, signIn, test } from './fixtures.ts';
 
-const [STEP, LEAK_FROM, RELEASED, GONE_FROM] = [15, 60, 180, 175];
+const [STEP, RELEASED, GONE_FROM, ACCEPTED] = [15, 180, 175, 200];
 const random = randomLcg(0.3);
 
-/** `api` leaks, and is released just before it and `frontend` slow down. Two services are removed. */
+/** A release of `api` leaks, and slows it and `frontend` down. Two services are removed. */
 function rowAt(row, timeSeconds) {
   const services = ['api', 'db', 'frontend', ...(row < GONE_FROM ? ['mailer', 'pdf'] : [])];
+  const leakedRows = Math.max(0, Math.min(row + 1, ACCEPTED) - RELEASED);
   return services.flatMap((service) =>
     Object.entries({
       workload: 40 + random(),
       'latency-90': (0.1 + random() / 200) * (row > RELEASED + 1 && service !== 'db' ? 20 : 1),
-      mem: 1e8 + (service === 'api' ? 4e6 * Math.max(0, row - LEAK_FROM) : 0),
+      mem: 1e8 + (service === 'api' ? 3e7 * leakedRows : 0),
       'mem-limit': 1e9,
     }).map(([kind, value]) => ({ service, kind, value, timeSeconds })),
   );
@@ -48,7 +49,7 @@ test('the starter explains an alarm, and a person retires, mutes, reviews and ac
   await site.succeed('monitor maintenance start default 1h --service pdf');
   await feed(0, 20);
   await expect.poll(async () => (await monitor()).latest).not.toBeNull();
-  await feed(20, 200);
+  await feed(20, ACCEPTED);
   await expect.poll(missing).toEqual(['mailer', 'pdf']);
   expect(await site.succeed('monitor alerts')).toMatch(/firing, muted +missing .* pdf/);
   await site.succeed('monitor retire default pdf');
@@ -80,6 +81,6 @@ test('the starter explains an alarm, and a person retires, mutes, reviews and ac
   await press(page, 'Accept as normal');
   await press(page, 'Accept');
   await expect(page.getByRole('dialog')).toHaveCount(0);
-  await feed(200, 203);
+  await feed(ACCEPTED, ACCEPTED + 3);
   await expect.poll(async () => (await client.getIncident(id)).alarm.resolvedAt).not.toBeNull();
 });
