@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import * as tf from '@tensorflow/tfjs';
 import { expect, test } from 'vitest';
-import { runPipeline } from '../src/index.ts';
+import { runPipeline, STAGES } from '../src/index.ts';
 import { quickConfig, simulatedCase, simulatedDataset } from './simulated.ts';
 
 function isInstalled() {
@@ -19,7 +19,7 @@ const fault = { service: 'payment', kind: 'exceptions', harmful: true };
 test.runIf(isExpected)(
   'either backend trains the same model, and scores it the same, within rounding',
   async () => {
-    const dataset = await simulatedDataset();
+    const dataset = await simulatedDataset({ incidents: 5, healthy: 1 });
     const { recording } = await simulatedCase({ seed: 9, fault });
     const engines = { wasm: 'wasm', 'tfjs-node': 'tensorflow' };
     async function scores(model, backend) {
@@ -39,7 +39,7 @@ test.runIf(isExpected)(
       const used = new Set();
       const { modelFile } = await runPipeline(
         dataset,
-        quickConfig({ training: { backend } }),
+        quickConfig({ training: { backend }, split: { folds: 2 } }),
         (stage) => {
           if (stage === 'train') used.add(tf.getBackend());
         },
@@ -62,6 +62,19 @@ test.skipIf(isInstalled())('without tfjs-node, choosing it says what to install'
   ).rejects.toThrow(/needs the optional package[^]*Install @tensorflow\/tfjs-node@4[^]*wasm/);
 });
 
+/** Stops before the evaluation, which would refuse a network that has learned so little. */
+async function trainingLoss(dataset, config) {
+  const outputs = {};
+  for (const stage of ['preprocess', 'graph-fit', 'train'])
+    outputs[stage] = await STAGES[stage].run({
+      config,
+      datasetDir: async () => dataset,
+      artifact: async (name) => outputs[name].artifact,
+      onProgress() {},
+    });
+  return outputs.train.summary.loss;
+}
+
 test.runIf(isExpected)('the label-free networks learn the same on either backend', async () => {
   const dataset = await simulatedDataset({ incidents: 0, healthy: 2 });
   for (const model of ['anomaly', 'mlp', 'bilstm', 'cnn', 'transformer', 'gnn', 'gat']) {
@@ -69,7 +82,7 @@ test.runIf(isExpected)('the label-free networks learn the same on either backend
     for (const backend of ['tfjs-node', 'wasm']) {
       const training = { backend, epochs: 1, windowsPerEpoch: 24 };
       const config = quickConfig({ model, training, split: { folds: 2 } });
-      losses.push((await runPipeline(dataset, config)).summaries.train.loss);
+      losses.push(await trainingLoss(dataset, config));
     }
     expect(losses[0], model).toBeCloseTo(losses[1], 3);
   }
