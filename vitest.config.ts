@@ -7,12 +7,20 @@ import { WAITING } from './tools/test/waiting.ts';
 const paths: Record<string, [string]> = JSON.parse(readFileSync('tsconfig.base.json', 'utf8'))
   .compilerOptions.paths;
 
-/** The CLI's and the monitors' tests are the longest, and one that began last would leave the other cores idle. */
+/** The longest tests, longest first. One that began last would leave the other cores idle. */
+const LONG = [
+  '/live.test.ts',
+  '/apps/cli/',
+  '/libs/pipeline/',
+  '/sweeps.test.ts',
+  '/upgrade.test.ts',
+];
+
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isLong = (file: TestSpecification): number =>
-      Number(/\/apps\/cli\/|\/live\.test\.ts$/.test(file.moduleId));
-    return (await super.sort(files)).toSorted((a, b) => isLong(b) - isLong(a));
+    const placeOf = ({ moduleId }: TestSpecification): number =>
+      [...LONG, ''].findIndex((part) => moduleId.includes(part));
+    return (await super.sort(files)).toSorted((a, b) => placeOf(a) - placeOf(b));
   }
 }
 

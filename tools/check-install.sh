@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Installs Forewarn as users do, from a tarball and from a git URL, and runs the demo in each.
+# It packs the tarball itself, unless it is given the absolute path of one.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export XDG_STATE_HOME=$scratch/state
 
-tarball=$(cd "$repo" && npm pack --silent --pack-destination "$scratch")
-for source in "$scratch/$tarball" "git+file://$repo"; do
+tarball=${1:-$scratch/$(cd "$repo" && npm pack --silent --pack-destination "$scratch")}
+for source in "$tarball" "git+file://$repo"; do
   echo "Installing from $source"
   cd "$(mktemp -d -p "$scratch")"
   echo '{"private": true}' >package.json

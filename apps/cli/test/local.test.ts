@@ -21,7 +21,15 @@ const forewarn = (line) =>
 
 let training;
 beforeAll(async () => {
-  await writeDataset(join(cwd, 'shop'), { seed: 1, modalities: ['metrics'], stepSeconds: 5 });
+  await writeDataset(join(cwd, 'shop'), {
+    seed: 1,
+    modalities: ['metrics'],
+    stepSeconds: 5,
+    incidents: 30,
+    healthy: 2,
+    beforeFaultSeconds: [180, 200],
+    afterFaultSeconds: [195, 200],
+  });
   training = forewarn('train shop --out model.json --config quick.yaml --set training.epochs=2');
 });
 
@@ -72,7 +80,7 @@ test('score takes the starter and an SLO, and dataset export shows releases', ()
 test('dataset inspect says what was read and chosen', () => {
   const { stdout } = forewarn('dataset inspect shop');
   expect(stdout).not.toContain('releases.csv');
-  expect(stdout).toContain('Cases: 48, with 40 incidents');
+  expect(stdout).toContain('Cases: 32, with 30 incidents');
   expect(stdout).toContain('Entry service: gateway (the root of the known calls)');
   expect(stdout).toContain('Ready to train.');
 });
