@@ -10,8 +10,13 @@ import {
 } from '@forewarn/simulator';
 import { otlpSender, type OtlpBatch } from '@forewarn/replay';
 
-/** One incident lies in the past at first sight, and the next begins within two minutes. */
-const HISTORY_SECONDS = 1050;
+/** The shop is healthy for this long, and then has a fault for as long. */
+const PHASE_SECONDS = 450;
+export const FAULT_EVERY_MINUTES = (2 * PHASE_SECONDS) / 60;
+/** At first sight one incident lies in the past, and the next has been building for two minutes. */
+const HISTORY_SECONDS = 3 * PHASE_SECONDS + 120;
+/** A monitor that is no further behind than this shows the present. */
+const CAUGHT_UP_MS = 30_000;
 const BATCH_SECONDS = 5;
 const LEVELS = { INFO: 'info', WARN: 'warning', ERROR: 'error' } as const;
 const FAULTS: NonNullable<CaseOptions['fault']>[] = [
@@ -52,6 +57,13 @@ function toBatch(ticks: Tick[], columns: string[]): OtlpBatch {
   };
 }
 
+export async function untilCaughtUp(client: Client, name: string): Promise<void> {
+  for (; ; await setTimeout(500)) {
+    const latest = (await client.listMonitors()).find((monitor) => monitor.name === name)?.latest;
+    if (latest && Date.now() - Date.parse(latest.time) < CAUGHT_UP_MS) return;
+  }
+}
+
 /** Makes the monitor `name` for the model of that name, unless an earlier run has, and feeds it until `stop`. */
 export async function feedSimulation(
   { url, token }: Connection,
@@ -79,8 +91,8 @@ export async function feedSimulation(
       seed: 2,
       beginSeconds,
       fault: FAULTS[round % FAULTS.length],
-      beforeFaultSeconds: [450, 450],
-      afterFaultSeconds: [250, 250],
+      beforeFaultSeconds: [PHASE_SECONDS, PHASE_SECONDS],
+      afterFaultSeconds: [PHASE_SECONDS, PHASE_SECONDS],
     });
     const columns = metricColumns(scenario.system);
     for (const tick of simulate(scenario)) {

@@ -1,12 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { createClient, type Client } from '@forewarn/client';
 import { isAlarm, type ModelVersion } from '@forewarn/contracts';
 import { loadScorer, parseModelFile } from '@forewarn/scoring';
 import { writeCase, writeDataset } from '@forewarn/simulator';
 import { formatTime } from '@forewarn/telemetry';
-import { feedSimulation } from './demo-feed.ts';
+import { FAULT_EVERY_MINUTES, feedSimulation, untilCaughtUp } from './demo-feed.ts';
 import { formatMetrics } from './figures-table.ts';
 import { followExperiment, requireSuccess } from './server/follow.ts';
 import { greeting } from './server/greeting.ts';
@@ -18,6 +19,7 @@ import { uploadFolder } from './server/upload-folder.ts';
 const NAME = 'simulated-shop';
 /** Simulated faults are learnt quickly, and a first run should be short. */
 const CONFIG = { training: { epochs: 6 } };
+const LONGEST_CATCH_UP_MS = 60_000;
 const UNSEEN_FAULT = { service: 'payment', kind: 'memory-leak', harmful: true } as const;
 
 export async function demo(options: ServeOptions & { exit?: boolean }): Promise<void> {
@@ -33,12 +35,15 @@ export async function demo(options: ServeOptions & { exit?: boolean }): Promise<
       process.exitCode = 130;
     else if (!options.exit) {
       const stop = new AbortController();
-      feedSimulation(platform, client, NAME, stop.signal).catch((error: Error) => {
+      const feeding = feedSimulation(platform, client, NAME, stop.signal).catch((error: Error) => {
         if (!stop.signal.aborted) console.error(`The simulated shop has stopped: ${error.message}`);
       });
       console.log(
-        `\nThe monitor ${NAME} is now watching the simulated shop, which has a fault every 12 minutes.\n`,
+        `\nThe monitor ${NAME} is catching up with the simulated shop, which has a fault every ${FAULT_EVERY_MINUTES} minutes.\n`,
       );
+      // So that the console opens on the fault that is under way. A slow machine gets its link all the same.
+      const caughtUp = untilCaughtUp(client, NAME).catch(() => {});
+      await Promise.race([caughtUp, feeding, stopped, setTimeout(LONGEST_CATCH_UP_MS)]);
       console.log(greeting(platform, options.dataDir));
       console.log(
         `"forewarn serve" starts it again with the same data, and no demo. Its monitor then alerts that it is silent, until "forewarn monitor delete ${NAME}".`,
