@@ -16,6 +16,7 @@ import { referenceRouter } from './reference.ts';
 import type { Call, Route, Services } from './route.ts';
 import { alertRoutes } from './routes/alerts.ts';
 import { artifactRoutes } from './routes/artifacts.ts';
+import { backtestRoutes } from './routes/backtests.ts';
 import { candidateRoutes } from './routes/candidates.ts';
 import { caseRoutes } from './routes/cases.ts';
 import { datasetRoutes } from './routes/datasets.ts';
@@ -96,6 +97,7 @@ const ROUTES = [
   predictionRoutes,
   monitorRoutes,
   monitorEventRoutes,
+  backtestRoutes,
   alertRoutes,
   incidentRoutes,
   candidateRoutes,

@@ -33,23 +33,28 @@ export function knownStatus(error: Error & { status?: number }): number | undefi
   return error.status;
 }
 
+export function problemOf(error: Error): Problem {
+  const known = knownStatus(error);
+  const status = known ?? 500;
+  return {
+    type: 'about:blank',
+    title: STATUS_CODES[status]!,
+    status,
+    detail: known
+      ? error.message
+      : 'the server failed to handle the request. Its log has the cause.',
+    ...(error instanceof UnprocessableError && error.facts),
+  };
+}
+
 /** Replies to any error as RFC 9457 lays out. */
 export function replyWithProblem(log: Logger): ErrorRequestHandler {
   return (error: Error, request, response, _next) => {
     if (request.socket.destroyed) return;
-    const known = knownStatus(error);
-    const status = known ?? 500;
+    const problem = problemOf(error);
+    const { status } = problem;
     if (status >= 500) log.error(error, `${request.method} ${request.path} failed`);
     if (response.headersSent) return void response.destroy();
-    const problem: Problem = {
-      type: 'about:blank',
-      title: STATUS_CODES[status]!,
-      status,
-      detail: known
-        ? error.message
-        : 'the server failed to handle the request. Its log has the cause.',
-      ...(error instanceof UnprocessableError && error.facts),
-    };
     // Discard the rest of a refused upload, so that its sender gets to read this reply.
     request.resume();
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');

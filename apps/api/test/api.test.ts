@@ -12,6 +12,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { createApi } from '../src/index.ts';
 import { sessionSuite } from './sessions.suite.ts';
+import { setupSuite } from './setup.suite.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'forewarn-test-'));
 const [artifactsDir, scratchDir] = [join(dir, 'artifacts'), join(dir, 'scratch')];
@@ -262,3 +263,4 @@ test.each([
 });
 
 sessionSuite(() => services);
+setupSuite(() => ({ url, db }));

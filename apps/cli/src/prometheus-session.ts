@@ -1,12 +1,8 @@
 // What the commands that read a Prometheus share: the connection, the period and what is said on the way.
+import type { Reading } from '@forewarn/backtest';
 import { InputError } from '@forewarn/contracts';
 import type { Period } from '@forewarn/dataset';
-import {
-  createPrometheusClient,
-  parseQueries,
-  type PrometheusClient,
-  type Selection,
-} from '@forewarn/sources';
+import { createPrometheusClient, parseQueries } from '@forewarn/sources';
 import { formatTime, parseTimes } from '@forewarn/telemetry';
 import { duration, labelPairs, listed } from './option-values.ts';
 import { ProgressDisplay } from './progress.ts';
@@ -17,9 +13,7 @@ import { readYamlFile } from './user-file.ts';
 const MAX_STEP_SECONDS = 300;
 const WEEK_SECONDS = 7 * 86_400;
 
-export interface Session {
-  client: PrometheusClient;
-  selection: Selection;
+export interface Session extends Reading {
   display: ProgressDisplay;
   /** Prints each message once. */
   warn(message: string): void;

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { AxeBuilder } from '@axe-core/playwright';
+import { compare } from '@forewarn/backtest';
 import { runCli } from '@forewarn/servers/cli.ts';
 import { freePort } from '@forewarn/servers/process.ts';
 import { simulateHistory } from '@forewarn/simulator';
@@ -14,7 +15,6 @@ import { scraper } from '@forewarn/test/scraped-history.ts';
 import { chromium } from '@playwright/test';
 import { range } from 'd3-array';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { compare } from '../src/backtest/compare.ts';
 
 const HOUR = 3600;
 const CHROMIUM = process.env.CHROMIUM ?? '/usr/bin/chromium';

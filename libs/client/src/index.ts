@@ -1,4 +1,5 @@
 // What the package exports as "forewarn/client".
+import { backtestCalls, type BacktestCalls } from './backtests.ts';
 import { datasetCalls, type DatasetCalls } from './datasets.ts';
 import { experimentCalls, type ExperimentCalls } from './experiments.ts';
 import { incidentCalls, type IncidentCalls } from './incidents.ts';
@@ -18,6 +19,7 @@ export type Client = DatasetCalls &
   SweepCalls &
   ModelCalls &
   MonitorCalls &
+  BacktestCalls &
   IncidentCalls &
   OperationCalls &
   SessionCalls;
@@ -30,6 +32,7 @@ export function createClient(connection: Connection | PageConnection): Client {
     ...sweepCalls(transport),
     ...modelCalls(transport),
     ...monitorCalls(transport),
+    ...backtestCalls(transport),
     ...incidentCalls(transport),
     ...operationCalls(transport),
     ...sessionCalls(transport),

@@ -3,6 +3,7 @@ import {
   alertTargetSchema,
   maintenanceSchema,
   monitorSchema,
+  recordedSeriesSchema,
   releaseSchema,
   scoreSchema,
   shadowComparisonSchema,
@@ -15,13 +16,15 @@ import {
   type Monitor,
   type MonitorChange,
   type MonitorRequest,
+  type RecordedSeries,
   type Release,
   type ReleaseRequest,
   type Score,
   type ScoreQuery,
+  type SeriesQuery,
   type ShadowComparison,
 } from '@forewarn/contracts';
-import type { Transport } from './transport.ts';
+import { withQuery, type Newest, type Transport } from './transport.ts';
 
 export interface MonitorCalls {
   createMonitor(request: MonitorRequest): Promise<Monitor>;
@@ -37,17 +40,20 @@ export interface MonitorCalls {
   /** Takes what these services, or all, are doing now for normal, from the next step on. */
   acceptAsNormal(monitor: string, services?: string[]): Promise<void>;
   addRelease(monitor: string, release: ReleaseRequest): Promise<Release>;
-  listReleases(monitor: string): Promise<Release[]>;
+  listReleases(monitor: string, query?: Newest): Promise<Release[]>;
   /** Alerts that begin in the window notify nobody, unless they outlast it. */
   addMaintenance(monitor: string, window: MaintenanceRequest): Promise<Maintenance>;
   /** Ends a window now, or cancels one that has not begun. */
   endMaintenance(monitor: string, id: string): Promise<void>;
   listMaintenance(monitor: string): Promise<Maintenance[]>;
-  listScores(monitor: string, query?: ScoreQuery): Promise<Score[]>;
+  listScores(monitor: string, query?: ScoreQuery & Newest): Promise<Score[]>;
+  getSeries(monitor: string, query: SeriesQuery): Promise<RecordedSeries>;
   /** Null stops it. */
   setShadow(monitor: string, version: number | null): Promise<Monitor>;
   compareShadow(monitor: string): Promise<ShadowComparison>;
   setAlertTarget(name: string, target: AlertTargetRequest): Promise<AlertTarget>;
+  /** Sends it an alert that resolves by itself, and throws unless it accepts that. */
+  testAlertTarget(name: string): Promise<AlertTarget>;
   deleteAlertTarget(name: string): Promise<void>;
   listAlertTargets(): Promise<AlertTarget[]>;
   listAlerts(query?: AlertQuery): Promise<Alert[]>;
@@ -79,18 +85,22 @@ export function monitorCalls({ send, call, post, remove, list }: Transport): Mon
     },
     addRelease: (monitor, release) =>
       post(releaseSchema, `${monitorPath(monitor)}/releases`, release),
-    listReleases: (monitor) => list(releaseSchema, `${monitorPath(monitor)}/releases`),
+    listReleases: (monitor, query) =>
+      list(releaseSchema, `${monitorPath(monitor)}/releases`, query),
     addMaintenance: (monitor, window) =>
       post(maintenanceSchema, `${monitorPath(monitor)}/maintenance`, window),
     endMaintenance: (monitor, id) =>
       remove(`${monitorPath(monitor)}/maintenance/${encodeURIComponent(id)}`),
     listMaintenance: (monitor) => list(maintenanceSchema, `${monitorPath(monitor)}/maintenance`),
     listScores: (monitor, query) => list(scoreSchema, `${monitorPath(monitor)}/scores`, query),
+    getSeries: (monitor, query) =>
+      call(recordedSeriesSchema, withQuery(`${monitorPath(monitor)}/series`, query)),
     setShadow: (monitor, version) =>
       call(monitorSchema, `${monitorPath(monitor)}/shadow`, sending('PUT', { version })),
     compareShadow: (monitor) => call(shadowComparisonSchema, `${monitorPath(monitor)}/shadow`),
     setAlertTarget: (name, target) =>
       call(alertTargetSchema, targetPath(name), sending('PUT', target)),
+    testAlertTarget: (name) => post(alertTargetSchema, `${targetPath(name)}/test`, {}),
     deleteAlertTarget: (name) => remove(targetPath(name)),
     listAlertTargets: () => list(alertTargetSchema, '/alert-targets'),
     listAlerts: (query) => list(alertSchema, '/alerts', query),

@@ -77,6 +77,7 @@ async function toMonitor(db: Queries, row: StatusRow): Promise<Monitor> {
     ...current(),
     health,
     maintenance: await maintenanceUnderWay(db, row.name),
+    retired: state.health.services.retired,
     latest,
     closedUntil: row.closedUntil?.toISOString() ?? null,
     heardAt: heardSeconds ? new Date(heardSeconds * 1000).toISOString() : null,

@@ -7,13 +7,13 @@ import {
   pageQuerySchema,
   pageSchema,
 } from '@forewarn/contracts';
-import { deleteTarget, listAlerts, listTargets, setTarget } from '@forewarn/live';
+import { deleteTarget, listAlerts, listTargets, setTarget, testTarget } from '@forewarn/live';
 import { z } from 'zod';
-import { del, get, put, type Route, type Services } from '../route.ts';
+import { del, get, post, put, type Route, type Services } from '../route.ts';
 
 const params = z.object({ name: nameSchema });
 
-export function alertRoutes({ db }: Services): Route[] {
+export function alertRoutes({ db, publicUrl }: Services): Route[] {
   return [
     get(
       '/alerts',
@@ -45,6 +45,17 @@ export function alertRoutes({ db }: Services): Route[] {
         reply: alertTargetSchema,
       },
       (call) => call.commit((tx) => setTarget(tx, call.params.name, call.body)),
+    ),
+    post(
+      '/alert-targets/:name/test',
+      {
+        summary: 'Send a target a test alert, which resolves by itself',
+        scope: 'admin',
+        params,
+        reply: alertTargetSchema,
+      },
+      ({ params: { name }, actor, request }) =>
+        testTarget(db, name, { actor, link: publicUrl ?? `http://${request.get('Host')}` }),
     ),
     del(
       '/alert-targets/:name',

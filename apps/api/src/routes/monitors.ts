@@ -5,9 +5,11 @@ import {
   nameSchema,
   pageQuerySchema,
   pageSchema,
+  recordedSeriesSchema,
   retirementSchema,
   scoreQuerySchema,
   scoreSchema,
+  seriesQuerySchema,
   shadowComparisonSchema,
   shadowRequestSchema,
   type Monitor,
@@ -23,6 +25,7 @@ import {
   listMonitors,
   listScores,
   retireService,
+  SeriesReader,
   setShadow,
   withDiscoveredStep,
 } from '@forewarn/live';
@@ -46,6 +49,7 @@ const commitAndGet = (
   });
 
 export function monitorRoutes({ db }: Services): Route[] {
+  const series = new SeriesReader(db);
   return [
     get(
       '/monitors',
@@ -124,6 +128,17 @@ export function monitorRoutes({ db }: Services): Route[] {
         reply: pageSchema(scoreSchema),
       },
       (call) => listScores(db, call.params.name, call.query),
+    ),
+    get(
+      '/monitors/:name/series',
+      {
+        summary: "Get one service's recorded series",
+        scope: 'read',
+        params,
+        query: seriesQuerySchema,
+        reply: recordedSeriesSchema,
+      },
+      (call) => series.read(call.params.name, call.query),
     ),
     put(
       '/monitors/:name/shadow',

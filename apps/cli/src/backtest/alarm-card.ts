@@ -1,17 +1,13 @@
 // One alarm in the report: what an alert would have said, and the series that it speaks of.
+import { stateOf, type Backtest, type PastAlarm } from '@forewarn/backtest';
 import { alarmInWords, describeSuspects, durationInWords, kindInWords } from '@forewarn/contracts';
 import { isRelease, LATENCY_KINDS, SPAN_KINDS, type Series } from '@forewarn/telemetry';
-import type { PastAlarm } from './alarms.ts';
 import { seriesChart, shownTime, type Bar, type ChartMarks } from './charts.ts';
 import { html, type Html } from './html.ts';
-import type { Backtest } from './run.ts';
 
 const MAX_CHARTS = 6;
 /** A chart shows at least this many steps before the trouble, and a third as many after it. */
 const STEPS_BEFORE = 45;
-
-export const stateOf = ({ criticalSeconds }: PastAlarm): 'warning' | 'critical' =>
-  criticalSeconds === null ? 'warning' : 'critical';
 
 export function barsOf(alarm: PastAlarm): Bar[] {
   const { fromSeconds, toSeconds, criticalSeconds } = alarm;

@@ -1,6 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { aboutAsJson, alarmsAsJson, headlines, stateOf, type Backtest } from '@forewarn/backtest';
 import { alarmInWords, durationInWords, InputError } from '@forewarn/contracts';
 import { parseModelFile, withSettings } from '@forewarn/scoring';
 import { formatTime } from '@forewarn/telemetry';
@@ -15,10 +16,9 @@ import { givenPeriod, openSession } from '../prometheus-session.ts';
 import type { JsonOption } from '../server/result.ts';
 import { readSlo, type SloOptions } from '../slo-options.ts';
 import { formatTable, printable } from '../table.ts';
-import { stateOf } from './alarm-card.ts';
 import type { Html } from './html.ts';
-import { headlines, reportPage, reportSection } from './report.ts';
-import { backtestCase, backtestPrometheus, type Backtest } from './run.ts';
+import { reportPage, reportSection } from './report.ts';
+import { backtestCase, backtestSession } from './run.ts';
 
 const DEFAULT_OUT = 'backtest.html';
 const MAX_PRINTED_ALARMS = 20;
@@ -33,45 +33,12 @@ interface Options extends JsonOption, PrometheusOptions, SloOptions, BudgetOptio
   out?: string;
 }
 
-const iso = (seconds: number): string => formatTime(Math.round(seconds));
-
-function alarmsAsJson({ name, alarms, comparison, found }: Backtest): object[] {
-  return alarms.map((alarm) => ({
-    ...(!found && { case: name }),
-    start: iso(alarm.fromSeconds),
-    end: iso(alarm.toSeconds),
-    state: stateOf(alarm),
-    service: alarm.service,
-    firstService: alarm.firstService,
-    criticalAt: alarm.criticalSeconds && iso(alarm.criticalSeconds),
-    ongoing: alarm.isOngoing,
-    added: comparison?.added.includes(alarm),
-    prediction: alarm.prediction,
-  }));
-}
-
-const aboutAsJson = ({ period, comparison, found }: Backtest): object => ({
-  from: iso(period.fromSeconds),
-  to: iso(period.toSeconds),
-  alerts: comparison?.alerts.map(({ name, service, severity, outcome, leadSeconds, ...alert }) => ({
-    name,
-    service,
-    severity,
-    start: iso(alert.fromSeconds),
-    end: iso(alert.toSeconds),
-    outcome,
-    leadSeconds,
-    alarmStart: alert.alarm ? iso(alert.alarm.fromSeconds) : null,
-  })),
-  found,
-});
-
 function formatBacktest(backtest: Backtest): string {
   const { name, alarms, slo } = backtest;
   const rows = alarms
     .slice(-MAX_PRINTED_ALARMS)
     .map((alarm) => [
-      iso(alarm.fromSeconds),
+      formatTime(Math.round(alarm.fromSeconds)),
       durationInWords(alarm.toSeconds - alarm.fromSeconds),
       stateOf(alarm),
       alarm.service,
@@ -104,10 +71,7 @@ async function* run(cases: string[], options: Options): AsyncGenerator<Backtest>
   for (const path of cases) yield await backtestCase(model, path, system, new ProgressDisplay());
   if (!prometheus) return;
   const period = givenPeriod(options);
-  const session = await openSession(prometheus, options);
-  yield await backtestPrometheus(model, session, period, system).finally(() =>
-    session.display.stop(),
-  );
+  yield await backtestSession(model, await openSession(prometheus, options), period, system);
 }
 
 export async function backtest(cases: string[], options: Options): Promise<void> {

@@ -1,14 +1,18 @@
 // The backtest as one HTML file, which loads nothing and runs no script.
+import {
+  describeFound,
+  headlines,
+  stateOf,
+  type Backtest,
+  type ComparedAlert,
+  type Comparison,
+  type PastAlarm,
+} from '@forewarn/backtest';
 import { durationInWords } from '@forewarn/contracts';
-import { joinPeriods } from '@forewarn/sources';
-import { groups, sort, sum } from 'd3-array';
-import { describeFound } from '../discover.ts';
-import { alarmCard, barsOf, relativeTime, stateOf, usersSeries } from './alarm-card.ts';
-import type { PastAlarm } from './alarms.ts';
+import { groups, sort } from 'd3-array';
+import { alarmCard, barsOf, relativeTime, usersSeries } from './alarm-card.ts';
 import { shownTime, timeline, type Bar, type Lane } from './charts.ts';
-import type { ComparedAlert, Comparison } from './compare.ts';
 import { html, trusted, type Html } from './html.ts';
-import type { Backtest } from './run.ts';
 import { STYLE } from './style.ts';
 
 const MAX_LANES = 15;
@@ -16,34 +20,6 @@ const MAX_LANES = 15;
 const MAX_CHARTED_ALARMS = 200;
 
 type IdOf = (alarm: PastAlarm) => string;
-
-const counted = (count: number, noun: string): string =>
-  `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-/** Each headline figure, and the words that follow it. */
-export function headlines({ alarms, period, comparison }: Backtest): [string, string][] {
-  const seconds = period.toSeconds - period.fromSeconds;
-  const criticals = alarms.filter((alarm) => stateOf(alarm) === 'critical').length;
-  const alarmed = sum(joinPeriods(alarms, 0), (each) => each.toSeconds - each.fromSeconds);
-  const share = Number(((100 * alarmed) / (seconds || 1)).toPrecision(2));
-  const own: [string, string][] = [
-    [
-      counted(alarms.length, 'alarm'),
-      `in ${durationInWords(seconds)}, on for ${share}% of the time`,
-    ],
-    [`${criticals} critical`, 'that would have paged'],
-  ];
-  if (!comparison || comparison.alerts.length === 0) return own;
-  const { alerts, added, medianLeadSeconds } = comparison;
-  const count = (outcome: string): number => alerts.filter((a) => a.outcome === outcome).length;
-  const lead = medianLeadSeconds && `, by a median of ${durationInWords(medianLeadSeconds)}`;
-  return [
-    ...own,
-    [`${count('preceded')} of ${alerts.length}`, `of your alerts preceded${lead ?? ''}`],
-    [`${count('missed')} missed`, `of your alerts, and ${count('followed')} caught no sooner`],
-    [`${added.length} added`, 'when none of your alerts fired'],
-  ];
-}
 
 /** A lane for each name, with the most frequent first and the rarest sharing the last. */
 function lanesOf(named: [name: string, bars: Bar[]][]): Lane[] {

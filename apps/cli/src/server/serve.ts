@@ -1,8 +1,9 @@
 // Runs the server, and with --prometheus has a monitor watch that Prometheus.
+import { backfillFor, discoverAt } from '@forewarn/backtest';
 import { createClient, type Client } from '@forewarn/client';
-import { InputError, type MonitorChange } from '@forewarn/contracts';
+import { InputError, type Found, type MonitorChange } from '@forewarn/contracts';
 import { isDataFolder, startPlatform, type ServeOptions } from '@forewarn/server';
-import { discoverAt, formatFound, type Found } from '../discover.ts';
+import { formatFound } from '../discover.ts';
 import { listed } from '../option-values.ts';
 import { openSession } from '../prometheus-session.ts';
 import { greeting } from './greeting.ts';
@@ -12,17 +13,9 @@ import { stopSignal } from './stop-signal.ts';
 /** Not the monitor `default`, which goes on receiving OTLP. */
 const MONITOR = 'prometheus';
 const TARGET = 'alertmanager';
-/** A day shows the model each daily job once. Less is read where that would keep it from the present. */
-const BACKFILL = { mostSeconds: 25 * 3600, leastSeconds: 3600, steps: 1500, serviceSteps: 30_000 };
 
 export interface WatchOptions extends MonitorOptions {
   alertmanager?: string;
-}
-
-function backfillFor({ stepSeconds, services }: Found): number {
-  const steps = Math.min(BACKFILL.steps, BACKFILL.serviceSteps / Object.keys(services).length);
-  const seconds = Math.round(steps) * stepSeconds;
-  return Math.min(BACKFILL.mostSeconds, Math.max(BACKFILL.leastSeconds, seconds));
 }
 
 /** What the Prometheus holds, or why that is not known. */

@@ -76,6 +76,12 @@ export function addTargetCommands(target: Command): void {
       );
     },
   );
+  resultCommand(target, 'test <name>', 'send it a test alert, which resolves by itself').action(
+    async (name: string, options: JsonOption) => {
+      const tested = await (await connect()).testAlertTarget(name);
+      printResult(options, tested, `${name} accepted the test alert.`);
+    },
+  );
   resultCommand(target, 'delete <name>', 'delete a target, and what is waiting for it').action(
     async (name: string, options: JsonOption) => {
       await (await connect()).deleteAlertTarget(name);

@@ -57,7 +57,7 @@ export type AlertTarget = z.output<typeof alertTargetSchema>;
 export const alertSchema = z.object({
   id: z.uuid(),
   monitor: nameSchema,
-  kind: z.enum([...severity.options, ...HEALTH_KINDS]),
+  kind: z.enum([...severity.options, ...HEALTH_KINDS, 'test']),
   severity,
   status: z.enum(['firing', 'resolved']),
   muted: z.boolean().default(false).describe('It began in maintenance, and no target was told.'),

@@ -12,6 +12,7 @@ export * from './problems.ts';
 export * from './monitoring.ts';
 export * from './sweeps.ts';
 export * from './alerts.ts';
+export * from './backtests.ts';
 export * from './incidents.ts';
 export * from './monitors.ts';
 export * from './monitor-events.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { predictionSchema } from '../prediction.ts';
+import { MODALITIES, predictionSchema } from '../prediction.ts';
 import { maintenanceSchema } from './monitor-events.ts';
 import {
   givenTimeSchema,
@@ -40,7 +40,7 @@ const prometheusQuerying = {
   backfillSeconds: z.int().min(0).max(604_800).default(3600),
 };
 
-const prometheusSource = z.strictObject({
+export const prometheusSourceSchema = z.strictObject({
   ...prometheusQuerying,
   token: textSchema(8000).optional(),
   user: textSchema(1000).optional(),
@@ -51,7 +51,7 @@ const prometheusSource = z.strictObject({
     .describe("Sent with each request, such as Mimir's `X-Scope-OrgID`. Kept as secrets."),
   ca: textSchema(100_000).optional().describe('PEM certificates.'),
 });
-export type PrometheusSource = z.output<typeof prometheusSource>;
+export type PrometheusSource = z.output<typeof prometheusSourceSchema>;
 
 const labelName = z
   .string()
@@ -94,7 +94,7 @@ const settings = z.strictObject({
     .describe('Their limit on errors over requests.'),
   warningsPerDay: perDay.describe("The budget of false alarms. Null leaves the model's."),
   criticalsPerDay: perDay.describe('The budget of false `critical` alarms.'),
-  source: z.discriminatedUnion('kind', [otlpSource, prometheusSource]),
+  source: z.discriminatedUnion('kind', [otlpSource, prometheusSourceSchema]),
   targets: z.array(nameSchema).max(20).describe('The alert targets that it notifies.'),
   runbooks: z
     .record(
@@ -170,6 +170,25 @@ export const scoreQuerySchema = pageQuerySchema.extend({
 });
 export type ScoreQuery = Partial<Omit<z.output<typeof scoreQuerySchema>, 'limit' | 'cursor'>>;
 
+export const seriesQuerySchema = z.strictObject({
+  service: textSchema(1000).min(1),
+  from: givenTimeSchema,
+  to: givenTimeSchema,
+});
+export type SeriesQuery = z.output<typeof seriesQuerySchema>;
+
+export const recordedSeriesSchema = z.object({
+  times: z.array(timeSchema).describe('The ends of up to 240 recorded steps, evenly spread.'),
+  series: z.array(
+    z.object({
+      modality: z.enum(MODALITIES),
+      kind: z.string(),
+      values: z.array(z.number().nullable()).describe('One for each time.'),
+    }),
+  ),
+});
+export type RecordedSeries = z.output<typeof recordedSeriesSchema>;
+
 export const HEALTH_KINDS = [
   'silent',
   'missing',
@@ -217,6 +236,10 @@ export const monitorSchema = z.object({
   reason: z.string().nullable(),
   health: z.array(healthProblemSchema),
   maintenance: z.array(maintenanceSchema).describe('The windows that are under way.'),
+  retired: z
+    .array(z.string())
+    .default([])
+    .describe('The services that are not missed, until they report again.'),
   latest: scoreSchema.nullable(),
   closedUntil: timeSchema.nullable().describe('Telemetry up to this time is recorded and scored.'),
   heardAt: timeSchema.nullable(),

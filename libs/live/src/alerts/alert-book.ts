@@ -14,7 +14,7 @@ import { enqueue, type Notice } from './outbox.ts';
 /** Alertmanager forgets an alert that is not repeated, and loses its alerts when it restarts. */
 const REMIND_MS = 30_000;
 
-const NAMES: Record<Alert['kind'], string> = {
+export const ALERT_NAMES: Record<Alert['kind'], string> = {
   warning: 'ForewarnWarning',
   critical: 'ForewarnCritical',
   silent: 'ForewarnTelemetrySilent',
@@ -23,6 +23,7 @@ const NAMES: Record<Alert['kind'], string> = {
   dropping: 'ForewarnTelemetryDropping',
   scoring: 'ForewarnScoringFailed',
   shadow: 'ForewarnShadowFailed',
+  test: 'ForewarnTest',
 };
 
 /** What an alert is about. An incident's alerts stay the same ones when its suspect is corrected. */
@@ -107,7 +108,7 @@ export class AlertBook {
       status: 'firing',
       muted: false,
       summary: '',
-      labels: { alertname: NAMES[kind], severity, monitor, ...this.labels, ...about },
+      labels: { alertname: ALERT_NAMES[kind], severity, monitor, ...this.labels, ...about },
       incident,
       service,
       prediction: null,

@@ -12,7 +12,7 @@ const TIMEOUT_MS = 10_000;
 const CLAIM_SECONDS = 20;
 const MAX_UNDER_WAY_PER_TARGET = 10;
 /** Alertmanager notifies nobody of an alert that ends within its `group_wait`, by default 30 s. */
-const SHOWN_SECONDS = 40;
+export const SHOWN_SECONDS = 40;
 const MAX_PAUSE_MS = 3_600_000;
 /** A wrong token or a proxy's 404 may be put right, so these are tried for about a quarter of an hour. */
 const MAX_REFUSALS = 100;
@@ -86,18 +86,20 @@ interface Failure {
   pauseMs?: number;
 }
 
-function failureOf({ status, headers }: Response, { settings, refusals }: Claimed): Failure {
+type Sending = Pick<Claimed, 'id' | 'alert' | 'refusals' | 'settings'>;
+
+function failureOf({ status, headers }: Response, { settings, refusals }: Sending): Failure {
   const error = `it replied ${status}`;
   if (status >= 500 || [408, 425, 429].includes(status))
     return { error, pauseMs: askedWaitMs(headers.get('retry-after'), MAX_PAUSE_MS) };
   // Slack answers 403 and 404 for a webhook that was revoked, or a channel that is gone.
   const final = [400, 410, 413, 415, 422, ...(settings.kind === 'slack' ? [403, 404] : [])];
   return final.includes(status) || refusals + 1 >= MAX_REFUSALS
-    ? { error: `${error}, so a notification was dropped`, isFinal: true }
+    ? { error, isFinal: true }
     : { error, isRefusal: true };
 }
 
-async function send(delivery: Claimed): Promise<Failure | undefined> {
+export async function send(delivery: Sending): Promise<Failure | undefined> {
   const { url, ...request } = requestFor(delivery.settings, delivery.id, delivery.alert);
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
@@ -115,7 +117,8 @@ const retrySeconds = (attempts: number): number =>
 
 async function recordFailure(db: Database, delivery: Claimed, failure: Failure): Promise<void> {
   const { id, targetName, attempts } = delivery;
-  const { error, isRefusal = false, isFinal = false, pauseMs = 0 } = failure;
+  const { isRefusal = false, isFinal = false, pauseMs = 0 } = failure;
+  const error = isFinal ? `${failure.error}, so a notification was dropped` : failure.error;
   // A rate limit is the target's, so the pause holds for all that is sent to it.
   await db.$executeRaw`
     UPDATE "AlertTarget" SET error = ${error}, dropped = dropped + ${Number(isFinal)},

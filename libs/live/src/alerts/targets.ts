@@ -47,6 +47,9 @@ export async function setTarget(
     : store();
 }
 
+export const getTarget = async (db: Queries, name: string): Promise<AlertTarget> =>
+  toTarget(await db.alertTarget.findUniqueOrThrow({ where: { name }, include }));
+
 export function listTargets(db: Queries, query: PageQuery): Promise<Page<AlertTarget>> {
   return findPage('seq', query, (page) => db.alertTarget.findMany({ ...page, include }), toTarget);
 }

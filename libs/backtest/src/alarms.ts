@@ -19,6 +19,9 @@ export interface PastAlarm extends Period {
   prediction: Prediction;
 }
 
+export const stateOf = ({ criticalSeconds }: PastAlarm): 'warning' | 'critical' =>
+  criticalSeconds === null ? 'warning' : 'critical';
+
 /** Replays one recording, in one piece or in several that follow each other. */
 export class Replay {
   readonly #state = initialStreamState();
