@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { request } from 'node:https';
 import { readFileSync } from 'node:fs';
+import { writeCertificate } from './certificate.ts';
 import { folderWith } from './folders.ts';
 import { remoteWriteBody, type NativeHistogram } from './remote-write.ts';
 
@@ -43,11 +44,7 @@ export async function startPrometheus(samples: string[], target?: string): Promi
   const run = (program: string, args: string): unknown =>
     execFileSync(program, args.split(' '), { cwd, stdio: 'pipe' });
   run('promtool', 'tsdb create-blocks-from openmetrics --max-block-duration=200h samples.txt data');
-  run(
-    'openssl',
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test ' +
-      '-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem',
-  );
+  writeCertificate(cwd);
   const flags = [
     '--config.file=prometheus.yml',
     '--web.config.file=web.yml',

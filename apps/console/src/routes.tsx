@@ -12,14 +12,19 @@ import { ProgressTab } from './experiments/progress-tab.tsx';
 import { HomePage } from './home/home-page.tsx';
 import { IncidentPage } from './live/incident-page.tsx';
 import { IncidentsPage } from './live/incidents-page.tsx';
-import { LivePage, ToBusiestMonitor } from './live/live-page.tsx';
+import { MonitorPage, ToBusiestMonitor } from './live/monitor-page.tsx';
+import { StatusTab } from './live/status-tab.tsx';
 import { GraphTab } from './models/graph-tab.tsx';
 import { HistoryTab } from './models/history-tab.tsx';
 import { ModelPage } from './models/model-page.tsx';
 import { ModelsPage } from './models/models-page.tsx';
 import { VersionPage } from './models/version-page.tsx';
 import { VersionsTab } from './models/versions-tab.tsx';
+import { ModelTab } from './retraining/model-tab.tsx';
 import { SignInPage } from './session/sign-in-page.tsx';
+import { MonitorSettingsTab } from './settings/monitor-settings-tab.tsx';
+import { SettingsPage } from './settings/settings-page.tsx';
+import { FinishSetupPage, SetupPage } from './setup/setup-page.tsx';
 import { CrashPage, NotFoundPage } from './shell/dead-ends.tsx';
 import { Shell } from './shell/shell.tsx';
 import { NewExperimentPage } from './submit/new-experiment-page.tsx';
@@ -30,7 +35,18 @@ import { SweepsPage } from './sweeps/sweeps-page.tsx';
 const pages: RouteObject[] = [
   { index: true, Component: HomePage },
   { path: 'live', Component: ToBusiestMonitor },
-  { path: 'live/:name', Component: LivePage },
+  {
+    path: 'live/:name',
+    Component: MonitorPage,
+    children: [
+      { index: true, Component: StatusTab },
+      { path: 'model', Component: ModelTab },
+      { path: 'settings', Component: MonitorSettingsTab },
+    ],
+  },
+  { path: 'setup', Component: SetupPage },
+  { path: 'setup/:name', Component: FinishSetupPage },
+  { path: 'settings', Component: SettingsPage },
   { path: 'incidents', Component: IncidentsPage },
   { path: 'incidents/:id', Component: IncidentPage },
   { path: 'datasets', Component: DatasetsPage },

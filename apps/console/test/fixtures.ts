@@ -24,7 +24,7 @@ export const test = base.extend<any, any>({
    * refused call too, so a test that provokes one takes it out with `expectRefusal`.
    */
   faults: [
-    async ({ context, site }, provide) => {
+    async ({ context, baseURL }, provide) => {
       const faults = [];
       context.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
       context.on('weberror', (error) => faults.push(String(error.error())));
@@ -34,7 +34,7 @@ export const test = base.extend<any, any>({
           !request
             .url()
             .replace(/^blob:/, '')
-            .startsWith(site.url)
+            .startsWith(baseURL)
         )
           faults.push(`loaded ${request.url()}`);
       });
@@ -68,3 +68,4 @@ export async function expectAccessible(page) {
 export const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 export const follow = (within, name) => within.getByRole('link', { name, exact: true }).click();
 export const panel = (page, name) => page.getByRole('region', { name, exact: true });
+export const tile = (page, label) => page.locator(`.stats dt:text-is("${label}") + dd`);

@@ -224,6 +224,7 @@ test('a live warning names its service, with evidence, and is confirmed', async 
   await press(page, 'Choose a model');
   await page.getByRole('dialog').getByLabel('Model').selectOption('shop');
   await press(page, 'Save');
+  await follow(page, 'Status');
   await expect(panel(page, 'Risk over time')).toBeVisible();
 
   const dir = join(site.dir, 'tonight');
@@ -276,7 +277,8 @@ for (const [colorScheme, width] of [
     await page.setViewportSize({ width, height: 900 });
     for (const path of [
       '/',
-      '/live',
+      ...['', '/default/model', '/default/settings'].map((rest) => `/live${rest}`),
+      '/settings',
       '/incidents',
       `/incidents/${incident}`,
       ...['', '/shop', '/shop/case?case=case-001'].map((rest) => `/datasets${rest}`),

@@ -2,11 +2,12 @@ import { isAlarm, type CaseReplay } from '@forewarn/contracts';
 import { Group, Select, Slider, Text } from '@mantine/core';
 import { groups } from 'd3-array';
 import { useState, type ReactNode } from 'react';
+import { inForceAt } from '../charts/holes.ts';
 import { RiskChart } from '../charts/risk-chart.tsx';
 import { incidentMarks } from '../charts/time-marks.ts';
 import { describeCase, ROLE_NAMES } from '../datasets/case-words.ts';
 import { formatClock } from '../format.ts';
-import { EvidencePanel, predictionAt, SuspectsPanel } from '../live/suspects.tsx';
+import { EvidencePanel, SuspectsPanel } from '../live/suspects.tsx';
 import { FIXED, useApi } from '../session/queries.ts';
 import { Columns } from '../widgets/columns.tsx';
 import { Panel } from '../widgets/page.tsx';
@@ -22,7 +23,7 @@ function Replay({ replay: { case: shown, predictions } }: { replay: CaseReplay }
   const firstAlarm = predictions.find(
     ({ state, time }) => isAlarm(state) && Date.parse(time) >= startMs,
   );
-  const resting = (at ? predictionAt(predictions, at) : firstAlarm) ?? predictions.at(-1)!;
+  const resting = (at ? inForceAt(predictions, at) : firstAlarm) ?? predictions.at(-1)!;
   const prediction = dragged === undefined ? resting : predictions[dragged]!;
   return (
     <>
@@ -34,10 +35,8 @@ function Replay({ replay: { case: shown, predictions } }: { replay: CaseReplay }
           predictions={predictions}
           fromMs={Date.parse(shown.from)}
           toMs={Date.parse(shown.to)}
-          marks={[
-            ...incidentMarks(shown.incident),
-            { time: prediction.time, label: '', tone: 'accent' },
-          ]}
+          marks={incidentMarks(shown.incident)}
+          picked={prediction.time}
           onPick={setAt}
         />
         <Slider

@@ -1,18 +1,21 @@
-import { isAlarm, STARTER, type Alert, type Monitor } from '@forewarn/contracts';
+import { isAlarm, type Alert, type Monitor } from '@forewarn/contracts';
 import { Button } from '@mantine/core';
 import { sort } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { formatShare, NONE } from '../format.ts';
 import { IncidentTable } from '../live/incident-table.tsx';
-import { currentScore, urgencyOf } from '../live/monitor-state.ts';
+import { currentScore, isInUse, urgencyOf } from '../live/monitor-state.ts';
+import { ModelInUse } from '../live/status-tiles.tsx';
 import { ModelTable } from '../models/model-table.tsx';
 import { useApi } from '../session/queries.ts';
+import { describeFailure } from '../settings/targets-panel.tsx';
+import { ScopedButton } from '../widgets/actions.tsx';
 import { Columns } from '../widgets/columns.tsx';
 import { DataTable } from '../widgets/data-table.tsx';
-import { VersionLink } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
-import { Empty, Loaded, Notice } from '../widgets/states.tsx';
+import { forConsole } from '../widgets/server-words.ts';
+import { asSentence, Empty, Loaded, Notice } from '../widgets/states.tsx';
 import { Ago, Status } from '../widgets/values.tsx';
 import { NextStep } from './next-step.tsx';
 import { Running } from './running.tsx';
@@ -21,9 +24,9 @@ import { Running } from './running.tsx';
 const worthShowing = (alerts: Alert[]): Alert[] =>
   sort(
     alerts.filter(
-      ({ kind, monitor }) =>
+      ({ kind, incident }) =>
         kind !== 'warning' ||
-        !alerts.some((other) => other.kind === 'critical' && other.monitor === monitor),
+        !alerts.some((other) => other.kind === 'critical' && other.incident === incident),
     ),
     ({ severity }) => severity,
   );
@@ -31,7 +34,7 @@ const worthShowing = (alerts: Alert[]): Alert[] =>
 const FiringAlert = ({ alert }: { alert: Alert }): ReactNode => (
   <Notice
     tone={alert.severity}
-    title={alert.summary}
+    title={forConsole(alert.summary)}
     action={
       <Button
         size="xs"
@@ -44,6 +47,40 @@ const FiringAlert = ({ alert }: { alert: Alert }): ReactNode => (
     }
   >
     Raised <Ago time={alert.startedAt} />
+    {alert.muted && '. It is muted for maintenance, so nobody was told.'}
+  </Notice>
+);
+
+const UndeliveredAlerts = (): ReactNode =>
+  useApi('listAlertTargets', []).data?.map(
+    (target) =>
+      target.error && (
+        <Notice
+          key={target.name}
+          tone="critical"
+          title={`Alerts are not reaching ${target.name}`}
+          action={
+            <Button size="xs" variant="default" component={Link} to="/settings">
+              Check the target
+            </Button>
+          }
+        >
+          {describeFailure(target)}
+        </Notice>
+      ),
+  );
+
+const FirstStep = (): ReactNode => (
+  <Notice
+    tone="accent"
+    title="Nothing is being watched yet"
+    action={
+      <ScopedButton scope="admin" to="/setup">
+        Set up monitoring
+      </ScopedButton>
+    }
+  >
+    Give Forewarn the URL of your Prometheus, or send it OpenTelemetry. It needs no training.
   </Notice>
 );
 
@@ -73,17 +110,17 @@ const MonitorTable = ({ monitors }: { monitors: Monitor[] }): ReactNode => (
           isAlarm(monitor.state) ? (
             currentScore(monitor)?.ranking[0]?.service
           ) : (
-            <span className="muted">{monitor.state === 'unknown' ? monitor.reason : NONE}</span>
+            <span className="muted">
+              {monitor.state === 'unknown' ? asSentence(monitor.reason ?? '') : NONE}
+            </span>
           ),
       },
+      { title: 'Model', cell: (monitor) => <ModelInUse {...monitor} /> },
       {
-        title: 'Model',
-        cell: ({ model, productionVersion }) =>
-          model && productionVersion ? (
-            <VersionLink model={model} version={productionVersion} />
-          ) : (
-            STARTER
-          ),
+        title: 'Alerts go to',
+        cell: ({ name, targets }) => (
+          <Link to={`/live/${name}/settings`}>{targets.join(', ') || 'nobody'}</Link>
+        ),
       },
       {
         title: 'Telemetry',
@@ -105,10 +142,28 @@ export function HomePage(): ReactNode {
           worthShowing(firing).map((alert) => <FiringAlert key={alert.id} alert={alert} />)
         }
       </Loaded>
-      <NextStep />
-      <Panel title="Monitors" about={alerts.data?.length === 0 && 'No alert is firing.'}>
+      <UndeliveredAlerts />
+      {monitors.data && !monitors.data.some(isInUse) && <FirstStep />}
+      <Panel
+        title="Monitors"
+        about={alerts.data?.length === 0 && 'No alert is firing.'}
+        actions={
+          <ScopedButton scope="admin" size="xs" variant="default" to="/setup">
+            Add a monitor
+          </ScopedButton>
+        }
+      >
         <Loaded query={monitors}>{(rows) => <MonitorTable monitors={rows} />}</Loaded>
       </Panel>
+      {unreviewed.length > 0 && (
+        <Panel
+          title="Waiting for a verdict"
+          actions={<Link to="/incidents?verdict=unreviewed">All of them</Link>}
+        >
+          <IncidentTable incidents={unreviewed} withMonitor />
+        </Panel>
+      )}
+      <NextStep />
       <Columns>
         <Panel title="In production">
           <Loaded query={models}>
@@ -122,14 +177,6 @@ export function HomePage(): ReactNode {
         </Panel>
         <Running />
       </Columns>
-      {unreviewed.length > 0 && (
-        <Panel
-          title="Waiting for a verdict"
-          actions={<Link to="/incidents?verdict=unreviewed">All of them</Link>}
-        >
-          <IncidentTable incidents={unreviewed} withMonitor />
-        </Panel>
-      )}
     </Page>
   );
 }

@@ -1,7 +1,8 @@
 import type { Scope } from '@forewarn/contracts';
 import { Stepper, Text } from '@mantine/core';
+import { least } from 'd3-array';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
+import { urgencyOf } from '../live/monitor-state.ts';
 import { useApi } from '../session/queries.ts';
 import { ScopedButton } from '../widgets/actions.tsx';
 import { Panel } from '../widgets/page.tsx';
@@ -13,7 +14,7 @@ interface Step {
   action: [label: string, path: string, scope: Scope];
 }
 
-/** Leads an install from nothing to a monitor that scores, and then goes away. */
+/** Leads from a dataset to a monitor that scores with its model, and then goes away. */
 export function NextStep(): ReactNode {
   const datasets = useApi('listDatasets', []).data;
   const trained = useApi('listExperiments', [{ status: 'succeeded', limit: 1 }]).data;
@@ -26,13 +27,7 @@ export function NextStep(): ReactNode {
     {
       name: 'Data',
       isDone: datasets.length > 0,
-      text: (
-        <>
-          To be warned at once, <Link to="/live">send a monitor your telemetry</Link>: the starter
-          model needs no training. For a model of your own, upload the telemetry of past incidents,
-          or of an hour of health.
-        </>
-      ),
+      text: "The starter needs no training. To improve on it, retrain it from a monitor's Model tab, or upload the telemetry of past incidents.",
       action: ['Upload a dataset', '/datasets', 'submit'],
     },
     {
@@ -53,15 +48,15 @@ export function NextStep(): ReactNode {
       name: 'Go live',
       isDone: monitors.some(({ productionVersion, heardAt }) => productionVersion && heardAt),
       text: 'Give a monitor the model, and send it telemetry.',
-      action: ['Set up the monitor', '/live', 'read'],
+      action: ['Set up the monitor', `/live/${least(monitors, urgencyOf)!.name}/model`, 'read'],
     },
   ];
   const active = steps.findLastIndex(({ isDone }) => isDone) + 1;
   if (active === steps.length) return null;
   const { text, action } = steps[active]!;
   return (
-    <Panel title="Next step">
-      <Stepper active={active} size="sm" maw={720}>
+    <Panel title="A model of your own">
+      <Stepper active={active} size="xs" iconSize={24} maw={720}>
         {steps.map(({ name }) => (
           <Stepper.Step key={name} label={name} />
         ))}

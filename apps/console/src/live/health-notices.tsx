@@ -1,38 +1,33 @@
 import type { Monitor } from '@forewarn/contracts';
-import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
+import { ConfirmButton } from '../widgets/confirm-button.tsx';
 import { asSentence, Notice } from '../widgets/states.tsx';
 
-const RetireButton = ({ monitor, service }: { monitor: string; service: string }): ReactNode => (
-  <DialogButton
+export const RetireButton = ({
+  monitor,
+  service,
+}: {
+  monitor: string;
+  service: string;
+}): ReactNode => (
+  <ConfirmButton
     label="Retire"
-    title={`Retire ${service}`}
+    subject={service}
+    submit="Retire service"
     scope="submit"
-    button={{ size: 'compact-xs' }}
+    change={(client) => client.retireService(monitor, service)}
   >
-    {(close) => (
-      <ChangeForm
-        submit="Retire service"
-        change={(client) => client.retireService(monitor, service)}
-        onDone={close}
-        onCancel={close}
-      >
-        <Text size="sm">
-          It was removed on purpose. Its alert resolves, and it is watched again if it reports
-          again.
-        </Text>
-      </ChangeForm>
-    )}
-  </DialogButton>
+    It was removed on purpose. Its alert resolves, and it is watched again if it reports again.
+  </ConfirmButton>
 );
 
 export const HealthNotices = ({ monitor }: { monitor: Monitor }): ReactNode =>
   monitor.health.map(({ kind, message, service }) => (
-    <Notice key={`${kind}/${service}`} tone="warning">
-      <Group justify="space-between" wrap="nowrap">
-        <span>{asSentence(message)}</span>
-        {service && <RetireButton monitor={monitor.name} service={service} />}
-      </Group>
+    <Notice
+      key={`${kind}/${service}`}
+      tone="warning"
+      action={service && <RetireButton monitor={monitor.name} service={service} />}
+    >
+      {asSentence(message)}
     </Notice>
   ));

@@ -1,37 +1,71 @@
-import type { Incident } from '@forewarn/contracts';
+import { type Incident, type Monitor } from '@forewarn/contracts';
+import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { RiskChart } from '../charts/risk-chart.tsx';
 import { incidentMarks } from '../charts/time-marks.ts';
 import { formatClock, formatTime, NONE } from '../format.ts';
 import { useApi } from '../session/queries.ts';
 import { VersionLink } from '../widgets/links.tsx';
-import { Page, Panel } from '../widgets/page.tsx';
+import { Page } from '../widgets/page.tsx';
 import { Empty, Loaded, Notice } from '../widgets/states.tsx';
-import { usePathParam, useQueryParam } from '../widgets/url-state.ts';
+import { usePathParam, useQueryChange, useQueryTime } from '../widgets/url-state.ts';
 import { Stats, Status, toneOf } from '../widgets/values.tsx';
 import { beganAt, lasted, levelOf } from './incident-table.tsx';
 import { Moment } from './moment.tsx';
-import { useScores } from './scores.ts';
-import { predictionAt } from './suspects.tsx';
+import { RiskPanel } from './risk-panel.tsx';
+import { usePastMoment, useScores } from './scores.ts';
 import { suspectOf, VerdictButtons } from './verdict-buttons.tsx';
 
 /** How much of the calm on either side the chart shows. */
 const MARGIN_MS = 300_000;
 
-function IncidentView({ incident }: { incident: Incident }): ReactNode {
-  const { monitor, alarm, verdict, reviewedBy, start, failure, fault, note } = incident;
-  const [at, setAt] = useQueryParam('at');
-  const watching = useApi('getMonitor', [monitor]).data;
-  const began = beganAt(incident);
-  const ended = incident.end ?? alarm?.resolvedAt;
-  const stretch = useScores(monitor, {
+const endedAt = ({ end, alarm }: Incident): string | null | undefined => end ?? alarm?.resolvedAt;
+
+/** It opens on the alarm's own prediction, which is kept when the scores around it are not. */
+function IncidentMoment({
+  incident,
+  monitor,
+}: {
+  incident: Incident;
+  monitor: Monitor;
+}): ReactNode {
+  const { alarm, start } = incident;
+  const change = useQueryChange();
+  const at = useQueryTime('at');
+  const [began, ended] = [beganAt(incident), endedAt(incident)];
+  const stretch = useScores(monitor.name, {
     fromMs: Date.parse(start ?? began) - MARGIN_MS,
     toMs: ended ? Date.parse(ended) + MARGIN_MS : undefined,
   });
-  const scores = stretch.data?.scores ?? [];
-  const picked = at || !alarm ? predictionAt(scores, at ?? began) : undefined;
-  const scorer = picked ?? alarm;
-  const prediction = picked ?? alarm?.prediction;
+  const time = at ?? (alarm ? undefined : began);
+  const { data } = usePastMoment(monitor, time);
+  const past = time ? data : undefined;
+  const prediction = past ? past.score : alarm?.prediction;
+  return (
+    <Moment prediction={prediction} scorer={past?.score ?? alarm ?? undefined} monitor={monitor}>
+      <RiskPanel
+        title="Risk around it"
+        monitor={monitor.name}
+        stretch={stretch}
+        marks={incidentMarks(incident)}
+        picked={past?.time ?? prediction?.time}
+        onPick={(picked) => change({ at: picked })}
+        actions={
+          at && (
+            <Button size="xs" onClick={() => change({ at: null })}>
+              Back to its start
+            </Button>
+          )
+        }
+        empty={<Empty title="No scores are kept from that time" />}
+      />
+    </Moment>
+  );
+}
+
+function IncidentView({ incident }: { incident: Incident }): ReactNode {
+  const { monitor, alarm, verdict, reviewedBy, start, failure, fault, note } = incident;
+  const watching = useApi('getMonitor', [monitor]);
+  const [began, ended] = [beganAt(incident), endedAt(incident)];
   const suspect = suspectOf(incident);
   return (
     <Page
@@ -71,26 +105,9 @@ function IncidentView({ incident }: { incident: Incident }): ReactNode {
           { label: 'Raised by', value: alarm ? <VersionLink {...alarm} /> : NONE },
         ]}
       />
-      <Panel title="Risk around it" about="Click a moment to see its suspects and evidence.">
-        <Loaded query={stretch} height={220}>
-          {(shown) =>
-            scores.length === 0 ? (
-              <Empty title="No scores are kept from that time" />
-            ) : (
-              <RiskChart
-                {...shown}
-                predictions={scores}
-                marks={[
-                  ...incidentMarks(incident),
-                  { time: prediction?.time, label: '', tone: 'accent' },
-                ]}
-                onPick={setAt}
-              />
-            )
-          }
-        </Loaded>
-      </Panel>
-      {scorer && <Moment prediction={prediction} scorer={scorer} monitor={watching} />}
+      <Loaded query={watching} height={400}>
+        {(found) => <IncidentMoment incident={incident} monitor={found} />}
+      </Loaded>
     </Page>
   );
 }

@@ -1,6 +1,7 @@
 import type { Client } from '@forewarn/client';
-import type { Score } from '@forewarn/contracts';
+import type { Monitor, Score } from '@forewarn/contracts';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { greatest } from 'd3-array';
 import { readQuery } from '../session/queries.ts';
 
 /** Fits in one page of the API. The server keeps the most alarming score of each period. */
@@ -36,3 +37,28 @@ export const useScores = (monitor: string, span: Span): UseQueryResult<ScoredStr
         Math.min(60_000, Math.max(3000, data ? (data.toMs - data.fromMs) / MAX_SCORES / 2 : 0)),
     }),
   );
+
+/** A score speaks for this long, or for two steps. */
+const IN_FORCE_SECONDS = 30;
+
+/** The score that was in force at a time, whatever range a chart shows. */
+export interface PastMoment {
+  time: string;
+  score: Score | undefined;
+}
+
+export function usePastMoment(
+  monitor: Monitor,
+  time: string | undefined,
+): UseQueryResult<PastMoment> {
+  const { name, inUse, stepSeconds } = monitor;
+  async function read(client: Client): Promise<PastMoment> {
+    const seconds = Math.max(IN_FORCE_SECONDS, 2 * (inUse?.stepSeconds ?? stepSeconds));
+    const from = new Date(Date.parse(time!) - 1000 * seconds).toISOString();
+    const scores = await client.listScores(name, { from, to: time });
+    const score = greatest(scores, (each) => Date.parse(each.time));
+    return { time: score?.time ?? time!, score };
+  }
+  const options = { enabled: time !== undefined, placeholderData: keepPreviousData };
+  return useQuery(readQuery(['moment', name, time], read, options));
+}

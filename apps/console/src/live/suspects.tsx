@@ -1,8 +1,8 @@
 // Whom one prediction suspects, and why.
-import { alarmInWords, type Prediction } from '@forewarn/contracts';
+import { alarmInWords, kindInWords, valueInWords, type Prediction } from '@forewarn/contracts';
 import { Group, Progress, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { formatClock, formatFigure, formatNumber, formatShare } from '../format.ts';
+import { formatFigure, formatShare, formatTime } from '../format.ts';
 import { suspectsOf } from '../map/suspicion.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
@@ -18,7 +18,7 @@ export function SuspectsPanel({ prediction }: { prediction: Prediction | undefin
       title="Suspects"
       about={
         prediction &&
-        `At ${formatClock(prediction.time)} UTC${risk === null ? '' : `, with a risk of ${formatShare(risk)}`}`
+        `At ${formatTime(prediction.time)}${risk === null ? '' : `, with a risk of ${formatShare(risk)}`}`
       }
       actions={prediction && <Status of={prediction.state} />}
     >
@@ -59,14 +59,13 @@ export function EvidencePanel({ prediction }: { prediction: Prediction | undefin
     : 'No known calls lead to users';
   return (
     <Panel title="Evidence" about={prediction?.evidence && route}>
-      {Object.values(story).some(Boolean) && <Facts items={story} />}
       <DataTable
         name="signals"
         rows={signals}
         rowKey={({ service, modality, kind }) => `${service}/${modality}/${kind}`}
         empty={
           <Empty title="Nothing to explain">
-            Evidence comes with a warning. Click a shaded stretch of the chart to see its evidence.
+            Evidence comes with a warning. Pick a shaded moment in the chart to see its evidence.
           </Empty>
         }
         columns={[
@@ -75,26 +74,23 @@ export function EvidencePanel({ prediction }: { prediction: Prediction | undefin
             kind: 'prose',
             cell: ({ service, modality, kind }) => (
               <>
-                {kind}
+                {kindInWords(kind)}
                 <Text size="xs" c="dimmed">
                   {service}, {modality}
                 </Text>
               </>
             ),
           },
-          { title: 'Usual', kind: 'numeric', cell: ({ usual }) => formatNumber(usual) },
+          { title: 'Usual', kind: 'numeric', cell: ({ kind, usual }) => valueInWords(kind, usual) },
           {
             title: 'Current',
             kind: 'numeric',
-            cell: ({ current }) => <b>{formatNumber(current)}</b>,
+            cell: ({ kind, current }) => <b>{valueInWords(kind, current)}</b>,
           },
           { title: 'Effect', kind: 'numeric', cell: ({ effect }) => formatFigure(effect) },
         ]}
       />
+      {Object.values(story).some(Boolean) && <Facts items={story} />}
     </Panel>
   );
 }
-
-/** The prediction that was in force at `time`, of those given oldest first. */
-export const predictionAt = <T extends Prediction>(predictions: T[], time: string): T | undefined =>
-  predictions.findLast((prediction) => Date.parse(prediction.time) <= Date.parse(time));

@@ -2,6 +2,7 @@ import type { Incident, IncidentLabelRequest } from '@forewarn/contracts';
 import { Autocomplete, Group, Text, Textarea, TextInput, type ButtonProps } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
+import { timeIn } from '../widgets/fields.ts';
 
 const TIMES = [
   ['start', 'Fault started', 'Estimated if empty'],
@@ -15,10 +16,7 @@ export const suspectOf = ({ service, alarm, verdict }: Incident): string | undef
 /** A field that was left empty clears what it held. */
 function toLabel(fields: Record<string, string>): IncidentLabelRequest {
   const { service = null, fault = null, note = null } = fields;
-  const times = TIMES.map(([key]) => [
-    key,
-    fields[key] ? new Date(`${fields[key]}Z`).toISOString() : null,
-  ]);
+  const times = TIMES.map(([key]) => [key, timeIn(fields[key]) ?? null]);
   return { service, fault, note, ...Object.fromEntries(times) };
 }
 

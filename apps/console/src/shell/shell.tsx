@@ -10,6 +10,7 @@ import {
   AlertIcon,
   BeakerIcon,
   DatabaseIcon,
+  GearIcon,
   HomeIcon,
   MoonIcon,
   PackageIcon,
@@ -18,12 +19,13 @@ import {
   SlidersIcon,
   SunIcon,
 } from '@primer/octicons-react';
+import { useMutation } from '@tanstack/react-query';
 import { min } from 'd3-array';
 import { useEffect, useState, type ReactNode } from 'react';
 import { NavLink, Outlet, ScrollRestoration, useLocation, useNavigate } from 'react-router';
 import { formatTime } from '../format.ts';
 import { useOldSince } from '../session/freshness.ts';
-import { useApi, useChange } from '../session/queries.ts';
+import { useApi } from '../session/queries.ts';
 import { hasSession, signOut } from '../session/session.ts';
 import { keepWantedPage } from '../session/wanted-page.ts';
 import { Notice, Problem } from '../widgets/states.tsx';
@@ -37,6 +39,7 @@ const SECTIONS = [
   ['/experiments', 'Experiments', BeakerIcon],
   ['/sweeps', 'Sweeps', SlidersIcon],
   ['/models', 'Models', PackageIcon],
+  ['/settings', 'Settings', GearIcon],
 ] as const;
 
 function ThemeButton(): ReactNode {
@@ -58,7 +61,7 @@ function ThemeButton(): ReactNode {
 function SignedIn(): ReactNode {
   const caller = useApi('getCaller', []);
   const alerts = useApi('listAlerts', [{ status: 'firing' }]);
-  const leave = useChange(signOut);
+  const leave = useMutation({ mutationFn: signOut });
   const worst = min(alerts.data ?? [], ({ severity }) => severity);
   const oldSinceMs = useOldSince();
   const { key } = useLocation();

@@ -29,3 +29,9 @@ export function useQueryChoice<T extends string>(
 
 /** A part of the route's path. */
 export const usePathParam = (name: string): string => useParams()[name]!;
+
+/** A time in the query, as ISO 8601. What is no time counts as absent. */
+export function useQueryTime(name: string): string | undefined {
+  const ms = Date.parse(useQueryParam(name)[0] ?? '');
+  return ms > 0 ? new Date(ms).toISOString() : undefined;
+}
