@@ -9,7 +9,14 @@ const PARTS = {
   both: ({ blend }: Pooled) => ({ blend }),
   // Outages and forecasts are rules too.
   network: ({ blend, rules, forecast }: Pooled) => ({
-    blend: { ...blend, network: 1, rulesMargin: MUTE, driftMargin: MUTE, rulesRanking: 0 },
+    blend: {
+      ...blend,
+      network: 1,
+      rulesMargin: MUTE,
+      driftMargin: MUTE,
+      rulesRanking: 0,
+      networkVeto: MUTE,
+    },
     rules: { ...rules, releaseLogits: 0, outage: MUTE },
     forecast: { ...forecast, warningSeconds: 0, criticalSeconds: 0 },
   }),

@@ -10,7 +10,7 @@ import { atSeveralSteps, type Recorded } from './recorded.ts';
 import { simulatedLessons, type Lessons } from './simulated.ts';
 
 /** On a system that it has never seen, the network is trusted no more than the rules. */
-const BLEND = { ...DEFAULT_POOLED.blend, network: 0.5, networkOffset: 2 };
+const BLEND = { ...DEFAULT_POOLED.blend, network: 0.5, networkOffset: 1.5 };
 /** Only for this training, so that fine-tuning starts from the usual settings. */
 const TRAINING = {
   epochs: 4,
@@ -18,7 +18,9 @@ const TRAINING = {
   learningRate: 0.004,
   plantedShare: 0.06,
   edgeDropout: 0.08,
+  channelDropout: 0.02,
 };
+const NETWORK = { dropout: 0.04 };
 /** Simulated windows are drawn this many times as often as recorded ones. */
 const SIMULATED_WEIGHT = 1.5;
 /** Of the simulated draws. Real time is nearly all healthy, and far more varied than one can simulate. */
@@ -30,7 +32,7 @@ export const SIMULATED_SYSTEMS = 1500;
 export type Log = (message: string) => void;
 
 function settingFor(recorded: Recorded[]): ModelSetting {
-  const config = resolveConfig({ training: TRAINING });
+  const config = resolveConfig({ training: TRAINING, network: NETWORK });
   const recordings = recorded.flatMap((each) => each.cases.map((c) => c.recording));
   const entryServices = recorded.flatMap((each) => each.entryServices);
   return {

@@ -62,6 +62,8 @@ const TABLE = {
   lasting: {
     shortSeconds: entry(15, size),
     shortSamples: entry(2, count),
+    /** Latency and errors are of all the requests since the last sample, so one sample of this long has lasted. */
+    soleSeconds: entry(240, positive),
     longSeconds: entry(60, size),
     longSamples: entry(5, count),
   },
@@ -158,12 +160,14 @@ const TABLE = {
     explainingShare: entry(0.3, someShare),
     /** What a callee takes on of the blame that it explains. */
     passedShare: entry(0.7, share),
+    /** A service's latency and errors start with blame by its share of the busiest one's requests, to this power. */
+    reachPower: entry(0.3, size),
     /** A release or a silence that began up to this long before the trouble is a clue to it. */
     clueSeconds: entry(600, size),
     /** A release is less of a clue by a factor of e for each stretch this long before the trouble. */
     releaseSeconds: entry(180, positive),
-    /** A released service explains this share of its callers' errors with none of its own... */
-    releaseShare: entry(0.6, size),
+    /** With no errors of its own, a released service explains its callers' as if it had this many times theirs... */
+    releaseShare: entry(1.5, size),
     /** ...and its blame counts this many times. */
     releaseFactor: entry(2, positive),
     /** Errors that begin just after a release add up to this to the fault signal. */
@@ -176,6 +180,11 @@ const TABLE = {
     network: entry(0.7, share),
     /** Added to the network's logit first. */
     networkOffset: entry(2.5, real),
+    /**
+     * Samples that come more often than once a minute have lasted less, and give more chances of a false alarm.
+     * The mixed signal is this much lower for each factor of e.
+     */
+    fineLogits: entry(0.7, size),
     /** The rules alone give a signal this far under their own, for faults that the network was never taught. */
     rulesMargin: entry(5, real),
     /** The same where memory, latency or errors are drifting, which a team's few incidents seldom show. */
@@ -183,6 +192,8 @@ const TABLE = {
     /** The weights of the network's logit and of the log of the rules' blame in the ranking. */
     networkRanking: entry(1, size),
     rulesRanking: entry(4, size),
+    /** The network counts at most this many logits against a service. */
+    networkVeto: entry(1.5, size),
     /** About the strength that noise gives, so that calm services are not told apart by it. */
     calm: entry(0.2, positive),
   },

@@ -203,7 +203,7 @@ const TABLE = {
     evenTrustHours: entry(12, positive),
     /** It rises by at most this share of itself, so that it cannot go deaf, and falls by at most this. */
     maxRaise: entry(0.6, size),
-    maxLower: entry(0.2, share),
+    maxLower: entry(0.4, share),
   },
 
   /** The lowest thresholds that make sense, however quiet the validation cases. `FLOORS` has other models'. */

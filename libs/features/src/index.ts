@@ -34,6 +34,8 @@ export type { Findings } from './pooled/findings.ts';
 export { writeSizes } from './pooled/frame.ts';
 export { strengthOf } from './pooled/news.ts';
 export {
+  LOG_SCALE,
+  MIDDLE_CADENCE_SECONDS,
   offsetOf,
   POOL_INPUT,
   POOLED_WIDTH,

@@ -5,7 +5,7 @@ import { jointLoss } from '../src/ltfp/loss.ts';
 import { targetAt } from '../src/ltfp/targets.ts';
 
 const offsets = Int32Array.of(0, 3, 5);
-const weights = { positive: 2, responsibility: 0.5 };
+const weights = { positive: 2, responsibility: 0.5, here: 1 };
 const logitsOf = (all) => ({
   failure: Float64Array.from(all.slice(0, 2)),
   responsibility: Float64Array.from(all.slice(2)),

@@ -9,6 +9,8 @@ import { logOf, rankAmongLast } from './sizes.ts';
 
 /** The last quarter of a rise holds at least this share of it. */
 const STILL_RISING_SHARE = 0.08;
+/** And it never falls under this share of it. */
+const KEPT_SHARE = 0.1;
 
 /** A rarely called service fails only now and then, so errors have lasted by their mean, if they came more than once, and among the `newest`. */
 function intermittent(recent: number[], count: number, newest: number): number {
@@ -36,6 +38,9 @@ function measureDrift(
     const finer = scales[k - 2]?.means;
     if (!isHarm(role) && finer && finer.at(-1)! - finer[0]! < STILL_RISING_SHARE * scale.rise)
       continue;
+    // Latency or errors that have just been back down are swinging, and the blocks only beat against that.
+    const keptLevel = scale.means.at(-1)! - (1 - KEPT_SHARE) * scale.rise;
+    if (isHarm(role) && finer?.some((mean) => mean < keptLevel)) continue;
     const own = Math.min(scale.rise, level - scale.means[0]!);
     if (own > rise) {
       rise = own;

@@ -12,7 +12,11 @@ export interface Counts {
 
 const MAX_LASTING_SAMPLES = 128;
 
-export function countsFor(cadenceSeconds: number, { usual, lasting }: Pooled): Counts {
+export function countsFor(
+  cadenceSeconds: number,
+  isHarm: boolean,
+  { usual, lasting }: Pooled,
+): Counts {
   const count = (seconds: number, least: number, most: number = MAX_LASTING_SAMPLES): number =>
     Math.min(most, Math.max(least, Math.ceil(seconds / cadenceSeconds)));
   return {
@@ -20,7 +24,10 @@ export function countsFor(cadenceSeconds: number, { usual, lasting }: Pooled): C
     usual: count(usual.seconds, usual.leastSamples, usual.mostSamples),
     settled: count(usual.settledSeconds, usual.settledSamples),
     lag: count(usual.lagSeconds, usual.lagSamples),
-    short: count(lasting.shortSeconds, lasting.shortSamples),
+    short:
+      isHarm && cadenceSeconds >= lasting.soleSeconds
+        ? 1
+        : count(lasting.shortSeconds, lasting.shortSamples),
     long: count(lasting.longSeconds, lasting.longSamples),
   };
 }

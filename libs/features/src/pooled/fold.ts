@@ -28,11 +28,12 @@ interface Sampled {
 
 export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold {
   const { stepSeconds } = plan;
-  const countsByCadence = new Map<number, Counts>();
-  function countsAt(cadenceSeconds: number): Counts {
-    if (!countsByCadence.has(cadenceSeconds))
-      countsByCadence.set(cadenceSeconds, countsFor(cadenceSeconds, rule));
-    return countsByCadence.get(cadenceSeconds)!;
+  const [harmCounts, otherCounts] = [new Map<number, Counts>(), new Map<number, Counts>()];
+  function countsAt(cadenceSeconds: number, { role }: SeriesMemory): Counts {
+    const known = isHarm(role) ? harmCounts : otherCounts;
+    if (!known.has(cadenceSeconds))
+      known.set(cadenceSeconds, countsFor(cadenceSeconds, isHarm(role), rule));
+    return known.get(cadenceSeconds)!;
   }
 
   /** What has been silent for as long as it was known, within an hour and a day, is dropped. */
@@ -65,7 +66,7 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
       if (!isAlarmOn && timeSeconds - service.heardSeconds > rule.usual.staleSeconds)
         service.series.forEach(forgetUsual);
       takeRow(service, columns, row, stepSeconds, rule, (series, cadenceSeconds, requests) =>
-        sampled.push({ name, service, series, counts: countsAt(cadenceSeconds), requests }),
+        sampled.push({ name, service, series, counts: countsAt(cadenceSeconds, series), requests }),
       );
       if (service.series.some(({ idle }) => idle === 0)) state.heardSeconds = timeSeconds;
     }

@@ -7,6 +7,8 @@ import type { Findings, Moved } from './findings.ts';
 import { forecastOf } from './forecast.ts';
 import {
   INPUTS_PER_POOL,
+  LOG_SCALE,
+  MIDDLE_CADENCE_SECONDS,
   POOL_INPUT,
   POOLED_WIDTH,
   POOLS,
@@ -25,11 +27,12 @@ interface Moment {
 
 /** Beyond 55 times the usual, more says nothing new. */
 const MAX_SIZE = 4;
-/** These bring the inputs to about the same range. */
+/** This brings a level to about the range of the other inputs. */
 const LEVEL_SCALE = 2;
-const LOG_SCALE = 3;
 /** A series stays in view for this many rows without a sample, as a rarely called service's latency often is. */
 const HELD_ROWS = 2;
+/** A service that fails is called less, so its errors stay for longer. */
+const HELD_ERROR_ROWS = 5;
 /** Under this strength a series is not worth naming. */
 const NOTABLE_STRENGTH = 0.05;
 
@@ -133,11 +136,13 @@ export function frameOf(
   for (const [name, service] of memory) {
     const { heardSeconds, firstSeconds, cadences, releases } = service;
     const known = service.series.filter(({ isKnown }) => isKnown);
-    const shown = known.filter(({ idle }) => idle <= HELD_ROWS);
     const cadenceSeconds =
       (cadences.metrics ?? cadences.traces ?? cadences.logs)?.seconds ?? stepSeconds;
     const silentSeconds = timeSeconds - heardSeconds;
     const isSilent = silentSeconds > 0;
+    const shown = known.filter(
+      ({ idle, role }) => idle <= (role === 'errors' && !isSilent ? HELD_ERROR_ROWS : HELD_ROWS),
+    );
     // One that has gone and hurt nobody is retired.
     const keptSeconds = Math.min(2 * rule.rules.clueSeconds, heardSeconds - firstSeconds);
     const isRetired =
@@ -147,7 +152,8 @@ export function frameOf(
     const first = (services.push(name) - 1) * POOLED_WIDTH;
     writePools(values, first, shown);
     values[first + SERVICE_INPUT.silent] = Number(isSilent);
-    values[first + SERVICE_INPUT.cadence] = Math.log(cadenceSeconds / 30) / LOG_SCALE;
+    values[first + SERVICE_INPUT.cadence] =
+      Math.log(cadenceSeconds / MIDDLE_CADENCE_SECONDS) / LOG_SCALE;
     // Nothing under an hour shows, since in benchmarks the time since a case began gives the answer away.
     values[first + SERVICE_INPUT.history] =
       Math.log(Math.max(1, Math.min(168, (heardSeconds - firstSeconds) / 3600))) / LOG_SCALE;

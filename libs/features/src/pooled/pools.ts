@@ -61,6 +61,8 @@ export const POOL_INPUT = {
   bulk: 6,
   present: 7,
 } as const;
+/** An input that is a log is divided by this, which brings it to about the range of the rest. */
+export const LOG_SCALE = 3;
 export const INPUTS_PER_POOL = Object.keys(POOL_INPUT).length;
 
 const AFTER_POOLS = POOLS.length * INPUTS_PER_POOL;
@@ -82,6 +84,8 @@ export const SERVICE_INPUT = {
   released: AFTER_POOLS + 7,
   entry: AFTER_POOLS + 8,
 } as const;
+/** The `cadence` input is 0 here. */
+export const MIDDLE_CADENCE_SECONDS = 30;
 export const POOLED_WIDTH = AFTER_POOLS + Object.keys(SERVICE_INPUT).length;
 
 export const offsetOf = (pool: Pool): number => POOLS.indexOf(pool) * INPUTS_PER_POOL;

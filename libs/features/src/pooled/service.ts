@@ -110,7 +110,10 @@ export function takeRow(
       const [ratio, count] = [values[source.errorRatio], values[source.error]];
       const series = seriesOf(service, ERRORS, 'errors', 0);
       const value = ratio || count || 0;
-      take(series, Number.isFinite(value) ? value : 0, !ratio);
+      // A ratio that stops beside the latency is one of no requests, and not a recovery.
+      const isIdle =
+        series.isRatio && Number.isNaN(ratio) && !taken.some(({ role }) => role === 'latency');
+      if (!isIdle) take(series, Number.isFinite(value) ? value : 0, !ratio);
       if (value) series.isRatio = Boolean(ratio);
     }
     if (modality === 'metrics' || !service.cadences.metrics) service.heardSeconds = timeSeconds;

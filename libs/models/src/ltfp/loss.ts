@@ -11,6 +11,11 @@ export interface WindowTarget {
 export interface LossWeights {
   positive: number;
   responsibility: number;
+  /**
+   * Of "a fault is active here", for each service. It holds the fault logit near even odds for as long as the
+   * source is in doubt, however plain the fault. On a system never seen it mostly is, so a pooled model has none.
+   */
+  here: number;
 }
 
 export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
@@ -70,7 +75,9 @@ export function jointLoss(
     value += perWindow * softplus(faulty ? -somewhere : somewhere);
     addToScores((v) => perWindow * (sigmoid(somewhere) - Number(faulty)) * shares[v]!);
     if (!faulty || culprit >= 0)
-      scores.forEach((_, v) => addBinary('responsibility', first + v, v === culprit, perWindow));
+      scores.forEach((_, v) =>
+        addBinary('responsibility', first + v, v === culprit, weights.here * perWindow),
+      );
   });
   return { value, gradient };
 }

@@ -25,7 +25,11 @@ const MIN_EPOCH_WINDOWS = 1200;
 /** Few services are ever at fault, and starting there spares the first steps learning only that. */
 const INITIAL_SUSPICION_LOGIT = -3;
 /** The same for every config, so that trials can be compared by their validation loss. */
-const VALIDATION = { windows: 512, batchSize: 32, weights: { positive: 1, responsibility: 0.5 } };
+const VALIDATION = {
+  windows: 512,
+  batchSize: 32,
+  weights: { positive: 1, responsibility: 0.5, here: 0 },
+};
 
 export async function train(setting: ModelSetting, run: TrainingRun): Promise<Weights> {
   const { config, features, graph } = setting;
@@ -44,6 +48,7 @@ export async function train(setting: ModelSetting, run: TrainingRun): Promise<We
     const lossWeights = {
       positive: positiveWeight(examples, training),
       responsibility: training.responsibilityWeight,
+      here: features.pooled ? 0 : 1,
     };
     return {
       examples,

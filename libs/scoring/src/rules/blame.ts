@@ -3,7 +3,7 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Findings, Frame } from '@forewarn/features';
 import type { Adjacency } from '@forewarn/graph';
 import { greatest, max, maxIndex, sum } from 'd3-array';
-import { errorSize, errorStrength, releasedShare, type Strengths } from './strengths.ts';
+import { errorSize, errorStrength, reachesIn, releasedShare, type Strengths } from './strengths.ts';
 
 const SILENCE_LEAD = { seconds: 60, steps: 3 };
 
@@ -69,7 +69,8 @@ export function blameIn(
     rule.releaseShare * released[v]! * errorStrength(frame, caller);
 
   if (!orders.has(graph)) orders.set(graph, topDown(graph, services.length));
-  const blame = symptoms.slice();
+  const reaches = reachesIn(frame);
+  const blame = symptoms.map((symptom, v) => symptom * reaches[v]! ** rule.reachPower);
   for (const v of orders.get(graph)!) {
     const symptom = symptoms[v]!;
     if (symptom === 0) continue;

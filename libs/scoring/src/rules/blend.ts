@@ -3,12 +3,13 @@ import type { Pooled } from '@forewarn/contracts';
 import type { Window } from '@forewarn/features';
 import { adjacencyReader } from '@forewarn/graph';
 import type { ModelOutput, ModelSetting } from '@forewarn/models';
-import { max } from 'd3-array';
+import { max, maxIndex } from 'd3-array';
 import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import {
   driftsIn,
   errorsAfterRelease,
+  finenessOf,
   hasTrafficStopped,
   overall,
   strengthsIn,
@@ -84,9 +85,11 @@ export function blender(
       : outlook?.isFatal && leftSeconds <= forecast.criticalSeconds
         ? 'limit near'
         : undefined;
+    const likeliest = max(network.serviceScores)!;
+    const fineness = finenessOf(frame, maxIndex(strengths.totals));
     return {
       faultLogit: Math.max(
-        joined + released,
+        joined + released - blend.fineLogits * fineness,
         ruled - (isPlain ? 0 : blend.rulesMargin),
         drifted - blend.driftMargin,
       ),
@@ -96,7 +99,9 @@ export function blender(
       serviceScores: network.serviceScores.map((own, v) => {
         // A team's incidents may hold no crash, and its network then takes a silent service for a calm one.
         const logit =
-          isSilent(v) && blame[v]! > rules.warning / 2 ? max(network.serviceScores)! : own;
+          isSilent(v) && blame[v]! > rules.warning / 2
+            ? likeliest
+            : Math.max(own, likeliest - blend.networkVeto);
         return blend.networkRanking * logit + blend.rulesRanking * Math.log(blend.calm + blame[v]!);
       }),
       movements: services.map((_, v) =>

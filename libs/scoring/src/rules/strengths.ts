@@ -1,6 +1,8 @@
 // What a pooled model's rules see in each service, before asking who is to blame.
 import type { Pooled } from '@forewarn/contracts';
 import {
+  LOG_SCALE,
+  MIDDLE_CADENCE_SECONDS,
   offsetOf,
   POOL_INPUT,
   POOLED_WIDTH,
@@ -94,7 +96,26 @@ export const errorsAfterRelease = (frame: Frame, rule: Pooled['rules']): number 
   Math.min(1, max(frame.services, (_, v) => errorStrength(frame, v))! / rule.warning) *
   max(frame.services, (_, v) => releasedShare(frame, v))!;
 
+/** The log of how many times a minute a service is sampled, from 0 up. */
+export const finenessOf = ({ inputs }: Frame, v: number): number =>
+  Math.max(
+    0,
+    Math.log(60 / MIDDLE_CADENCE_SECONDS) -
+      LOG_SCALE * (inputs.metrics!.values[v * POOLED_WIDTH + SERVICE_INPUT.cadence] ?? Infinity),
+  );
+
 const TRAFFIC = offsetOf('traffic');
+
+/** For each service, from 0 to 1, its usual requests over the busiest one's. 1 where they are not counted. */
+export function reachesIn({ services, inputs }: Frame): number[] {
+  const { values } = inputs.metrics!;
+  const bulks = services.map((_, v) => {
+    const at = v * POOLED_WIDTH + TRAFFIC;
+    return values[at + POOL_INPUT.present] ? values[at + POOL_INPUT.bulk] : undefined;
+  });
+  const most = max(bulks, (bulk) => bulk) ?? 0;
+  return bulks.map((bulk) => Math.exp(LOG_SCALE * ((bulk ?? most) - most)));
+}
 
 /** Whether requests have stopped at an entry service or, with none counted there, at most services. */
 export function hasTrafficStopped(
