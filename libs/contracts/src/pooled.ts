@@ -62,8 +62,9 @@ const TABLE = {
   lasting: {
     shortSeconds: entry(15, size),
     shortSamples: entry(2, count),
-    /** Latency and errors are of all the requests since the last sample, so one sample of this long has lasted. */
+    /** Latency and errors are of all the requests since the last sample, so one of this long, and of this many, has lasted. */
     soleSeconds: entry(240, positive),
+    soleRequests: entry(100, size),
     longSeconds: entry(60, size),
     longSamples: entry(5, count),
   },
@@ -179,7 +180,7 @@ const TABLE = {
     /** The network's share in the fault signal. */
     network: entry(0.7, share),
     /** Added to the network's logit first. */
-    networkOffset: entry(2.5, real),
+    networkOffset: entry(0, real),
     /**
      * Samples that come more often than once a minute have lasted less, and give more chances of a false alarm.
      * The mixed signal is this much lower for each factor of e.
@@ -193,7 +194,7 @@ const TABLE = {
     networkRanking: entry(1, size),
     rulesRanking: entry(4, size),
     /** The network counts at most this many logits against a service. */
-    networkVeto: entry(1.5, size),
+    networkVeto: entry(6, size),
     /** About the strength that noise gives, so that calm services are not told apart by it. */
     calm: entry(0.2, positive),
   },

@@ -74,13 +74,15 @@ export function measure(
     highest = Math.max(highest, recent[i]!);
   }
   noteDay(series.days, timeSeconds, highest, lowest);
-  noteDrift(
-    series.scales,
-    timeSeconds,
-    value,
-    Math.max(2 * counts.cadenceSeconds, role === 'memory' ? 0 : rule.drift.noisyBlockSeconds),
-    rule.drift,
-  );
+  // The first minutes may be a start-up, and all that follows would be a climb from there.
+  if (!isHarm(role) || series.samples * counts.cadenceSeconds >= rule.usual.settledSeconds)
+    noteDrift(
+      series.scales,
+      timeSeconds,
+      value,
+      Math.max(2 * counts.cadenceSeconds, role === 'memory' ? 0 : rule.drift.noisyBlockSeconds),
+      rule.drift,
+    );
   if (!series.isKnown) return;
 
   const { value: usual, floor, middle, above, below } = series.usual;

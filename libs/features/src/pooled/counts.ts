@@ -14,7 +14,7 @@ const MAX_LASTING_SAMPLES = 128;
 
 export function countsFor(
   cadenceSeconds: number,
-  isHarm: boolean,
+  isOneEnough: boolean,
   { usual, lasting }: Pooled,
 ): Counts {
   const count = (seconds: number, least: number, most: number = MAX_LASTING_SAMPLES): number =>
@@ -24,10 +24,7 @@ export function countsFor(
     usual: count(usual.seconds, usual.leastSamples, usual.mostSamples),
     settled: count(usual.settledSeconds, usual.settledSamples),
     lag: count(usual.lagSeconds, usual.lagSamples),
-    short:
-      isHarm && cadenceSeconds >= lasting.soleSeconds
-        ? 1
-        : count(lasting.shortSeconds, lasting.shortSamples),
+    short: isOneEnough ? 1 : count(lasting.shortSeconds, lasting.shortSamples),
     long: count(lasting.longSeconds, lasting.longSamples),
   };
 }

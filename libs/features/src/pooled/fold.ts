@@ -28,11 +28,14 @@ interface Sampled {
 
 export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold {
   const { stepSeconds } = plan;
-  const [harmCounts, otherCounts] = [new Map<number, Counts>(), new Map<number, Counts>()];
-  function countsAt(cadenceSeconds: number, { role }: SeriesMemory): Counts {
-    const known = isHarm(role) ? harmCounts : otherCounts;
+  const [soleCounts, otherCounts] = [new Map<number, Counts>(), new Map<number, Counts>()];
+  function countsAt(cadenceSeconds: number, { role }: SeriesMemory, requests: number): Counts {
+    const { soleSeconds, soleRequests } = rule.lasting;
+    const isOneEnough =
+      cadenceSeconds >= soleSeconds && isHarm(role) && requests * cadenceSeconds >= soleRequests;
+    const known = isOneEnough ? soleCounts : otherCounts;
     if (!known.has(cadenceSeconds))
-      known.set(cadenceSeconds, countsFor(cadenceSeconds, isHarm(role), rule));
+      known.set(cadenceSeconds, countsFor(cadenceSeconds, isOneEnough, rule));
     return known.get(cadenceSeconds)!;
   }
 
@@ -66,7 +69,13 @@ export function pooledFold({ plan, marked }: FeatureSchema, rule: Pooled): Fold 
       if (!isAlarmOn && timeSeconds - service.heardSeconds > rule.usual.staleSeconds)
         service.series.forEach(forgetUsual);
       takeRow(service, columns, row, stepSeconds, rule, (series, cadenceSeconds, requests) =>
-        sampled.push({ name, service, series, counts: countsAt(cadenceSeconds, series), requests }),
+        sampled.push({
+          name,
+          service,
+          series,
+          counts: countsAt(cadenceSeconds, series, requests),
+          requests,
+        }),
       );
       if (service.series.some(({ idle }) => idle === 0)) state.heardSeconds = timeSeconds;
     }
