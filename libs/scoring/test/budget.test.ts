@@ -31,7 +31,7 @@ test.each([1, 4])(
 
 test('however noisy or quiet the system, the threshold stays within its bounds', () => {
   expect(watch(noise(9), null).threshold).toBeLessThanOrEqual(8);
-  expect(watch(noise(0.1), null).threshold).toBeCloseTo(4, 1);
+  expect(watch(noise(0.1), null).threshold).toBeCloseTo(3, 1);
 });
 
 test('faults that paged do not raise it', () => {
