@@ -26,7 +26,12 @@ export async function testDatabase(): Promise<{ db: Database; url: string }> {
 
 /** Adds a dataset version that has no files, for tests that run no stage. Returns its name. */
 export async function addEmptyDataset(db: Database, name: string = randomUUID()): Promise<string> {
-  const report = { cases: [], incidents: 0, services: [] } as unknown as DatasetReport;
+  const report = {
+    cases: [],
+    incidents: 0,
+    services: [],
+    trainable: { ok: true },
+  } as unknown as DatasetReport;
   await addDatasetVersion(db, name, { artifact: randomUUID(), bytes: 0, report }, 'test');
   return name;
 }

@@ -1,8 +1,7 @@
 // Keeps the models that were used last, and scores telemetry with them.
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readFile, rename } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import {
   InputError,
   UnprocessableError,
@@ -25,6 +24,7 @@ import {
 } from '@forewarn/scoring';
 import { isModalityFolder } from '@forewarn/telemetry';
 import { expose } from '@forewarn/threads';
+import { metricsFileName } from './body-format.ts';
 
 const UNPACKED_LIMITS = { bytes: 512 * 2 ** 20, entries: 1000 };
 const MAX_LOADED_MODELS = 8;
@@ -63,18 +63,17 @@ async function inspect(file: string): Promise<ModelDescription> {
   return { config: model.config, graph: model.graph, metrics: readMetrics(bytes) };
 }
 
-/** Makes a case of a request's body, which has no file name to tell its format by. */
+/** Makes a case of a request's body. */
 async function toCase(file: string): Promise<string> {
   const dir = dirname(file);
-  const magic = (await buffer(createReadStream(file, { end: 3 }))).toString('latin1');
-  if (magic.startsWith('\x1f\x8b') || magic === 'PK\x03\x04') {
+  const name = await metricsFileName(file);
+  if (!name) {
     const remedy = "Send a metrics file, or a tar.gz or zip of one case's files.";
     const files = await unpackArchive(file, join(dir, 'case'), UNPACKED_LIMITS, remedy);
     const [top = '', ...others] = new Set(files.map(({ path }) => path.split('/')[0]));
     return join(dir, 'case', others.length > 0 || isModalityFolder(top) ? '' : top);
   }
-  const extension = magic === 'PAR1' ? 'parquet' : /^\s*[{[]/.test(magic) ? 'json' : 'csv';
-  const named = join(dir, `metrics.${extension}`);
+  const named = join(dir, name);
   await rename(file, named);
   return named;
 }

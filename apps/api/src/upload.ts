@@ -16,7 +16,7 @@ const UPLOAD_LIMIT = { mebibytes: 4096, remedy: 'Leave out some cases or files.'
 const MAX_UNPACKED_BYTES = 16 * 2 ** 30;
 const MAX_ENTRIES = 100_000;
 
-/** Makes the function that stores the archive in a request's body, if it holds a valid dataset. */
+/** Makes the function that stores a request's body, if it holds a valid dataset. */
 export function uploadReceiver({
   artifacts,
   scratchDir,
@@ -25,20 +25,23 @@ export function uploadReceiver({
   const inTurn = pLimit(1);
   const thread = new Thread<typeof uploadThread>('upload-thread');
 
-  function check(archive: string, dir: string, signal: AbortSignal): Promise<CheckedUpload> {
+  function check(body: string, dir: string, signal: AbortSignal): Promise<CheckedUpload> {
     return inTurn(async () => {
       // Each file is on disk twice for a while: unpacked, and as an artifact.
       const bytes = Math.min(MAX_UNPACKED_BYTES, (await spareDiskBytes(scratchDir)) / 2);
       const limits = { bytes, entries: MAX_ENTRIES };
-      return thread.call('check', { archive, dir, limits }, { signal });
+      return thread.call('check', { body, dir, limits }, { signal });
     });
   }
 
   return (request, response) =>
-    withBodyFile(request, scratchDir, UPLOAD_LIMIT, async (archive) => {
-      const dir = join(dirname(archive), 'files');
-      const { root, files, report } = await check(archive, dir, callerLeft(response));
+    withBodyFile(request, scratchDir, UPLOAD_LIMIT, async (body) => {
+      const dir = join(dirname(body), 'files');
+      const left = callerLeft(response);
+      const { root, files, report } = await check(body, dir, left);
       const artifact = await storeDatasetFiles(artifacts, root, files);
+      // A cancelled upload makes no version, however late.
+      left.throwIfAborted();
       return { artifact, bytes: totalBytes(files), report };
     });
 }

@@ -6,6 +6,7 @@ import { openQueue } from '@forewarn/orchestration';
 import { STAGES } from '@forewarn/pipeline';
 import { folderArtifacts, saveToken } from '@forewarn/store';
 import { testDatabase } from '@forewarn/test/database.ts';
+import { zip } from '@forewarn/test/zip.ts';
 import { pino } from 'pino';
 import { create } from 'tar';
 import { Validator } from '@seriousme/openapi-schema-validator';
@@ -119,6 +120,60 @@ test('each upload is a version, whose identity is its content, wrapped or not', 
   expect(manifest.body.files.map((file) => file.path)).toEqual(Object.keys(twoCases));
 });
 
+const labelled = {
+  'incidents.csv': `case,start,service\nstörung,${1.7e9 + 150},carts\n`,
+  'störung/metrics.csv': metrics,
+};
+
+test('a zip as macOS makes it is read, with a README beside its folder', async () => {
+  const entries = [
+    { path: 'README.md', text: '# Ours' },
+    { path: 'My data/' },
+    { path: 'My data/.DS_Store', text: '\0\0\0\x01Bud1' },
+    ...Object.entries(labelled).flatMap(([path, text]) => [
+      // Finder writes "ö" as "o" and a combining mark.
+      { path: `My data/${path}`.normalize('NFD'), text },
+      { path: `__MACOSX/My data/${path.replace(/[^/]+$/, '._$&')}`, text: '\0\x05\x16\x07' },
+    ]),
+  ];
+  const { body } = await call('/datasets?name=mac', zip(entries, 'finder'));
+  expect(body).toMatchObject({
+    incidents: 1,
+    report: { cases: [{ name: 'störung'.normalize('NFD') }], skipped: [] },
+  });
+});
+
+test('a zip as Windows makes it is read, with its code page, backslashes and line ends', async () => {
+  const entries = [
+    { path: 'desktop.ini', text: '[.ShellClassInfo]\r\n' },
+    { path: 'data\\' },
+    { path: 'data\\Thumbs.db', text: '\0' },
+    ...Object.entries(labelled).map(([path, text]) => ({
+      path: Buffer.from(`data/${path}`.replaceAll('/', '\\').replace('ö', '\x94'), 'latin1'),
+      text: `\uFEFF${text.replaceAll('\n', '\r\n')}`,
+    })),
+  ];
+  const { body } = await call('/datasets?name=windows', zip(entries, 'explorer'));
+  expect(body).toMatchObject({
+    incidents: 1,
+    report: { cases: [{ name: 'störung' }], skipped: [] },
+  });
+});
+
+test('a lone metrics file is one healthy case, and any other file is told what to be', async () => {
+  const { body } = await call('/datasets?name=lone', metrics);
+  expect(body).toMatchObject({ cases: 1, incidents: 0, trainable: false });
+  for (const other of [
+    labelled['incidents.csv'],
+    '',
+    Buffer.from('7z\xbc\xaf\x27\x1c\0\x04', 'latin1'),
+  ])
+    expect((await call('/datasets?name=lone', other)).body).toMatchObject({
+      status: 400,
+      detail: expect.stringMatching(/upload a zip or tar.gz of the folder/),
+    });
+});
+
 test('a submission pins the dataset, is made once per key, and lists in pages', async () => {
   const submit = (seed, key = `key-${seed}`) =>
     call('/experiments', { dataset: 'shop', config: { seed } }, { 'Idempotency-Key': key });
@@ -149,6 +204,10 @@ test.each([
   ['/experiments', { dataset: 'x'.repeat(2 ** 20) }, 413, /1 MiB/],
   ['/experiments/42', undefined, 400, /UUID/],
   ['/experiments?limit=0', undefined, 400, /limit/],
+  ['/experiments?where=hit1~1', undefined, 400, /a figure, a sign and a number/],
+  ['/experiments?where=test.hit1>0', undefined, 400, /name a validation figure/],
+  ['/experiments', { dataset: 'shop', tags: ['a,b'] }, 400, /cannot hold a comma/],
+  ['/versions', undefined, 400, /either "experiment" or "artifact"/],
   ['/datasets?name=a/b', 'x', 400, /name/],
   ['/datasets/%E0', undefined, 400, /decode/],
   ['/models/m/rollback', '', 404, /no model "m"/],

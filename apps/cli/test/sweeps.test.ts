@@ -54,6 +54,24 @@ test('a sweep runs from a file to a leaderboard', async () => {
   });
 });
 
+test('runs are tagged and found, and a sweep is run again with changes', async () => {
+  const { experiment } = sweep.best;
+  await site.succeed(['annotate', experiment, '--tag', 'best,keep', '--note', 'Try it on Monday.']);
+  const listed = await site.succeed('runs --tag keep --sort mrr --where riskAuprc>0');
+  expect(listed.trim().split('\n')).toEqual([
+    expect.stringMatching(/mrr +riskAuprc/),
+    expect.stringMatching(new RegExp(`^${experiment} +Sweep 1, trial 1 .*best, keep$`)),
+  ]);
+  const again = `sweep --like ${sweep.id} --set alarm.clearSeconds=20 --max-time 1h --json`;
+  expect(JSON.parse(await site.succeed(again))).toMatchObject({
+    status: 'succeeded',
+    parameters: sweep.parameters,
+    config: { ...sweep.config, alarm: { clearSeconds: 20 } },
+    maxSeconds: 3600,
+  });
+  expect(await site.succeed(`importance ${sweep.id}`)).toMatch(/needs at least 4 trials/);
+});
+
 test('an event stream resumes after the last event seen', async () => {
   for (const path of [`/sweeps/${sweep.id}`, `/experiments/${sweep.best.experiment}`]) {
     const all = await eventsOf(await openEvents(path));

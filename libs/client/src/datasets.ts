@@ -11,7 +11,7 @@ import {
 import { withQuery, type Transport, type Upload } from './transport.ts';
 
 export interface DatasetCalls {
-  /** `archive` is a tar.gz or a zip. */
+  /** `archive` is a tar.gz or a zip, or else the metrics file of one healthy case. */
   uploadDataset(name: string, archive: Upload): Promise<StoredDataset>;
   listDatasets(): Promise<DatasetSummary[]>;
   /** `ref` is `name` or `name@3`. */

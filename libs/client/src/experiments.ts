@@ -6,12 +6,13 @@ import {
   logEntrySchema,
   pageSchema,
   workerSchema,
+  type AnnotateRequest,
   type CaseReplay,
   type Evaluation,
   type Experiment,
+  type ExperimentFilter,
   type JobDetail,
   type LogEntry,
-  type RunStatus,
   type SubmitRequest,
   type WorkerStatus,
 } from '@forewarn/contracts';
@@ -22,7 +23,8 @@ export interface ExperimentCalls {
   getExperiment(id: string): Promise<Experiment>;
   getEvaluation(id: string): Promise<Evaluation>;
   replayCase(id: string, caseName: string): Promise<CaseReplay>;
-  listExperiments(filter?: Newest & { status?: RunStatus; sweep?: string }): Promise<Experiment[]>;
+  listExperiments(filter?: Newest & ExperimentFilter): Promise<Experiment[]>;
+  annotateExperiment(id: string, request: AnnotateRequest): Promise<Experiment>;
   cancelExperiment(id: string): Promise<Experiment>;
   retryExperiment(id: string): Promise<Experiment>;
   getExperimentLog(id: string, newest?: Newest): Promise<LogEntry[]>;
@@ -39,6 +41,8 @@ export function experimentCalls({ call, list, post }: Transport): ExperimentCall
     getEvaluation: (id) => call(evaluationSchema, `${at(id)}/evaluation`),
     replayCase: (id, name) => call(caseReplaySchema, withQuery(`${at(id)}/replay`, { case: name })),
     listExperiments: (filter) => list(experimentSchema, '/experiments', filter),
+    annotateExperiment: (id, request) =>
+      call(experimentSchema, at(id), { method: 'PATCH', body: JSON.stringify(request) }),
     cancelExperiment: (id) => post(experimentSchema, `${at(id)}/cancel`, {}),
     retryExperiment: (id) => post(experimentSchema, `${at(id)}/retry`, {}),
     getExperimentLog: (id, newest) => list(logEntrySchema, `${at(id)}/logs`, newest),

@@ -11,7 +11,12 @@ import { operationCalls, type OperationCalls } from './operations.ts';
 import { createTransport, type Connection, type PageConnection } from './transport.ts';
 
 export type * from '@forewarn/contracts';
-export { RefusedError, UnreachableError, type Connection } from './transport.ts';
+export {
+  RefusedError,
+  UnreachableError,
+  type Connection,
+  type PageConnection,
+} from './transport.ts';
 
 /** The API's calls. Lists are newest first, and whole unless given a `limit`. */
 export type Client = DatasetCalls &

@@ -4,11 +4,13 @@ import {
   graphVersionSchema,
   jobSchema,
   modelVersionSchema,
+  pageSchema,
   pendingSchema,
   predictReplySchema,
   promoteReplySchema,
   promotionSchema,
   registeredModelSchema,
+  type AnnotateRequest,
   type GatePolicyRequest,
   type GraphRefresh,
   type GraphSummary,
@@ -24,6 +26,7 @@ import {
   type RegisteredModel,
   type RegisterRequest,
   type RollbackRequest,
+  type VersionSearch,
 } from '@forewarn/contracts';
 import { z } from 'zod';
 import { pause, withQuery, type Transport, type Upload } from './transport.ts';
@@ -42,7 +45,11 @@ export interface ModelCalls {
   setGate(model: string, policy: GatePolicyRequest): Promise<RegisteredModel>;
   listModels(): Promise<RegisteredModel[]>;
   getModel(model: string): Promise<RegisteredModel>;
-  listVersions(model: string): Promise<ModelVersion[]>;
+  /** `tags` has commas between them. */
+  listVersions(model: string, filter?: { tags?: string }): Promise<ModelVersion[]>;
+  /** Among all models, oldest first. */
+  findVersions(search: VersionSearch): Promise<ModelVersion[]>;
+  annotateVersion(model: string, version: number, request: AnnotateRequest): Promise<ModelVersion>;
   getVersion(model: string, version: number): Promise<ModelVersion>;
   listHistory(model: string): Promise<Promotion[]>;
   /** The change that was in force at an ISO 8601 time, by default now. */
@@ -95,7 +102,15 @@ export function modelCalls({ call, post, upload, list }: Transport): ModelCalls 
       }),
     listModels: () => list(registeredModelSchema, '/models'),
     getModel: (model) => call(registeredModelSchema, modelPath(model)),
-    listVersions: (model) => list(modelVersionSchema, `${modelPath(model)}/versions`),
+    listVersions: (model, filter) =>
+      list(modelVersionSchema, `${modelPath(model)}/versions`, filter),
+    findVersions: async (search) =>
+      (await call(pageSchema(modelVersionSchema), withQuery('/versions', search))).items,
+    annotateVersion: (model, version, request) =>
+      call(modelVersionSchema, `${modelPath(model)}/versions/${version}`, {
+        method: 'PATCH',
+        body: JSON.stringify(request),
+      }),
     getVersion: (model, version) =>
       call(modelVersionSchema, `${modelPath(model)}/versions/${version}`),
     listHistory: (model) => list(promotionSchema, `${modelPath(model)}/history`),

@@ -1,7 +1,10 @@
 import {
+  importanceSchema,
   leaderboardRowSchema,
   logEntrySchema,
   sweepSchema,
+  writtenSweepRequestSchema,
+  type Importance,
   type LeaderboardRow,
   type LogEntry,
   type Sweep,
@@ -12,6 +15,9 @@ import type { Newest, Transport } from './transport.ts';
 export interface SweepCalls {
   submitSweep(request: SweepRequest): Promise<Sweep>;
   getSweep(id: string): Promise<Sweep>;
+  /** What `submitSweep` takes to run it again. */
+  getSweepRequest(id: string): Promise<SweepRequest>;
+  getImportance(id: string): Promise<Importance>;
   listSweeps(filter?: Newest & { status?: Sweep['status'] }): Promise<Sweep[]>;
   cancelSweep(id: string): Promise<Sweep>;
   retrySweep(id: string): Promise<Sweep>;
@@ -27,6 +33,8 @@ export function sweepCalls({ call, list, post, send }: Transport): SweepCalls {
   return {
     submitSweep: (request) => post(sweepSchema, '/sweeps', request),
     getSweep: (id) => call(sweepSchema, at(id)),
+    getSweepRequest: (id) => call(writtenSweepRequestSchema, `${at(id)}/request`),
+    getImportance: (id) => call(importanceSchema, `${at(id)}/importance`),
     listSweeps: (filter) => list(sweepSchema, '/sweeps', filter),
     cancelSweep: (id) => post(sweepSchema, `${at(id)}/cancel`, {}),
     retrySweep: (id) => post(sweepSchema, `${at(id)}/retry`, {}),

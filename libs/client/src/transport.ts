@@ -18,6 +18,8 @@ export interface PageConnection {
   csrfToken: string;
   /** Ends the calls that are under way. */
   signal?: AbortSignal;
+  /** Sends each request, in place of the browser's `fetch`. */
+  fetch?(url: string, init: RequestInit): Promise<Response>;
 }
 
 /** The server refused a call. `problem` is its reply, which also names the part of the request at fault. */
@@ -70,7 +72,7 @@ async function refusal(url: string, response: Response): Promise<InputError> {
 
 export function createTransport(connection: Connection | PageConnection): Transport {
   const { url } = connection;
-  const signal = 'signal' in connection ? connection.signal : undefined;
+  const { signal, fetch: request = fetch }: Partial<PageConnection> = connection;
   const credentials: Record<string, string> =
     'token' in connection
       ? { Authorization: `Bearer ${connection.token}` }
@@ -79,7 +81,7 @@ export function createTransport(connection: Connection | PageConnection): Transp
   function fetchOnce(path: string, init: RequestInit): Promise<Response> {
     const headers = { ...credentials, ...init.headers };
     // To be able to follow a redirect, fetch would keep a whole upload in memory.
-    return fetch(`${url}/api/v1${path}`, { signal, ...init, headers, redirect: 'error' }).catch(
+    return request(`${url}/api/v1${path}`, { signal, ...init, headers, redirect: 'error' }).catch(
       (error: Error) => {
         const cause = (error.cause ?? error) as Error & { code?: string };
         if (cause instanceof InputError) throw cause;

@@ -71,8 +71,17 @@ export const FIGURE_NAMES: FigureName[] = [
   ...WINDOW_TASKS.flatMap((task) => WINDOW_SCORE_NAMES.map((name) => `${task}.${name}` as const)),
 ];
 
+export const figureNameSchema = z.enum(
+  FIGURE_NAMES,
+  `name a validation figure, since test cases must not guide a choice: ${FIGURE_NAMES.join(', ')}`,
+);
+
 export const isLowerBetter = (name: FigureName): boolean =>
   /^false|^criticalOnHarmless$|^riskBrier$/.test(name);
+
+/** The keys that lead to a figure within `Figures`. */
+export const figurePath = (name: FigureName): string[] =>
+  name.includes('.') ? ['byWindow', ...name.split('.')] : [name];
 
 /** A figure by its name, with its baseline. */
 export function readFigure(

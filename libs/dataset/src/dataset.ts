@@ -109,7 +109,7 @@ export function requireEnoughCases({ cases, skipped }: DatasetFiles, config: Con
   throw new InputError(
     `Training needs at least ${MIN_INCIDENTS} incidents, and this dataset has ${incidents}. ` +
       'List them in incidents.csv, or put an inject_time.txt in each case. ' +
-      `With fewer, fine-tune the starter with --from starter or, to learn from healthy telemetry alone, set model=anomaly.${skips}`,
+      `With fewer, fine-tune the starter, with --from starter. To learn from healthy telemetry alone, set model=anomaly.${skips}`,
   );
 }
 

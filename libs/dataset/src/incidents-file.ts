@@ -156,9 +156,10 @@ function requireNamed(
   }
 }
 
-/** Spreadsheets change letter case and drop the zeros of `007`; Windows turns the slashes. */
+/** Spreadsheets change letter case and drop the zeros of `007`; Windows turns the slashes; macOS splits off accents. */
 export const looseCaseName = (name: string): string =>
   name
+    .normalize()
     .toLowerCase()
     .replaceAll('\\', '/')
     .replace(/^\.(\/|$)|\/$|^0+(?=\d+$)/g, '');

@@ -109,7 +109,9 @@ test('each damaged file of a zip is named', async () => {
 test.each([
   ['data', ['data/incidents.csv', 'data/a/metrics.csv']],
   ['data', ['data/carts_cpu/1/inject_time.txt', 'data/carts_cpu/1/data.csv']],
+  ['data', ['README.md', 'LICENSE', 'data/incidents.csv', 'data/a/metrics.csv']],
   ['', ['incidents.csv', 'a/metrics.csv']],
+  ['', ['incidents.csv', 'cases/a/metrics.csv']],
   ['', ['a/metrics.csv', 'ab/metrics.csv']],
   ['', ['carts_cpu/1/inject_time.txt', 'carts_cpu/1/data.csv']],
   ['', ['only-case/metrics.csv']],

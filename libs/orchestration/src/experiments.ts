@@ -1,40 +1,66 @@
 import {
+  annotated,
   NotFoundError,
   resolveConfig,
+  type AnnotateRequest,
   type Config,
   type Experiment,
   type ExperimentQuery,
   type Page,
   type SubmitRequest,
 } from '@forewarn/contracts';
-import { findPage, getDataset, type Prisma, type Queries, type Row } from '@forewarn/store';
+import { getDataset, type Prisma, type Queries, type Row } from '@forewarn/store';
+import { sort } from 'd3-array';
+import { forgetEndings, keepEndings } from './endings.ts';
+import { searchExperiments } from './experiment-search.ts';
 import { readStages } from './jobs.ts';
 import { logExperiments } from './logs.ts';
 import { planJobs, type Pipeline } from './plan.ts';
-import { reschedule, reviveJobs, UNFINISHED } from './schedule.ts';
+import { lockSchedule, reschedule, reviveJobs, UNFINISHED } from './schedule.ts';
+import { experimentTitle } from './titles.ts';
 
 const logged = { id: true, status: true, error: true } as const;
 
-function toExperiment(row: Row.Experiment, stages: Experiment['stages']): Experiment {
-  return {
+async function toExperiments(db: Queries, rows: Row.Experiment[]): Promise<Experiment[]> {
+  const stages = await readStages(
+    db,
+    rows.map(({ id }) => id),
+  );
+  const sweepIds = [...new Set(rows.flatMap(({ sweepId }) => sweepId ?? []))];
+  const select = { id: true, name: true, seq: true };
+  const sweeps = sweepIds.length
+    ? await db.sweep.findMany({ where: { id: { in: sweepIds } }, select })
+    : [];
+  return rows.map((row) => ({
     id: row.id,
     name: row.name,
+    title: experimentTitle(
+      row,
+      sweeps.find(({ id }) => id === row.sweepId),
+    ),
+    tags: row.tags,
+    note: row.note,
     status: row.status,
     dataset: `${row.datasetName}@${row.datasetVersion}`,
     config: row.config as Experiment['config'],
     sweep: row.sweepId,
     trial: row.trialNumber,
-    stages,
+    stages: stages.get(row.id)!,
     metrics: row.metrics as Experiment['metrics'],
     error: row.error,
     createdBy: row.createdBy,
     createdAt: row.createdAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
-  };
+  }));
 }
 
 type Origin = Pick<Row.Experiment, 'createdBy'> &
-  Partial<Pick<Row.Experiment, 'name' | 'sweepId' | 'trialNumber' | 'held' | 'awaitsRungs'>>;
+  Partial<
+    Pick<
+      Row.Experiment,
+      'name' | 'tags' | 'note' | 'sweepId' | 'trialNumber' | 'held' | 'awaitsRungs'
+    >
+  >;
 
 /** Records an experiment and claims its jobs. Reschedule afterwards. */
 export async function createExperiment(
@@ -85,6 +111,7 @@ export async function submitExperiment(
   const id = await reschedule(tx, async () =>
     createExperiment(tx, pipeline, await getDataset(tx, request.dataset), config, {
       name: request.name,
+      ...annotated({ tags: [], note: null }, { addTags: request.tags, note: request.note }),
       createdBy: actor,
     }),
   );
@@ -103,6 +130,7 @@ export async function stopExperiments(
     select: logged,
   });
   await logExperiments(tx, stopped);
+  await keepEndings(tx, stopped);
 }
 
 /** Queues ended experiments again, and returns their number. Those of a sweep wait for a place. */
@@ -112,6 +140,7 @@ export function restartExperiments(
 ): Promise<number> {
   return reschedule(tx, async () => {
     await reviveJobs(tx, { claims: { some: { experiment: where } } });
+    await forgetEndings(tx, where);
     await tx.experiment.updateMany({
       where: { AND: [where, { sweepId: { not: null } }] },
       data: { held: true },
@@ -132,27 +161,32 @@ export async function getExperiment(db: Queries, id: string): Promise<Experiment
     throw new NotFoundError(
       `there is no experiment ${id}. Use the id that "forewarn run" printed.`,
     );
-  return toExperiment(row, (await readStages(db, [row.id])).get(row.id)!);
+  return (await toExperiments(db, [row]))[0]!;
 }
 
 export async function listExperiments(
   db: Queries,
   query: ExperimentQuery,
 ): Promise<Page<Experiment>> {
-  const sweepId = query.sweep === 'none' ? null : query.sweep;
-  const { items, next } = await findPage(
-    'seq',
-    query,
-    (page) =>
-      db.experiment.findMany({
-        ...page,
-        where: { ...page.where, status: query.status, sweepId },
-      }),
-    (row) => row,
-  );
-  const stages = await readStages(
-    db,
-    items.map((row) => row.id),
-  );
-  return { items: items.map((row) => toExperiment(row, stages.get(row.id)!)), next };
+  const { items, next } = await searchExperiments(db, query);
+  const rows = await db.experiment.findMany({ where: { seq: { in: items } } });
+  return {
+    items: await toExperiments(
+      db,
+      sort(rows, ({ seq }) => items.indexOf(seq)),
+    ),
+    next,
+  };
+}
+
+export async function annotateExperiment(
+  tx: Queries,
+  id: string,
+  request: AnnotateRequest,
+): Promise<Experiment> {
+  await lockSchedule(tx);
+  const experiment = await getExperiment(tx, id);
+  const data = annotated(experiment, request);
+  await tx.experiment.updateMany({ where: { id }, data });
+  return { ...experiment, ...data };
 }

@@ -10,6 +10,7 @@ import {
   type StageName,
 } from '@forewarn/contracts';
 import { findPage, type Queries, type Row } from '@forewarn/store';
+import { asItEnded, type Ending } from './endings.ts';
 import { toLogEntry } from './logs.ts';
 
 /** No reply shows these columns, so they are not read for one. */
@@ -51,19 +52,20 @@ export async function readStages(
   db: Queries,
   experimentIds: string[],
 ): Promise<Map<string, Experiment['stages']>> {
-  const rows = await db.$queryRaw<(ShownJob & { reusedBy: Record<string, boolean> })[]>`
+  type Claims = Record<string, [reused: boolean, ending: Ending | null]>;
+  const rows = await db.$queryRaw<(ShownJob & { claims: Claims })[]>`
     SELECT id, stage, status::text, attempt, worker, progress, "etaSeconds", artifact, summary,
-      error, "createdAt", "startedAt", "finishedAt", "reusedBy"
+      error, "createdAt", "startedAt", "finishedAt", claims
     FROM "Job" JOIN (
-      SELECT "jobId" AS id, json_object_agg("experimentId", reused) AS "reusedBy"
+      SELECT "jobId" AS id, json_object_agg("experimentId", json_build_array(reused, ending)) AS claims
       FROM "Claim" WHERE "experimentId" = ANY(${experimentIds}::uuid[]) GROUP BY "jobId"
-    ) claims USING (id)
+    ) claimed USING (id)
     ORDER BY array_position(${[...STAGE_NAMES]}::text[], stage)`;
   const stages = new Map(experimentIds.map((id): [string, Experiment['stages']] => [id, []]));
   for (const row of rows) {
-    const job = { ...toJob(row), stage: row.stage as StageName };
-    for (const [id, reused] of Object.entries(row.reusedBy))
-      stages.get(id)!.push({ ...job, reused });
+    const job = { ...toJob(row), stage: row.stage as StageName, leftAt: null };
+    for (const [id, [reused, ending]] of Object.entries(row.claims))
+      stages.get(id)!.push(ending ? asItEnded({ ...job, reused }, ending) : { ...job, reused });
   }
   return stages;
 }

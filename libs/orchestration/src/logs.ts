@@ -1,6 +1,6 @@
 // Entries are written with the change they tell of, and only by the transaction whose turn it is.
 // So their ids rise in the order of commits, and a reader that resumes after one misses none.
-import type { LogEntry, Page, PageQuery } from '@forewarn/contracts';
+import type { Experiment, LogEntry, Page, PageQuery } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries, type Row } from '@forewarn/store';
 
 export type LoggedJob = Pick<Row.Job, 'id' | 'stage' | 'status' | 'attempt'>;
@@ -43,8 +43,11 @@ export async function logSweep(
 export type Log = Prisma.LogEntryWhereInput;
 
 /** It includes all that the experiment's jobs logged, also before it came to share them. */
-export const experimentLog = ({ id, stages }: { id: string; stages: { id: string }[] }): Log => ({
-  OR: [{ experimentId: id }, { jobId: { in: stages.map((job) => job.id) } }],
+export const experimentLog = ({ id, stages }: Experiment): Log => ({
+  OR: [
+    { experimentId: id },
+    ...stages.map((job) => ({ jobId: job.id, seq: { lte: job.leftAt?.logId } })),
+  ],
 });
 
 export const sweepLog = ({ id }: { id: string }): Log => ({ sweepId: id });

@@ -1,5 +1,6 @@
 import { TASK_NAMES } from '@forewarn/contracts';
 import { Prisma, type Queries } from '@forewarn/store';
+import { keepEndings } from './endings.ts';
 import { logExperiments, logJobs, type LoggedExperiment, type LoggedJob } from './logs.ts';
 
 const SCHEDULE_LOCK = 0x46_57_53_43;
@@ -55,6 +56,10 @@ async function updateExperiments(tx: Queries): Promise<void> {
     WHERE "Experiment".id = decisive.id
     RETURNING "Experiment".id, "Experiment".status::text, "Experiment".error`;
   await logExperiments(tx, changed);
+  await keepEndings(
+    tx,
+    changed.filter(({ status }) => status === 'failed'),
+  );
 }
 
 /** A running job's worker finds out at its next heartbeat. The job keeps its checkpoint. */

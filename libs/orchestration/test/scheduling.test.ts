@@ -1,15 +1,23 @@
+import { experimentQuerySchema } from '@forewarn/contracts';
 import { STAGES } from '@forewarn/pipeline';
 import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
 import { WAITING } from '@forewarn/test/waiting.ts';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
+  annotateExperiment,
   beginAttempt,
+  cancelExperiment,
   endAttempt,
+  experimentLog,
   getExperiment,
   getJob,
   heartbeat,
+  listExperiments,
   openQueue,
+  readLogAfter,
   reconcile,
+  recordEpoch,
+  retryExperiment,
   submitExperiment,
 } from '../src/index.ts';
 
@@ -117,6 +125,62 @@ test('a job that keeps dying fails with the cause, and runs again when asked for
     status: 'failed',
     error: 'preprocess: gave up after 5 attempts: out of memory',
   });
+  expect(await statuses(experiment)).toEqual(['failed', 'cancelled', 'cancelled', 'cancelled']);
+});
+
+test('a cancelled experiment stays as it ended when another finishes its jobs, until it is retried', async () => {
+  const dataset = await addEmptyDataset(db);
+  const { id, stages } = await submit(dataset);
+  const control = (change) =>
+    db.$transaction((tx) => change(tx, { stages: STAGES, codeVersion: 'one' }, id));
+  const read = async () => {
+    const experiment = await getExperiment(db, id);
+    return { experiment, log: await readLogAfter(db, experimentLog(experiment), 0) };
+  };
+  for (const job of stages.slice(0, 2)) await attempt(job, succeeded);
+  const training = (await beginAttempt(db, stages[2].id, 'w'))!;
+  await recordEpoch(db, training, { epoch: 1, epochs: 9, loss: 1, validationLoss: 1 });
+  await control(cancelExperiment);
+  const ended = await read();
+  expect(ended.experiment.stages[2]).toMatchObject({ status: 'cancelled', leftAt: { epoch: 1 } });
+
+  const second = await submit(dataset);
+  for (const job of stages.slice(2)) await attempt(job, succeeded);
+  expect((await getExperiment(db, second.id)).status).toBe('succeeded');
+  expect(await read()).toEqual(ended);
+  await control(retryExperiment);
+  expect(await statuses({ id })).toEqual(Array(4).fill('succeeded'));
+});
+
+test('experiments are found by their tags and figures, and sorted by a figure across pages', async () => {
+  const dataset = await addEmptyDataset(db);
+  const annotate = (id, request) => db.$transaction((tx) => annotateExperiment(tx, id, request));
+  for (const [seed, hit1] of [0.5, null, 0.9, 0.7].entries()) {
+    const { id } = await submit(dataset, { seed });
+    const validation = {
+      hit1,
+      falseAlarmsPerHour: seed,
+      byWindow: { detection: { f1: seed % 2 } },
+    };
+    await db.experiment.update({ where: { id }, data: { metrics: { validation } } });
+    await Promise.all([
+      annotate(id, { addTags: [dataset] }),
+      annotate(id, { addTags: [`seed ${seed}`] }),
+    ]);
+  }
+  async function seeds(query, cursor?) {
+    const parsed = experimentQuerySchema.parse({ tags: dataset, limit: 3, cursor, ...query });
+    const { items, next } = await listExperiments(db, parsed);
+    return [...items.map(({ config }) => config.seed), ...(next ? await seeds(query, next) : [])];
+  }
+  expect(await seeds({})).toEqual([3, 2, 1, 0]);
+  expect(await seeds({ order: 'asc' })).toEqual([0, 1, 2, 3]);
+  expect(await seeds({ sort: 'hit1' })).toEqual([2, 3, 0, 1]);
+  expect(await seeds({ sort: 'hit1', order: 'asc' })).toEqual([0, 3, 2, 1]);
+  expect(await seeds({ sort: 'falseAlarmsPerHour' })).toEqual([0, 1, 2, 3]);
+  expect(await seeds({ where: 'hit1>=0.7' })).toEqual([3, 2]);
+  expect(await seeds({ where: 'hit1 >= .7, detection.f1<1' })).toEqual([2]);
+  expect(await seeds({ tags: `${dataset},seed 1` })).toEqual([1]);
 });
 
 test("one experiment's failure leaves another's jobs alone", async () => {

@@ -317,3 +317,70 @@ test.each([
   await expect(submit(request)).rejects.toThrow(message);
   expect(await db.sweep.count()).toBe(0);
 });
+
+test('a sweep that is out of time finishes its trials and begins no more', async () => {
+  const request = {
+    config: quick,
+    parameters: hidden(4, 8, 12, 16),
+    maxConcurrent: 1,
+    maxSeconds: 3600,
+  };
+  const { id } = await submit(request);
+  const ago = (hours) => new Date(Date.now() - hours * 3600_000);
+  const setTimes = (data) => db.sweep.update({ where: { id }, data });
+
+  // The day for which it stood cancelled does not count, and the half hour before that does.
+  await inTransaction(o.cancelSweep, id);
+  await setTimes({ startedAt: ago(24.5), finishedAt: ago(24) });
+  await inTransaction(o.retrySweep, pipeline, id);
+  await work({ limit: 4 });
+  expect(await o.getSweep(db, id)).toMatchObject({ outOfTime: false, counts: { queued: 1 } });
+
+  await setTimes({ startedAt: ago(0.6) });
+  await work();
+  expect(await statuses({ id })).toEqual(['succeeded', 'succeeded']);
+  expect(await o.getSweep(db, id)).toMatchObject({ status: 'succeeded', outOfTime: true });
+});
+
+test('importance names the parameter that moves the metric, once there are trials enough', async () => {
+  const parameters = { 'alarm.clearSeconds': { values: [15, 20] }, ...hidden(4, 32) };
+  const sweep = await submit({ name: 'widths', config: quick, parameters });
+  await work({ limit: 4 });
+  expect((await o.getImportance(db, sweep)).parameters).toEqual([]);
+  await work();
+  expect(await o.getImportance(db, sweep)).toMatchObject({
+    trials: 4,
+    parameters: [{ key: 'network.hidden' }, { key: 'alarm.clearSeconds' }],
+  });
+  const { best } = await o.getSweep(db, sweep.id);
+  expect((await o.getExperiment(db, best!.experiment!)).title).toBe(`widths, trial ${best!.trial}`);
+});
+
+test.each([
+  { parameters: hidden(4, 8) },
+  {
+    variants: { a: null, b: { split: { seed: 3 } } },
+    figures: ['mrr'],
+    maxTrials: 1,
+    seeds: [4, 2],
+  },
+  {
+    method: 'tpe',
+    parameters: { 'network.hidden': { min: 4, max: 64, scale: 'log' } },
+    metric: { name: 'hit1', goal: 'minimize' },
+    earlyStopping: true,
+    maxSeconds: 60,
+  },
+])("a sweep's request states what was asked for, and gives the same sweep: %#", async (asked) => {
+  const sweep = await submit(asked);
+  const request = JSON.parse(JSON.stringify(o.requestOf(sweep)));
+  const always = {
+    dataset: sweep.dataset,
+    method: 'grid',
+    config: {},
+    parameters: {},
+    maxConcurrent: 4,
+  };
+  expect(request).toEqual({ ...always, ...asked });
+  expect(sweep).toMatchObject(o.resolveSweep(sweepRequestSchema.parse(request)));
+});

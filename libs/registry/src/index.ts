@@ -17,8 +17,10 @@ export * from './promotions.ts';
 export * from './refresh.ts';
 export { registerExperiment, registerImport, registerWithGraph } from './register.ts';
 export {
+  annotateVersion,
   deleteVersion,
   findProductionVersion,
+  findVersions,
   getChosenOrProduction,
   getVersion,
   listVersions,

@@ -21,6 +21,8 @@ async function describeStarter(): Promise<ModelVersion> {
     artifact: createHash('sha256').update(bytes).digest('hex'),
     metrics: readMetrics(bytes),
     codeVersion: null,
+    tags: [],
+    note: null,
     createdBy: 'forewarn',
     createdAt: (await stat(starterPath())).mtime.toISOString(),
   };

@@ -1,15 +1,20 @@
 import {
+  annotated,
   ConflictError,
   NotFoundError,
+  STARTER,
+  type AnnotateRequest,
+  type Annotations,
   type Metrics,
   type ModelVersion,
   type Page,
-  type PageQuery,
+  type VersionQuery,
+  type VersionSearch,
 } from '@forewarn/contracts';
 import { findPage, type Prisma, type Queries } from '@forewarn/store';
 import { numberGraph } from './graphs.ts';
 import { findModel, getModel, lockModel } from './models.ts';
-import { namesStarter, requireNotStarter, starterVersion } from './starter.ts';
+import { isStarterFile, namesStarter, requireNotStarter, starterVersion } from './starter.ts';
 
 const include = { graph: { select: { dataset: true } } } as const;
 
@@ -28,11 +33,16 @@ const toVersion = (
   artifact: row.artifact,
   metrics: row.metrics as Metrics | null,
   codeVersion: row.codeVersion,
+  tags: row.tags,
+  note: row.note,
   createdBy: row.createdBy,
   createdAt: row.createdAt.toISOString(),
 });
 
-export type NewVersion = Omit<ModelVersion, 'version' | 'graphVersion' | 'createdAt'> & {
+export type NewVersion = Omit<
+  ModelVersion,
+  'version' | 'graphVersion' | 'createdAt' | keyof Annotations
+> & {
   graphArtifact: string;
 };
 
@@ -110,16 +120,45 @@ export async function getChosenOrProduction(
 export async function listVersions(
   db: Queries,
   modelName: string,
-  query: PageQuery,
+  { tags, ...query }: VersionQuery,
 ): Promise<Page<ModelVersion>> {
-  if (await namesStarter(db, modelName)) return { items: [await starterVersion()], next: null };
+  if (await namesStarter(db, modelName))
+    return { items: tags ? [] : [await starterVersion()], next: null };
   await findModel(db, modelName);
+  const where = { modelName, tags: tags && { hasEvery: tags } };
   return findPage(
     'version',
     query,
-    (page) => db.modelVersion.findMany({ ...page, where: { ...page.where, modelName }, include }),
+    (page) => db.modelVersion.findMany({ ...page, where: { ...page.where, ...where }, include }),
     toVersion,
   );
+}
+
+/** Among all models, oldest first. */
+export async function findVersions(
+  db: Queries,
+  { experiment, artifact }: VersionSearch,
+): Promise<ModelVersion[]> {
+  const rows = await db.modelVersion.findMany({
+    where: experiment ? { experimentId: experiment, origin: 'experiment' } : { artifact },
+    orderBy: { createdAt: 'asc' },
+    include,
+  });
+  const isStarter = (await isStarterFile(artifact)) && (await namesStarter(db, STARTER));
+  return [...(isStarter ? [await starterVersion()] : []), ...rows.map(toVersion)];
+}
+
+export async function annotateVersion(
+  tx: Queries,
+  modelName: string,
+  version: number,
+  request: AnnotateRequest,
+): Promise<ModelVersion> {
+  await lockModel(tx, modelName);
+  const found = await getVersion(tx, modelName, version);
+  const data = annotated(found, request);
+  await tx.modelVersion.updateMany({ where: { modelName, version }, data });
+  return { ...found, ...data };
 }
 
 /** Its number is not used again, and the history keeps its entries. */

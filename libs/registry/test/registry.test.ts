@@ -5,10 +5,13 @@ import { changeOnce, deleteDataset } from '@forewarn/store';
 import { addEmptyDataset, testDatabase } from '@forewarn/test/database.ts';
 import { expect, test } from 'vitest';
 import {
+  annotateVersion,
   deleteVersion,
+  findVersions,
   getModel,
   getProduction,
   listHistory,
+  listVersions,
   promote,
   registerExperiment,
   rollBack,
@@ -240,4 +243,16 @@ test('a dataset is never both deleted and named by a gate', async () => {
     ]);
     expect(race.map(({ status }) => status).toSorted()).toEqual(['fulfilled', 'rejected']);
   }
+});
+
+test('a version is found by its tags, its experiment and its file', async () => {
+  const name = await modelWithVersions(2);
+  const annotate = (request) => db.$transaction((tx) => annotateVersion(tx, name, 1, request));
+  await annotate({ addTags: ['canary', 'old'], note: 'first' });
+  const first = await annotate({ removeTags: ['old'] });
+  expect(first).toMatchObject({ tags: ['canary'], note: 'first' });
+  await expect(annotate({ addTags: [...'abcdefghijklmnopqrst'] })).rejects.toThrow(/limit is 20/);
+  expect((await listVersions(db, name, { limit: 9, tags: ['canary'] })).items).toEqual([first]);
+  expect(await findVersions(db, { experiment: first.experiment! })).toEqual([first]);
+  expect(await findVersions(db, { artifact: first.artifact })).toEqual([first]);
 });

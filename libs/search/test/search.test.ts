@@ -1,7 +1,7 @@
 import { median, range } from 'd3-array';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rungsBefore, suggest, survivesRung } from '../src/index.ts';
+import { importances, rungsBefore, suggest, survivesRung } from '../src/index.ts';
 
 const between = (min, max, more = {}) => ({ min, max, scale: 'linear', integer: false, ...more });
 
@@ -76,4 +76,39 @@ test('TPE learns from pruned trials too', () => {
   const history = range(8).map((i) => ({ point: { x: i / 8 }, loss: i === 1 ? 1 : Infinity }));
   const next = range(21).map((seed) => suggest({ method: 'tpe', space, seed } as any, history)!.x);
   expect(median(next as number[])).toBeLessThan(0.25);
+});
+
+const resultsOf = (history) => history.map(({ point, loss }) => ({ point, result: loss }));
+const sharesOf = (space, history) =>
+  Object.fromEntries(importances(space, resultsOf(history)).map((p) => [p.key, p.importance]));
+
+test("a parameter's importance is its share of the variance, on its own scale", () => {
+  const space = {
+    idle: between(0, 1),
+    rate: between(1e-4, 1, { scale: 'log' }),
+    kind: { values: ['a', 'b', 'c', 'd'] },
+  };
+  // The variances are 0, 4/3 and 1/4.
+  const loss = ({ rate, kind }) => Math.log10(rate) + Number(kind === 'a' || kind === 'c');
+  const shares = sharesOf(space, run('random', space, 200, loss));
+  expect(Object.keys(shares)).toEqual(['rate', 'kind', 'idle']);
+  expect(shares.rate).toBeCloseTo(16 / 19, 1);
+  expect(shares.kind).toBeCloseTo(3 / 19, 1);
+  expect(shares.idle).toBeLessThan(0.01);
+});
+
+test('a small grid tells which parameter matters, unless its results are all equal', () => {
+  const space = { idle: { values: [1, 2] }, size: { values: [1, 2, 3] } };
+  expect(
+    sharesOf(
+      space,
+      run('grid', space, 6, ({ size }) => size),
+    ).size,
+  ).toBeGreaterThan(0.9);
+  expect(
+    sharesOf(
+      space,
+      run('grid', space, 6, () => 0.1),
+    ),
+  ).toEqual({});
 });

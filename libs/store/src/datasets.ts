@@ -25,6 +25,7 @@ const toSummary = (row: Omit<Row.DatasetVersion, 'report'>): DatasetSummary => (
   cases: row.cases,
   incidents: row.incidents,
   services: row.services,
+  trainable: row.trainable,
   createdBy: row.createdBy,
   createdAt: row.createdAt.toISOString(),
 });
@@ -49,6 +50,7 @@ export async function addDatasetVersion(
       cases: report.cases.length,
       incidents: report.incidents,
       services: report.services.length,
+      trainable: report.trainable.ok,
       report,
       createdBy: actor,
     },

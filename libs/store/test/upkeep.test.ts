@@ -17,7 +17,7 @@ import {
 } from '../src/index.ts';
 import { splitRows } from '../src/restore.ts';
 
-const report: any = { cases: [], incidents: 0, services: [] };
+const report: any = { cases: [], incidents: 0, services: [], trainable: { ok: true } };
 const inAMinute = () => new Date(Date.now() + 60_000);
 const { db, url } = await testDatabase();
 let artifacts;

@@ -8,6 +8,7 @@ import {
 } from '@forewarn/contracts';
 import { addDatasetVersion, getDataset, listDatasets } from '@forewarn/store';
 import { z } from 'zod';
+import { TELEMETRY_TYPES } from '../body-format.ts';
 import { get, post, type Route, type Services } from '../route.ts';
 import { uploadReceiver } from '../upload.ts';
 
@@ -39,12 +40,12 @@ export function datasetRoutes(services: Services): Route[] {
     post(
       '/datasets',
       {
-        summary: 'Upload a tar.gz or a zip as the next version of a dataset',
+        summary: 'Upload a tar.gz, a zip or one metrics file as the next version of a dataset',
         scope: 'submit',
         query: uploadQuerySchema,
         status: 201,
         reply: storedDatasetSchema,
-        upload: ['application/gzip', 'application/zip'],
+        upload: TELEMETRY_TYPES,
       },
       async (call) => {
         const content = await receiveUpload(call.request, call.response);

@@ -1,4 +1,5 @@
 import {
+  annotateRequestSchema,
   evaluationSchema,
   experimentIdSchema,
   experimentQuerySchema,
@@ -15,6 +16,7 @@ import {
   type SubmitRequest,
 } from '@forewarn/contracts';
 import {
+  annotateExperiment,
   cancelExperiment,
   getExperiment,
   getJobDetail,
@@ -28,7 +30,7 @@ import { readEvaluation } from '@forewarn/scoring';
 import { readArtifact, type ArtifactStore, type Queries } from '@forewarn/store';
 import { z } from 'zod';
 import { commitAndDispatch } from '../dispatch.ts';
-import { get, post, type Route, type Services } from '../route.ts';
+import { get, patch, post, type Route, type Services } from '../route.ts';
 
 const experiment = z.object({ id: experimentIdSchema });
 const job = z.object({ id: sha256Schema });
@@ -73,6 +75,17 @@ export function experimentRoutes(services: Services): Route[] {
       '/experiments/:id',
       { summary: 'Get an experiment', scope: 'read', params: experiment, reply: experimentSchema },
       ({ params }) => getExperiment(db, params.id),
+    ),
+    patch(
+      '/experiments/:id',
+      {
+        summary: "Change an experiment's tags or note",
+        scope: 'submit',
+        params: experiment,
+        body: annotateRequestSchema,
+        reply: experimentSchema,
+      },
+      (call) => call.commit((tx) => annotateExperiment(tx, call.params.id, call.body)),
     ),
     get(
       '/experiments/:id/evaluation',

@@ -1,4 +1,5 @@
 import {
+  annotateRequestSchema,
   gatePolicySchema,
   modelVersionSchema,
   nameSchema,
@@ -11,12 +12,16 @@ import {
   registeredModelSchema,
   registerRequestSchema,
   rollbackRequestSchema,
+  versionQuerySchema,
   versionSchema,
+  versionSearchSchema,
   type RegisterRequest,
 } from '@forewarn/contracts';
 import {
+  annotateVersion,
   deleteModel,
   deleteVersion,
+  findVersions,
   getModel,
   getProduction,
   getVersion,
@@ -32,7 +37,7 @@ import {
 import { recordForGate } from '@forewarn/retraining';
 import { z } from 'zod';
 import { afterTask } from '../after-task.ts';
-import { del, get, post, put, type Route, type Services } from '../route.ts';
+import { del, get, patch, post, put, type Route, type Services } from '../route.ts';
 
 /** Under the minute after which proxies commonly give up. */
 const RECALIBRATION_WAIT_MS = 50_000;
@@ -65,10 +70,20 @@ export function modelRoutes(services: Services): Route[] {
         summary: 'List versions',
         scope: 'read',
         params,
-        query,
+        query: versionQuerySchema,
         reply: pageSchema(modelVersionSchema),
       },
       (call) => listVersions(db, call.params.name, call.query),
+    ),
+    get(
+      '/versions',
+      {
+        summary: 'Find the versions of any model that came of an experiment, or have a model file',
+        scope: 'read',
+        query: versionSearchSchema,
+        reply: pageSchema(modelVersionSchema),
+      },
+      async (call) => ({ items: await findVersions(db, call.query), next: null }),
     ),
     post(
       '/models/:name/versions',
@@ -100,6 +115,18 @@ export function modelRoutes(services: Services): Route[] {
         reply: modelVersionSchema,
       },
       (call) => getVersion(db, call.params.name, call.params.version),
+    ),
+    patch(
+      '/models/:name/versions/:version',
+      {
+        summary: "Change a version's tags or note",
+        scope: 'submit',
+        params: numbered,
+        body: annotateRequestSchema,
+        reply: modelVersionSchema,
+      },
+      ({ commit, params, body }) =>
+        commit((tx) => annotateVersion(tx, params.name, params.version, body)),
     ),
     del(
       '/models/:name/versions/:version',

@@ -10,6 +10,7 @@ import {
 import { getChosenOrProduction, registerImport, storeGraph } from '@forewarn/registry';
 import { z } from 'zod';
 import { callerLeft, withBodyFile } from '../body-file.ts';
+import { TELEMETRY_TYPES } from '../body-format.ts';
 import { ModelRunner } from '../model-runner.ts';
 import { post, type Route, type Services } from '../route.ts';
 
@@ -28,13 +29,7 @@ export function predictionRoutes({ db, artifacts, scratchDir }: Services): Route
         scope: 'read',
         params,
         query: predictQuerySchema,
-        upload: [
-          'text/csv',
-          'application/json',
-          'application/vnd.apache.parquet',
-          'application/gzip',
-          'application/zip',
-        ],
+        upload: TELEMETRY_TYPES,
         reply: predictReplySchema,
       },
       async ({ params: { name }, query, request, response }) => {

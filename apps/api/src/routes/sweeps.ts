@@ -1,4 +1,5 @@
 import {
+  importanceSchema,
   leaderboardRowSchema,
   pageQuerySchema,
   pageSchema,
@@ -7,13 +8,16 @@ import {
   sweepQuerySchema,
   sweepRequestSchema,
   sweepSchema,
+  writtenSweepRequestSchema,
 } from '@forewarn/contracts';
 import {
   cancelSweep,
+  getImportance,
   getLeaderboard,
   getSweep,
   leaderboardCsv,
   listSweeps,
+  requestOf,
   retrySweep,
   submitSweep,
 } from '@forewarn/orchestration';
@@ -77,6 +81,26 @@ export function sweepRoutes(services: Services): Route[] {
         const { items } = await getLeaderboard(db, sweep, { limit: SWEEP_LIMITS.trials });
         call.response.attachment(`sweep-${sweep.id}.csv`).send(leaderboardCsv(sweep, items));
       },
+    ),
+    get(
+      '/sweeps/:id/importance',
+      {
+        summary: "Get how much each parameter moves the sweep's metric",
+        scope: 'read',
+        params,
+        reply: importanceSchema,
+      },
+      async (call) => getImportance(db, await getSweep(db, call.params.id)),
+    ),
+    get(
+      '/sweeps/:id/request',
+      {
+        summary: 'Get the body for POST /sweeps that runs it again, to change and submit',
+        scope: 'read',
+        params,
+        reply: writtenSweepRequestSchema,
+      },
+      async (call) => requestOf(await getSweep(db, call.params.id)),
     ),
     post(
       '/sweeps/:id/cancel',

@@ -1,8 +1,18 @@
 import type { Client } from '@forewarn/client';
+import { LEAST_IMPORTANCE_TRIALS } from '@forewarn/contracts';
 import { Option, type Command } from 'commander';
 import { readConfigOptions, withConfigOptions, type ConfigOptions } from '../config-options.ts';
 import { formatEvaluation } from '../details-table.ts';
+import { listed } from '../option-values.ts';
 import { formatTable } from '../table.ts';
+import {
+  annotateRequestOf,
+  formatAnnotations,
+  withAnnotationOptions,
+  withFirstAnnotations,
+  type AnnotationOptions,
+} from './annotation-options.ts';
+import { addRunsCommand } from './runs-command.ts';
 import { readSweepFile, type SweepOptions } from './sweep-file.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { formatLeaderboard, kindOf, watch, type Kind } from './watch.ts';
@@ -24,21 +34,26 @@ async function started(
 
 async function run(
   dataset: string,
-  options: StartOptions & ConfigOptions & { from?: string; name?: string },
+  options: StartOptions & ConfigOptions & AnnotationOptions & { from?: string; name?: string },
 ): Promise<void> {
+  const { name, from, tag, note } = options;
   const config = await readConfigOptions(options);
   const client = await connect();
   await started(
     client,
     'experiment',
-    await client.submitExperiment({ name: options.name, dataset, config, from: options.from }),
+    await client.submitExperiment({ name, dataset, config, from, tags: listed(tag), note }),
     options,
   );
 }
 
-async function sweep(file: string, options: StartOptions & SweepOptions): Promise<void> {
-  const request = await readSweepFile(file, options);
+async function sweep(
+  file: string | undefined,
+  options: StartOptions & SweepOptions & { like?: string },
+): Promise<void> {
   const client = await connect();
+  const earlier = options.like ? await client.getSweepRequest(options.like) : undefined;
+  const request = await readSweepFile(file, options, earlier);
   await started(client, 'sweep', await client.submitSweep(request), options);
 }
 
@@ -84,20 +99,48 @@ async function leaderboard(id: string, options: JsonOption & { csv?: boolean }):
   printResult(options, rows, formatLeaderboard(await client.getSweep(id), rows));
 }
 
+async function importance(id: string, options: JsonOption): Promise<void> {
+  const found = await (await connect()).getImportance(id);
+  const rows = found.parameters.map(({ key, importance }) => [key, importance.toFixed(2)]);
+  printResult(
+    options,
+    found,
+    rows.length
+      ? `${formatTable(['parameter', 'importance'], rows)}\n\nFor ${found.metric}, from ${found.trials} trials.`
+      : `Importance needs at least ${LEAST_IMPORTANCE_TRIALS} trials whose ${found.metric} is not all the same, in a sweep that is no study.`,
+  );
+}
+
+async function annotate(id: string, options: JsonOption & AnnotationOptions): Promise<void> {
+  const [client, request] = [await connect(), annotateRequestOf(options)];
+  const experiment = await (request
+    ? client.annotateExperiment(id, request)
+    : client.getExperiment(id));
+  printResult(options, experiment, formatAnnotations(experiment));
+}
+
 export function addExperimentCommands(program: Command): void {
   const starter = (usage: string, description: string): Command =>
     resultCommand(program, usage, description).option('--detach', 'print the id and do not wait');
   withConfigOptions(
-    starter('run <dataset>', 'run an experiment on a stored dataset (name or name@version)'),
+    withFirstAnnotations(
+      starter('run <dataset>', 'run an experiment on a stored dataset (name or name@version)'),
+    ),
   )
     .option('--name <text>', 'what the console calls it')
     .option('--from <model>', 'fine-tune "starter", or a registered model (name or name@version)')
     .action(run);
   withConfigOptions(
-    starter('sweep <file>', 'run the sweep in a YAML or JSON file, or a study by its name'),
+    starter('sweep [file]', 'run the sweep in a YAML or JSON file, or a study by its name'),
   )
     .option('--dataset <name>', "run it on this dataset, in place of the file's")
+    .option('--like <sweep>', 'run this sweep again, with the file and the options as changes')
+    .option('--max-time <duration>', 'suggest no more trials after this long, such as 2h')
     .action(sweep);
+  addRunsCommand(program);
+  withAnnotationOptions(
+    resultCommand(program, 'annotate <experiment>', 'show or change its tags and note'),
+  ).action(annotate);
   resultCommand(program, 'watch <id>', 'follow an experiment or a sweep until it ends').action(
     onEither(watch),
   );
@@ -112,6 +155,11 @@ export function addExperimentCommands(program: Command): void {
   resultCommand(program, 'leaderboard <sweep>', "list a sweep's trials, best first")
     .addOption(new Option('--csv', 'print CSV, with every validation figure').conflicts('json'))
     .action(leaderboard);
+  resultCommand(
+    program,
+    'importance <sweep>',
+    'show how much each parameter moves its metric',
+  ).action(importance);
   resultCommand(program, 'report <sweep>', "show a sweep's figures beside their baselines")
     .option('--figures <names>', "which to show, with commas between, in place of the sweep's")
     .option('--out <dir>', 'also write report.md and SVG plots there')

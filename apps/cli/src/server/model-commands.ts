@@ -1,11 +1,20 @@
 import { InputError, type ModelVersion } from '@forewarn/contracts';
 import type { Command } from 'commander';
 import { formatTable } from '../table.ts';
+import {
+  annotateRequestOf,
+  formatAnnotations,
+  withAnnotationOptions,
+  withTagFilter,
+  type AnnotationOptions,
+} from './annotation-options.ts';
 import { addGraphCommands } from './graph-commands.ts';
 import { addPromotionCommands } from './promotion-commands.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { parseVersion } from './serve-options.ts';
 import { readModelFile } from '../model-argument.ts';
+
+type ListOptions = JsonOption & { tag?: string[] };
 
 function printRegistered(options: JsonOption, registered: ModelVersion): void {
   const { model, version, graphVersion } = registered;
@@ -17,14 +26,20 @@ function printRegistered(options: JsonOption, registered: ModelVersion): void {
 }
 
 async function register(name: string, experiment: string, options: JsonOption): Promise<void> {
-  printRegistered(options, await (await connect()).registerVersion(name, { experiment }));
+  const client = await connect();
+  const earlier = (await client.findVersions({ experiment })).find(({ model }) => model === name);
+  if (earlier)
+    printResult(options, earlier, `It is version ${earlier.version} of ${name} already.`);
+  else printRegistered(options, await client.registerVersion(name, { experiment }));
 }
 
 async function importVersion(name: string, file: string, options: JsonOption): Promise<void> {
   printRegistered(options, await (await connect()).importVersion(name, await readModelFile(file)));
 }
 
-async function listModels(options: JsonOption): Promise<void> {
+async function listModels(options: ListOptions): Promise<void> {
+  if (options.tag)
+    throw new InputError('tags are on versions. Name the model whose versions to list.');
   const models = await (await connect()).listModels();
   const rows = models.map((model) => [
     model.name,
@@ -40,14 +55,14 @@ async function listModels(options: JsonOption): Promise<void> {
   );
 }
 
-async function listVersions(name: string, options: JsonOption): Promise<void> {
+async function listVersions(name: string, options: ListOptions): Promise<void> {
   const client = await connect();
   const [{ productionVersion }, versions] = await Promise.all([
     client.getModel(name),
-    client.listVersions(name),
+    client.listVersions(name, { tags: options.tag?.join() }),
   ]);
   const rows = versions.map(
-    ({ version, graphVersion, origin, fromVersion, dataset, experiment, createdAt }) => [
+    ({ version, graphVersion, origin, fromVersion, dataset, experiment, createdAt, tags }) => [
       version,
       version === productionVersion ? 'yes' : '',
       graphVersion,
@@ -55,6 +70,7 @@ async function listVersions(name: string, options: JsonOption): Promise<void> {
       dataset ?? '-',
       experiment ?? '-',
       createdAt,
+      tags.join(', '),
     ],
   );
   const header = [
@@ -65,6 +81,7 @@ async function listVersions(name: string, options: JsonOption): Promise<void> {
     'dataset',
     'experiment',
     'registered',
+    'tags',
   ];
   printResult(options, versions, formatTable(header, rows));
 }
@@ -94,6 +111,18 @@ async function exportVersion(
   );
 }
 
+async function annotate(
+  name: string,
+  version: number,
+  options: JsonOption & AnnotationOptions,
+): Promise<void> {
+  const [client, request] = [await connect(), annotateRequestOf(options)];
+  const found = await (request
+    ? client.annotateVersion(name, version, request)
+    : client.getVersion(name, version));
+  printResult(options, found, formatAnnotations(found));
+}
+
 export function addModelCommands(model: Command): void {
   resultCommand(
     model,
@@ -109,8 +138,14 @@ export function addModelCommands(model: Command): void {
     .argument('[version]', 'its number (default: the one in production)', parseVersion)
     .option('--out <file>', 'where to write it (default: NAME-VERSION.json)')
     .action(exportVersion);
-  resultCommand(model, 'list [name]', "list the models, or one model's versions").action(
-    (name: string | undefined, options: JsonOption) =>
-      name ? listVersions(name, options) : listModels(options),
+  withAnnotationOptions(
+    resultCommand(model, 'annotate <name>', "show or change a version's tags and note"),
+  )
+    .argument('<version>', 'its number', parseVersion)
+    .action(annotate);
+  withTagFilter(
+    resultCommand(model, 'list [name]', "list the models, or one model's versions"),
+  ).action((name: string | undefined, options: ListOptions) =>
+    name ? listVersions(name, options) : listModels(options),
   );
 }

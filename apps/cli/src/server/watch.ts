@@ -71,6 +71,8 @@ async function describeSweep(client: Client, sweep: Sweep): Promise<string> {
   const failure = rows.flatMap((row) => row.experiments).find((run) => run.error)?.error;
   return [
     `Sweep ${id} on ${dataset}: ${describeCounts(sweep)}.`,
+    sweep.outOfTime &&
+      `Its ${sweep.maxSeconds} s were over before it reached ${sweep.maxTrials} trials.`,
     study
       ? formatReport(reportOn(sweep, rows, await client.listExperiments({ sweep: id })))
       : formatLeaderboard(sweep, rows.slice(0, TRIALS_SHOWN)),

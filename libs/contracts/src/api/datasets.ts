@@ -13,6 +13,7 @@ export const datasetSummarySchema = z.object({
   cases: z.int(),
   incidents: z.int(),
   services: z.int(),
+  trainable: z.boolean().describe('Whether the default config can train on it.'),
   createdBy: z.string(),
   createdAt: timeSchema,
 });

@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { configSchema } from '../config.ts';
-import { metricsSchema } from '../figures.ts';
+import { figureNameSchema, metricsSchema } from '../figures.ts';
 import { progressSchema, STAGE_NAMES } from '../stages.ts';
 import { TASK_NAMES } from '../tasks.ts';
+import { annotationsSchema, firstAnnotationsSchema, tagQuerySchema } from './annotations.ts';
+import { figureBoundsSchema } from './figure-bounds.ts';
 import {
   datasetRefSchema,
   experimentIdSchema,
@@ -38,6 +40,7 @@ export type JobQuery = z.output<typeof jobQuerySchema>;
 
 export const submitRequestSchema = z.strictObject({
   name: runNameSchema.optional(),
+  ...firstAnnotationsSchema.shape,
   dataset: datasetRefSchema,
   /** Any part of a config. `resolveConfig` checks it and fills in the rest. */
   config: z.unknown().optional(),
@@ -60,9 +63,19 @@ export const runStatusSchema = z.enum([
 ]);
 export type RunStatus = z.output<typeof runStatusSchema>;
 
-export const experimentSchema = z.object({
+const stageSchema = jobSchema.extend({
+  stage: z.enum(STAGE_NAMES),
+  reused: z.boolean(),
+  leftAt: z
+    .object({ logId: z.int(), epoch: z.int() })
+    .nullable()
+    .describe("If the experiment ended without this job: how far the job's log and curve had got."),
+});
+
+export const experimentSchema = annotationsSchema.extend({
   id: experimentIdSchema,
   name: z.string().nullable(),
+  title: z.string().describe('Its name, or else its number or its place in its sweep.'),
   status: runStatusSchema,
   /** `name@version`, pinned when the experiment was submitted. */
   dataset: datasetRefSchema,
@@ -70,7 +83,7 @@ export const experimentSchema = z.object({
   sweep: sweepIdSchema.nullable(),
   /** The number of its trial in that sweep. */
   trial: z.int().nullable(),
-  stages: z.array(jobSchema.extend({ stage: z.enum(STAGE_NAMES), reused: z.boolean() })),
+  stages: z.array(stageSchema),
   metrics: metricsSchema.nullable(),
   error: z.string().nullable(),
   createdBy: z.string(),
@@ -85,5 +98,12 @@ export const experimentQuerySchema = pageQuerySchema.extend({
     .union([sweepIdSchema, z.literal('none')], 'expected a sweep id, which is a UUID, or none')
     .optional()
     .describe('`none` leaves out the trials of sweeps.'),
+  tags: tagQuerySchema,
+  where: figureBoundsSchema
+    .optional()
+    .describe('Bounds on validation figures, as in `hit1>=0.8,falseAlarmsPerHour<1`.'),
+  sort: figureNameSchema.optional().describe('A validation figure. Runs without it come last.'),
+  order: z.enum(['asc', 'desc']).optional().describe('By default the best, or the newest, first.'),
 });
 export type ExperimentQuery = z.output<typeof experimentQuerySchema>;
+export type ExperimentFilter = Omit<z.input<typeof experimentQuerySchema>, 'limit' | 'cursor'>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { metricsSchema } from '../figures.ts';
 import { predictionSchema } from '../prediction.ts';
+import { annotationsSchema, tagQuerySchema } from './annotations.ts';
 import { jobSchema } from './experiments.ts';
 import { comparisonSchema, gatePolicySchema } from './gate.ts';
 import {
@@ -13,6 +14,7 @@ import {
   timeSchema,
   versionSchema,
 } from './names.ts';
+import { pageQuerySchema } from './paging.ts';
 
 export const registerRequestSchema = z
   .strictObject({
@@ -77,7 +79,7 @@ export const promoteReplySchema = registeredModelSchema.extend({
 });
 export type PromoteReply = z.output<typeof promoteReplySchema>;
 
-export const modelVersionSchema = z.object({
+export const modelVersionSchema = annotationsSchema.extend({
   model: nameSchema,
   version: versionSchema,
   graphVersion: versionSchema,
@@ -94,6 +96,22 @@ export const modelVersionSchema = z.object({
   createdAt: timeSchema,
 });
 export type ModelVersion = z.output<typeof modelVersionSchema>;
+
+export const versionQuerySchema = pageQuerySchema.extend({ tags: tagQuerySchema });
+export type VersionQuery = z.output<typeof versionQuerySchema>;
+
+export const versionSearchSchema = z
+  .strictObject({
+    experiment: experimentIdSchema.optional().describe('The versions registered from it.'),
+    artifact: sha256Schema
+      .optional()
+      .describe("The versions of this model file, such as a config's `parent`."),
+  })
+  .refine(
+    ({ experiment, artifact }) => !experiment !== !artifact,
+    'give either "experiment" or "artifact"',
+  );
+export type VersionSearch = z.output<typeof versionSearchSchema>;
 
 export const promotionSchema = z.object({
   action: z.enum(['promote', 'rollback']),

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 
-const NAME = '[A-Za-z0-9][A-Za-z0-9._-]{0,63}';
-const NAME_RULE = 'use up to 64 letters, digits, ".", "_" or "-", starting with a letter or digit';
+export const NAME_PATTERN = '[A-Za-z0-9][A-Za-z0-9._\\-]{0,63}';
+export const NAME_RULE =
+  'use up to 64 letters, digits, ".", "_" or "-", starting with a letter or digit';
 
 /** The name of a dataset or a model. */
-export const nameSchema = z.string().regex(new RegExp(`^${NAME}$`), NAME_RULE);
+export const nameSchema = z.string().regex(new RegExp(`^${NAME_PATTERN}$`), NAME_RULE);
 
 /** The name that stands for the shipped model, wherever a model file or a parent does. */
 export const STARTER = 'starter';
@@ -12,7 +13,10 @@ export const STARTER = 'starter';
 /** `name` for a dataset's latest version, or `name@3`. */
 export const datasetRefSchema = z
   .string()
-  .regex(new RegExp(`^${NAME}(@[1-9]\\d{0,8})?$`), `${NAME_RULE}, then optionally @VERSION`);
+  .regex(
+    new RegExp(`^${NAME_PATTERN}(@[1-9]\\d{0,8})?$`),
+    `${NAME_RULE}, then optionally @VERSION`,
+  );
 
 export const versionSchema = z.int32().min(1);
 export const sha256Schema = z.string().regex(/^[0-9a-f]{64}$/, 'expected 64 hexadecimal digits');

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FIGURE_NAMES } from '../figures.ts';
+import { FIGURE_NAMES, figureNameSchema } from '../figures.ts';
 import { runStatusSchema } from './experiments.ts';
 import {
   datasetRefSchema,
@@ -43,10 +43,6 @@ const parameterSchema = z.union(
 );
 
 const goalSchema = z.enum(['maximize', 'minimize']);
-const figureNameSchema = z.enum(
-  FIGURE_NAMES,
-  `name a validation figure, since test cases must not guide a choice: ${FIGURE_NAMES.join(', ')}`,
-);
 const halvingSchema = z.strictObject({
   method: z.literal('asha').default('asha'),
   minEpochs: z.int().min(1).max(10_000).default(2),
@@ -95,6 +91,8 @@ export const sweepRequestSchema = z.strictObject({
   figures: figureListSchema.optional(),
   /** Points, each run once for every seed. */
   maxTrials: z.int().min(1).max(SWEEP_LIMITS.trials).optional(),
+  /** Once it has run this long, it suggests no more trials. */
+  maxSeconds: z.int32().min(1).optional(),
   /** Experiments under way at a time. */
   maxConcurrent: z.int().min(1).max(SWEEP_LIMITS.concurrent).default(4),
   earlyStopping: z
@@ -118,6 +116,9 @@ export const sweepRequestSchema = z.strictObject({
 export type SweepRequest = z.input<typeof sweepRequestSchema>;
 export type ParsedSweepRequest = z.output<typeof sweepRequestSchema>;
 
+/** A request as the server writes one, with none of its defaults filled in. */
+export const writtenSweepRequestSchema = z.looseObject({ dataset: datasetRefSchema });
+
 /** A request with every default filled in. */
 const sweepSettingsSchema = z.object({
   config: z.unknown(),
@@ -130,6 +131,7 @@ const sweepSettingsSchema = z.object({
   variants: variantsSchema,
   figures: figureListSchema,
   maxTrials: z.int(),
+  maxSeconds: z.int().nullable(),
   maxConcurrent: z.int(),
   earlyStopping: halvingSchema.nullable(),
   /** Null when each point has one run, with its config's seed. */
@@ -153,6 +155,7 @@ const trialResultSchema = z.object({
 export const sweepSchema = sweepSettingsSchema.extend({
   id: sweepIdSchema,
   name: z.string().nullable(),
+  title: z.string().describe('Its name, or else its number.'),
   /** It has `failed` if it ended with no trial that succeeded. */
   status: z.enum(['running', 'succeeded', 'failed', 'cancelled']),
   dataset: datasetRefSchema,
@@ -160,6 +163,9 @@ export const sweepSchema = sweepSettingsSchema.extend({
   counts: z.record(runStatusSchema, z.int()),
   best: trialResultSchema.nullable(),
   etaSeconds: z.number().nullable(),
+  outOfTime: z
+    .boolean()
+    .describe('`maxSeconds` has passed, with trials left that it will not run.'),
   createdBy: z.string(),
   createdAt: timeSchema,
   finishedAt: timeSchema.nullable(),
@@ -188,3 +194,16 @@ export const leaderboardRowSchema = trialResultSchema.extend({
   ),
 });
 export type LeaderboardRow = z.output<typeof leaderboardRowSchema>;
+
+export const LEAST_IMPORTANCE_TRIALS = 4;
+
+export const importanceSchema = z.object({
+  metric: figureNameSchema,
+  trials: z.int().describe('How many trials have the metric.'),
+  parameters: z
+    .array(z.object({ key: z.string(), importance: z.number() }))
+    .describe(
+      'Shares that add up to 1, greatest first. Empty if the trials cannot tell, and in a study.',
+    ),
+});
+export type Importance = z.output<typeof importanceSchema>;

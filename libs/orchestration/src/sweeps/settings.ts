@@ -166,6 +166,7 @@ export function resolveSweep(request: ParsedSweepRequest): SweepSettings {
     variants,
     figures: request.figures ?? [...new Set([metric.name, ...DEFAULT_FIGURES])],
     maxTrials: request.maxTrials ?? (method === 'grid' ? SWEEP_LIMITS.trials + 1 : DEFAULT_TRIALS),
+    maxSeconds: request.maxSeconds ?? null,
     maxConcurrent,
     earlyStopping,
     seeds:
@@ -189,5 +190,6 @@ export function resolveSweep(request: ParsedSweepRequest): SweepSettings {
 export const asLoss = ({ metric }: SweepSettings, value: number): number =>
   metric.goal === 'minimize' ? value : -value;
 
+/** Settings that were stored before sweeps had a time budget lack its key. */
 export const settingsOf = (sweep: { settings: unknown }): SweepSettings =>
-  sweep.settings as SweepSettings;
+  ({ maxSeconds: null, ...(sweep.settings as object) }) as SweepSettings;

@@ -1,6 +1,7 @@
 import { runStatusSchema, type Sweep, type SweepSettings } from '@forewarn/contracts';
 import type { Prisma, Queries, Row } from '@forewarn/store';
 import { settingsOf } from './settings.ts';
+import { secondsLeft } from './time-budget.ts';
 
 /** Kept on the sweep's row, so that reading a sweep does not read its trials. */
 export type SweepSummary = Pick<Sweep, 'counts' | 'best'> & {
@@ -45,7 +46,7 @@ export async function summaryOf(tx: Queries, sweep: Row.Sweep): Promise<SweepSum
   };
 }
 
-/** The time that the remaining trials take at the pace so far. */
+/** The time that the remaining trials take at the pace so far, or those that its budget allows. */
 export function etaSecondsOf(sweep: Row.Sweep): number | null {
   const { counts, pace } = sweep.summary as SweepSummary;
   if (sweep.status !== 'running' || !pace.until) return null;
@@ -53,5 +54,7 @@ export function etaSecondsOf(sweep: Row.Sweep): number | null {
   const until = Date.parse(pace.until);
   const msPerTrial = (until - sweep.startedAt.getTime()) / pace.trials;
   const endsAt = until + (settingsOf(sweep).maxTrials - ended) * msPerTrial;
-  return Math.max(0, Math.ceil((endsAt - Date.now()) / 1000));
+  const budgetedSeconds =
+    secondsLeft(sweep) + ((counts.queued + counts.running) * msPerTrial) / 1000;
+  return Math.max(0, Math.ceil(Math.min((endsAt - Date.now()) / 1000, budgetedSeconds)));
 }

@@ -7,26 +7,32 @@ import {
   type SweepQuery,
 } from '@forewarn/contracts';
 import { findPage, getDataset, type Queries, type Row } from '@forewarn/store';
+import { sum } from 'd3-array';
 import { restartExperiments, stopExperiments } from '../experiments.ts';
 import { logSweep } from '../logs.ts';
 import type { Pipeline } from '../plan.ts';
 import { reschedule, lockSchedule } from '../schedule.ts';
+import { sweepTitle } from '../titles.ts';
 import { advanceSweep, updateSweep } from './advance.ts';
 import { resolveSweep, settingsOf } from './settings.ts';
 import { etaSecondsOf, type SweepSummary } from './summary.ts';
+import { secondsLeft, spentSeconds } from './time-budget.ts';
 import { updateTrials } from './trials.ts';
 
 function toSweep(row: Row.Sweep): Sweep {
   const { counts, best } = row.summary as SweepSummary;
+  const settings = settingsOf(row);
   return {
     id: row.id,
     name: row.name,
+    title: sweepTitle(row),
     status: row.status,
     dataset: `${row.datasetName}@${row.datasetVersion}`,
     counts,
     best,
     etaSeconds: etaSecondsOf(row),
-    ...settingsOf(row),
+    outOfTime: secondsLeft(row) === 0 && sum(Object.values(counts)) < settings.maxTrials,
+    ...settings,
     createdBy: row.createdBy,
     createdAt: row.createdAt.toISOString(),
     finishedAt: row.finishedAt?.toISOString() ?? null,
@@ -97,9 +103,10 @@ export async function reopenSweep(tx: Queries, pipeline: Pipeline, id: string): 
     where: { sweepId: id, finishedAt: { not: null }, experiments: { some: { status: 'queued' } } },
     data: { status: 'queued', finishedAt: null },
   });
+  const earlierSeconds = spentSeconds(await findSweep(tx, id));
   const sweep = await tx.sweep.update({
     where: { id },
-    data: { status: 'running', startedAt: new Date(), finishedAt: null },
+    data: { status: 'running', startedAt: new Date(), earlierSeconds, finishedAt: null },
   });
   await logSweep(tx, id, { type: 'sweep', message: 'retried', data: { status: 'running' } });
   await advanceSweep(tx, pipeline, id);

@@ -7,6 +7,7 @@ import { logSweep } from '../logs.ts';
 import type { Pipeline } from '../plan.ts';
 import { UNFINISHED } from '../schedule.ts';
 import { asLoss, configAt, searchOf, settingsOf } from './settings.ts';
+import { secondsLeft } from './time-budget.ts';
 
 type Run = Pick<Row.Experiment, 'id' | 'status' | 'metrics' | 'error'>;
 
@@ -36,7 +37,7 @@ export async function addTrial(
   const settings = settingsOf(sweep);
   const sweepId = sweep.id;
   const trial = (await tx.trial.count({ where: { sweepId } })) + 1;
-  if (trial > settings.maxTrials) return false;
+  if (trial > settings.maxTrials || (trial > 1 && secondsLeft(sweep) === 0)) return false;
   const earlier = await tx.trial.findMany({
     where: { sweepId },
     orderBy: { number: 'asc' },
