@@ -6,7 +6,7 @@ const chromium = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { e
 export default defineConfig({
   testDir: 'test',
   // A project gets a worker of its own, and so a new server.
-  projects: ['access', 'lifecycle', 'setup', 'starter'].map((name) => ({
+  projects: ['access', 'experiments', 'lifecycle', 'setup', 'starter'].map((name) => ({
     name,
     testMatch: `${name}.browser.ts`,
   })),

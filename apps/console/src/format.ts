@@ -49,9 +49,3 @@ export const formatValue = (value: unknown): string =>
 /** The same where there is little room for the digits of a sampled number. */
 export const formatSampled = (value: unknown, digits: number = 3): string =>
   formatValue(typeof value === 'number' && value % 1 ? Number(value.toPrecision(digits)) : value);
-
-/** What an experiment or a sweep is called. */
-export function runTitle(run: { id: string; name: string | null; trial?: number | null }): string {
-  const { id, name, trial = null } = run;
-  return name ?? (trial === null ? id.slice(0, 8) : `Trial ${trial}`);
-}

@@ -63,11 +63,11 @@ test('a dataset is uploaded, or refused with the cause, and its cases can be see
   await page.goto('/datasets');
   await press(page, 'Upload a dataset');
   await page.getByLabel('Name').fill('shop');
-  await page.getByLabel('Archive').setInputFiles(join(cwd, 'incidents.csv'));
+  await page.getByLabel('File').setInputFiles(join(cwd, 'incidents.csv'));
   await press(page, 'Upload');
   await expect(page.getByRole('alert')).toContainText(/tar\.gz/);
   await expectRefusal(faults, 400);
-  await page.getByLabel('Archive').setInputFiles(file);
+  await page.getByLabel('File').setInputFiles(file);
   await press(page, 'Upload');
   await expect(panel(page, 'What was read')).toContainText('gateway');
 
@@ -176,10 +176,9 @@ test('an experiment from YAML that warns late is refused by the gate, unless for
   });
 });
 
-test('a rollback is refused if production changed after its dialog opened', async ({
+test('a rollback waits for its user to see what changed after its dialog opened', async ({
   page,
   site,
-  faults,
 }) => {
   await page.goto('/models/shop');
   await press(page, 'Roll back');
@@ -189,11 +188,13 @@ test('a rollback is refused if production changed after its dialog opened', asyn
   await page.getByLabel('Reason').fill('   ');
   await expect(page.getByLabel('Reason')).toHaveJSProperty('validationMessage', 'Give a reason.');
   await page.getByLabel('Reason').fill('too late');
+  await expect(page.getByRole('dialog')).toContainText('Promoted v2, in place of v1, by');
+  await expect(page.getByRole('button', { name: 'Roll back to v1' })).toBeDisabled();
+  await press(page, 'Go on from v2');
   const sent = page.waitForRequest(/\/rollback$/);
   await press(page, 'Roll back to v1');
-  expect((await sent).postDataJSON()).toMatchObject({ expectedVersion: 3, toVersion: 1 });
-  await expectRefusal(faults, 409);
-  expect(await production(site)).toBe(2);
+  expect((await sent).postDataJSON()).toMatchObject({ expectedVersion: 2, toVersion: 1 });
+  await expect(page.getByText('v1 is in production.')).toBeVisible();
 });
 
 test('a running experiment shows its losses, and can be cancelled and retried', async ({

@@ -28,6 +28,11 @@ echarts.use([
   CanvasRenderer,
 ]);
 
+export type Stretch = [low: number, high: number];
+
+/** An axis's id is its index. */
+type BrushEvent = { parallelAxisId: string; intervals: Stretch[] };
+
 interface ChartProps {
   /** What it shows, for those who cannot see it. */
   label: string;
@@ -39,6 +44,8 @@ interface ChartProps {
   onPickX?(x: number): void;
   /** Told the index of a clicked bar or line. */
   onPickItem?(index: number): void;
+  /** Of a parallel plot: what is dragged out on each axis. */
+  brush?: { stretches: Stretch[][]; onChange(stretches: Stretch[][]): void };
 }
 
 export function Chart({
@@ -48,6 +55,7 @@ export function Chart({
   group,
   onPickX,
   onPickItem,
+  brush,
 }: ChartProps): ReactNode {
   const element = useRef<HTMLDivElement>(null);
   const palette = PALETTES[useComputedColorScheme('light', { getInitialValueInEffect: false })];
@@ -57,10 +65,15 @@ export function Chart({
       onPickX(chart.convertFromPixel('grid', point)[0]!);
   });
 
+  const brushAxis = useEffectEvent(({ parallelAxisId, intervals }: BrushEvent) =>
+    brush?.onChange(brush.stretches.with(Number(parallelAxisId), intervals)),
+  );
+
   useEffect(() => {
     const chart = echarts.init(element.current, chartTheme(palette));
     if (group) echarts.connect((chart.group = group));
     chart.on('click', ({ dataIndex }) => pickItem(dataIndex));
+    chart.on('axisareaselected', (event) => brushAxis(event as BrushEvent));
     chart.getZr().on('click', ({ offsetX, offsetY }) => pickPoint(chart, [offsetX, offsetY]));
     const observer = new ResizeObserver(() => chart.resize());
     observer.observe(element.current!);
@@ -79,6 +92,16 @@ export function Chart({
         { replaceMerge: 'series' },
       );
   });
+
+  const brushed = JSON.stringify(brush?.stretches ?? []);
+  useEffect(() => {
+    const chart = echarts.getInstanceByDom(element.current!)!;
+    for (const [parallelAxisIndex, intervals] of (JSON.parse(brushed) as Stretch[][]).entries())
+      chart.dispatchAction(
+        { type: 'axisAreaSelect', parallelAxisIndex, intervals },
+        { silent: true },
+      );
+  }, [brushed, palette]);
 
   return <div ref={element} role="img" aria-label={label} style={{ height }} />;
 }

@@ -7,11 +7,11 @@ import { ScopedButton } from '../widgets/actions.tsx';
 import { DataTable } from '../widgets/data-table.tsx';
 import { withQuery } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
-import { Loaded, Notice } from '../widgets/states.tsx';
+import { asSentence, Loaded, Notice } from '../widgets/states.tsx';
 import { usePathParam } from '../widgets/url-state.ts';
 import { Stats } from '../widgets/values.tsx';
 import { outcomeOf, ROLE_NAMES } from './case-words.ts';
-import { refOf } from './datasets-page.tsx';
+import { refOf } from './dataset-field.tsx';
 import { Quality } from './quality.tsx';
 
 const lengthOf = ({ from, to }: CaseSummary): number => secondsBetween(from, to);
@@ -37,7 +37,7 @@ function DatasetView({ stored }: { stored: StoredDataset }): ReactNode {
     >
       {!report.trainable.ok && (
         <Notice tone="warning" title="The default config cannot train on it">
-          {report.trainable.reason}
+          {asSentence(report.trainable.reason ?? '')}
         </Notice>
       )}
       <Stats

@@ -1,5 +1,3 @@
-import type { DatasetSummary } from '@forewarn/contracts';
-import { Code } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../format.ts';
 import { useApi } from '../session/queries.ts';
@@ -8,9 +6,8 @@ import { DatasetLink } from '../widgets/links.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { ageColumn } from '../widgets/values.tsx';
+import { refOf } from './dataset-field.tsx';
 import { UploadButton } from './upload.tsx';
-
-export const refOf = ({ name, version }: DatasetSummary): string => `${name}@${version}`;
 
 export const DatasetsPage = (): ReactNode => (
   <Page
@@ -27,8 +24,8 @@ export const DatasetsPage = (): ReactNode => (
             rowKey={refOf}
             empty={
               <Empty title="No datasets yet">
-                Upload your own, or fetch public incidents with{' '}
-                <Code>forewarn dataset pull RE1-SS</Code>.
+                Upload recorded telemetry here. Retraining a monitor also makes one, of its
+                recording.
               </Empty>
             }
             columns={[

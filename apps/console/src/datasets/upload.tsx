@@ -1,7 +1,36 @@
+import type { Client } from '@forewarn/client';
+import { InputError, NAME_PATTERN, NAME_RULE, type StoredDataset } from '@forewarn/contracts';
 import { Code, Text, TextInput } from '@mantine/core';
 import { useRef, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
+import { DialogButton, TaskForm } from '../widgets/actions.tsx';
+import { DatasetLink } from '../widgets/links.tsx';
+import { asSentence } from '../widgets/states.tsx';
+import { refOf } from './dataset-field.tsx';
+
+/** A browser will not read a file that has changed since it was chosen, and reports a network error. */
+async function upload(
+  client: Client,
+  name: string,
+  field: HTMLInputElement,
+): Promise<StoredDataset> {
+  const file = field.files![0]!;
+  try {
+    return await client.uploadDataset(name, file);
+  } catch (error) {
+    if (
+      await file
+        .slice(0, 1)
+        .arrayBuffer()
+        .then(Boolean, () => false)
+    )
+      throw error;
+    field.value = '';
+    throw new InputError(
+      `"${file.name}" has changed or moved since you chose it. Choose it again.`,
+    );
+  }
+}
 
 export function UploadButton(): ReactNode {
   const navigate = useNavigate();
@@ -14,32 +43,43 @@ export function UploadButton(): ReactNode {
       button={{ variant: 'filled' }}
     >
       {(close) => (
-        <ChangeForm
+        <TaskForm
           submit="Upload"
-          change={(client, { name = '' }) => client.uploadDataset(name, file.current!.files![0]!)}
-          onDone={({ name, version }) => navigate(`/datasets/${name}@${version}`)}
+          plan={({ name = '' }) => ({
+            title: `Upload ${name}`,
+            change: (client) => upload(client, name, file.current!),
+            outcome: (stored) => (
+              <>
+                It is stored as <DatasetLink dataset={refOf(stored)} />.
+              </>
+            ),
+            isCancellable: true,
+          })}
+          onDone={(stored: StoredDataset) => navigate(`/datasets/${refOf(stored)}`)}
           onCancel={close}
         >
           <TextInput
             name="name"
             label="Name"
             description="A name in use gets its next version."
+            pattern={NAME_PATTERN}
+            title={asSentence(NAME_RULE)}
             required
             data-autofocus
           />
           <TextInput
             ref={file}
             type="file"
-            accept=".zip,.gz,.tgz"
+            accept=".zip,.gz,.tgz,.csv,.json,.parquet"
             variant="unstyled"
             radius={0}
-            label="Archive"
-            description="A zip or tar.gz of up to 4 GiB. It is checked before it is stored, which takes a while for a large one."
+            label="File"
+            description="A zip or tar.gz of up to 4 GiB, or one metrics file of healthy time. It is checked before it is stored, which takes a while for a large one."
             required
           />
           <div>
             <Text size="sm" mb={4}>
-              It holds a folder for each case:
+              An archive holds a folder for each case:
             </Text>
             <Code block tabIndex={0}>
               {[
@@ -50,7 +90,7 @@ export function UploadButton(): ReactNode {
               ].join('\n')}
             </Code>
           </div>
-        </ChangeForm>
+        </TaskForm>
       )}
     </DialogButton>
   );

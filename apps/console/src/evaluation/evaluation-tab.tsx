@@ -18,7 +18,7 @@ import { useQueryChoice } from '../widgets/url-state.ts';
 import { LeadTimes, PrecisionRecall, Reliability } from './curves.tsx';
 import { Evaluated, type EvaluatedProps } from './evaluated.tsx';
 import { describeCases, FiguresPanel, Headlines } from './figures-view.tsx';
-import { scoreColumns } from './figures.ts';
+import { RANK_TIME, scoreColumns } from './figures.ts';
 
 type Group = Details['byFault'][number];
 
@@ -33,9 +33,9 @@ const Breakdown = ({ by, groups }: { by: 'Fault' | 'Service'; groups: Group[] })
       columns={[
         { title: by, kind: 'prose', value: ({ name }) => name },
         { title: 'Cases', kind: 'numeric', value: ({ cases }) => cases },
-        ...scoreColumns<Group>(
+        ...scoreColumns(
           GROUP_SCORES.filter((name) => name !== 'hit3'),
-          ({ scores }) => scores,
+          ({ scores }: Group, name) => scores[name],
         ),
       ]}
     />
@@ -96,7 +96,7 @@ function EvaluationView({ experiment, metrics, evaluation }: EvaluatedProps): Re
         <Breakdown by="Fault" groups={details.byFault} />
         <Breakdown by="Service" groups={details.byService} />
       </Columns>
-      <Panel title="Cases" about="Open one to replay it">
+      <Panel title="Cases" about={`${RANK_TIME} Open a case to replay it.`}>
         <DataTable
           name="cases"
           rows={details.cases}

@@ -1,5 +1,4 @@
 import type { Figures, Scores } from '@forewarn/contracts';
-import { Code } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatCount, formatFigure, formatShare } from '../format.ts';
 import { DataTable, type Column } from '../widgets/data-table.tsx';
@@ -7,29 +6,31 @@ import { Panel } from '../widgets/page.tsx';
 import { Stats, type Stat } from '../widgets/values.tsx';
 import {
   BASELINE,
-  FIGURE_LABELS,
+  describeYardstick,
   formatInterval,
   formatScore,
   HEADLINES,
+  labelOf,
+  RANK_TIME,
   SCORE_NAMES,
   type ScoreName,
 } from './figures.ts';
 
 export function Headlines({ figures }: { figures: Figures }): ReactNode {
-  const { intervals, baseline, riskAuprc, plantedAuprc = null } = figures;
+  const { intervals, riskAuprc, plantedAuprc = null } = figures;
   const names = HEADLINES.filter((name) => name !== 'riskAuprc' || riskAuprc !== null);
   const items = names.map((name): Stat => ({
-    label: FIGURE_LABELS[name],
+    label: labelOf(name),
     value: formatScore(name, figures[name]),
     note: (
       <>
         {intervals[name] && <div>95%: {formatInterval(name, intervals[name])}</div>}
-        baseline {formatScore(name, baseline[name])}
+        {describeYardstick(figures, name)}
       </>
     ),
   }));
   const planted = {
-    label: 'Planted AUPRC',
+    label: labelOf('plantedAuprc'),
     value: formatFigure(plantedAuprc),
     note: 'of faults planted in healthy time',
   };
@@ -50,7 +51,7 @@ export function FiguresPanel({ figures }: { figures: Figures }): ReactNode {
   return (
     <Panel
       title="Figures beside baselines"
-      about={`${BASELINE}${references ? ' The rule needs no training. The prior ranks services by their past incidents.' : ''}`}
+      about={`${BASELINE}${references ? ' The simple rule needs no training, and has the same alarm budget. The prior ranks services by their past incidents.' : ''} ${RANK_TIME}`}
     >
       <DataTable
         name="figures"
@@ -59,14 +60,7 @@ export function FiguresPanel({ figures }: { figures: Figures }): ReactNode {
         columns={[
           {
             title: 'Figure',
-            cell: (name) => (
-              <>
-                {FIGURE_LABELS[name]}{' '}
-                <Code className="wide-only" ml={6} c="dimmed">
-                  {name}
-                </Code>
-              </>
-            ),
+            cell: (name) => <span title={`In the API: ${name}`}>{labelOf(name)}</span>,
           },
           {
             title: 'Model',
@@ -81,7 +75,7 @@ export function FiguresPanel({ figures }: { figures: Figures }): ReactNode {
           reference('Baseline', baseline),
           ...(references
             ? [
-                reference(`Rule (${references.rule.name})`, references.rule),
+                reference(`Simple rule (${references.rule.name})`, references.rule),
                 reference('Prior', references.prior),
               ]
             : []),

@@ -5,15 +5,15 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import {
   BASELINE,
-  FIGURE_LABELS,
   formatScore,
+  labelOf,
   SCORE_NAMES,
   type ScoreName,
 } from '../evaluation/figures.ts';
-import { formatSampled } from '../format.ts';
+import { formatFigure, formatSampled } from '../format.ts';
 import { parseIds } from '../runs/selection.tsx';
 import { differingKeys, settingOf } from '../runs/settings.ts';
-import { apiQuery } from '../session/queries.ts';
+import { apiQuery, useApi } from '../session/queries.ts';
 import { Columns } from '../widgets/columns.tsx';
 import { DataTable, type Column } from '../widgets/data-table.tsx';
 import { ExperimentLink } from '../widgets/links.tsx';
@@ -21,7 +21,7 @@ import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded, Notice } from '../widgets/states.tsx';
 import { useQueryParam } from '../widgets/url-state.ts';
 import { Stats, Status } from '../widgets/values.tsx';
-import { foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
+import { curveOf, foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
 
 /** Two runs may have one name, so each gets a letter. */
 const letterOf = (index: number): string => String.fromCodePoint(65 + index);
@@ -32,8 +32,23 @@ const columnEach = <Row,>(
 ): Column<Row>[] =>
   runs.map((run, i) => ({ title: letterOf(i), kind: 'numeric', cell: (row) => cell(row, run) }));
 
+/** A leaderboard shows a trial's mean over its seeds, and this page one of them. */
+function SeedNote({ run, sweep }: { run: Experiment; sweep: string }): ReactNode {
+  const metric = useApi('getSweep', [sweep], { refetchInterval: false }).data?.metric.name;
+  const rows = useApi('getLeaderboard', [sweep], { refetchInterval: false }).data;
+  const row = rows?.find(({ trial }) => trial === run.trial);
+  if (!metric || !row || row.experiments.length < 2) return null;
+  return (
+    <div>
+      Seed {run.config.seed} only, {row.experiment === run.id ? 'the best' : 'one'} of{' '}
+      {row.experiments.length}.
+      {row.mean !== null && ` Their mean “${labelOf(metric)}” is ${formatFigure(row.mean, 3)}.`}
+    </div>
+  );
+}
+
 function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
-  const jobs = useQueries({ queries: runs.map((run) => apiQuery('getJob', [trainJobOf(run)])) });
+  const jobs = useQueries({ queries: runs.map((run) => apiQuery('getJob', [trainJobOf(run).id])) });
   const keys = differingKeys(runs.map(({ config }) => config));
   const unlike =
     new Set(runs.map(({ dataset }) => dataset)).size > 1 ||
@@ -62,7 +77,12 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
         items={runs.map((run, i) => ({
           label: `${letterOf(i)}: on ${run.dataset}`,
           value: <ExperimentLink run={run} />,
-          note: <Status of={run.status} />,
+          note: (
+            <>
+              <Status of={run.status} />
+              {run.sweep && <SeedNote run={run} sweep={run.sweep} />}
+            </>
+          ),
         }))}
       />
       <Columns least={520}>
@@ -88,7 +108,7 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
             <LossChart
               curves={jobs.map(({ data }, i) => ({
                 name: letterOf(i),
-                epochs: data?.curve ?? [],
+                epochs: curveOf(runs[i]!, data),
                 of: 'validationLoss',
               }))}
             />
@@ -103,7 +123,7 @@ function Comparison({ runs }: { runs: Experiment[] }): ReactNode {
             rows={SCORE_NAMES}
             rowKey={(name) => name}
             columns={[
-              { title: 'Figure', cell: (name) => FIGURE_LABELS[name] },
+              { title: 'Figure', cell: (name) => labelOf(name) },
               ...columnEach(runs, figure),
               ...(unlike
                 ? []

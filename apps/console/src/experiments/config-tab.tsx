@@ -3,6 +3,7 @@ import { SegmentedControl } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useOutletContext } from 'react-router';
 import { formatValue } from '../format.ts';
+import { ParentLink } from '../models/parent.tsx';
 import { defaultsOf, KEY_SCHEMAS, meaningOf, settingOf, statedKeys } from '../runs/settings.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
@@ -41,7 +42,11 @@ export function ConfigTab(): ReactNode {
             kind: 'prose',
             cell: (key) => (
               <div style={{ maxWidth: 180, fontWeight: stated.includes(key) ? 700 : undefined }}>
-                {formatValue(settingOf(config, key))}
+                {key === 'parent' && config.parent ? (
+                  <ParentLink parent={config.parent} />
+                ) : (
+                  formatValue(settingOf(config, key))
+                )}
               </div>
             ),
           },

@@ -1,13 +1,15 @@
 import type { Experiment } from '@forewarn/contracts';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Outlet } from 'react-router';
-import { formatDuration, formatTime, runTitle, secondsBetween } from '../format.ts';
+import { formatDuration, formatTime, secondsBetween } from '../format.ts';
+import { ParentLink } from '../models/parent.tsx';
 import { RegisterButton } from '../models/register.tsx';
+import { AnnotateButton, AnnotationsView } from '../runs/annotations.tsx';
 import { isUnderWay } from '../runs/progress.tsx';
 import { RunControl } from '../runs/run-controls.tsx';
 import { pollWhile, useApi } from '../session/queries.ts';
 import { ScopedButton } from '../widgets/actions.tsx';
-import { DatasetLink } from '../widgets/links.tsx';
+import { DatasetLink, VersionLink } from '../widgets/links.tsx';
 import { Page } from '../widgets/page.tsx';
 import { asSentence, Loaded, Notice } from '../widgets/states.tsx';
 import { usePathParam } from '../widgets/url-state.ts';
@@ -16,32 +18,47 @@ import { Status } from '../widgets/values.tsx';
 function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
   const { id, status, sweep, dataset, config, error, createdBy, createdAt, finishedAt } =
     experiment;
-  const parent = useApi('getSweep', [sweep ?? ''], {
+  const versions = useApi('findVersions', [{ experiment: id }]).data ?? [];
+  const ownSweep = useApi('getSweep', [sweep ?? ''], {
     enabled: sweep !== null,
     refetchInterval: false,
   }).data;
   const path = `/experiments/${id}`;
   return (
     <Page
-      title={runTitle(experiment)}
+      title={experiment.title}
       trail={
         sweep
           ? [
               ['Sweeps', '/sweeps'],
-              [runTitle(parent ?? { id: sweep, name: null }), `/sweeps/${sweep}`],
+              [ownSweep?.title ?? 'Its sweep', `/sweeps/${sweep}`],
             ]
           : [['Experiments', '/experiments']]
       }
       badge={<Status of={status} />}
       about={
         <>
-          {config.model} on <DatasetLink dataset={dataset} />, by {createdBy} at{' '}
-          {formatTime(createdAt)}
+          {config.model} on <DatasetLink dataset={dataset} />
+          {config.parent && (
+            <>
+              , fine-tuned from <ParentLink parent={config.parent} />
+            </>
+          )}
+          {sweep && `, with seed ${config.seed}`}, by {createdBy} at {formatTime(createdAt)}
           {finishedAt && `. It took ${formatDuration(secondsBetween(createdAt, finishedAt))}`}
+          {versions.map((version) => (
+            <Fragment key={version.model}>
+              . It is <VersionLink {...version} />
+            </Fragment>
+          ))}
         </>
       }
       actions={
         <>
+          <AnnotateButton
+            of={experiment}
+            annotate={(client, request) => client.annotateExperiment(id, request)}
+          />
           <ScopedButton scope="submit" variant="default" to={`/experiments/new?like=${id}`}>
             Run with changes
           </ScopedButton>
@@ -76,6 +93,7 @@ function ExperimentView({ experiment }: { experiment: Experiment }): ReactNode {
           {asSentence(error)}
         </Notice>
       )}
+      <AnnotationsView {...experiment} />
       <Outlet context={experiment} />
     </Page>
   );

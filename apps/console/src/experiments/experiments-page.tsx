@@ -1,8 +1,22 @@
-import type { Experiment } from '@forewarn/contracts';
-import { Switch } from '@mantine/core';
+import {
+  FIGURE_NAMES,
+  formatBounds,
+  isLowerBetter,
+  type Experiment,
+  type ExperimentFilter,
+  type FigureName,
+} from '@forewarn/contracts';
+import { Group, NativeSelect, Switch } from '@mantine/core';
+import { keepPreviousData } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { HEADLINES, scoreColumns } from '../evaluation/figures.ts';
-import { runTitle } from '../format.ts';
+import {
+  columnTitleOf,
+  FIGURE_CHOICES,
+  HEADLINES,
+  scoreColumns,
+  valueOf,
+} from '../evaluation/figures.ts';
+import { Tags, useTagFilter } from '../runs/annotations.tsx';
 import { ExperimentProgress, isUnderWay } from '../runs/progress.tsx';
 import { useSelection } from '../runs/selection.tsx';
 import { useApi } from '../session/queries.ts';
@@ -14,12 +28,42 @@ import { Page, Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryParam } from '../widgets/url-state.ts';
 import { ageColumn, Status } from '../widgets/values.tsx';
+import { FigureFilter, useBounds } from './figure-filter.tsx';
+
+/** The table's own sorting. By a figure, the server sorts too, so that the best of all runs are fetched. */
+function useFigureOrder(): Pick<ExperimentFilter, 'sort' | 'order'> & { field: ReactNode } {
+  const [given, set] = useQueryParam('experiments.sort');
+  const sort = FIGURE_NAMES.find((name) => columnTitleOf(name) === given?.replace(/^-/, ''));
+  const bestFirst = (name: FigureName): string =>
+    `${isLowerBetter(name) ? '' : '-'}${columnTitleOf(name)}`;
+  const field = (
+    <NativeSelect
+      aria-label="Sort by"
+      size="xs"
+      w={200}
+      data={[{ value: '', label: 'Sort by a figure…' }, ...FIGURE_CHOICES]}
+      value={sort ?? ''}
+      onChange={({ currentTarget: { value } }) =>
+        set(value ? bestFirst(value as FigureName) : null)
+      }
+    />
+  );
+  return { sort, order: sort && (given!.startsWith('-') ? 'desc' : 'asc'), field };
+}
 
 export function ExperimentsPage(): ReactNode {
   const [trials, setTrials] = useQueryParam('trials');
   const { limit, older } = useNewest();
-  const experiments = useApi('listExperiments', [{ sweep: trials ? undefined : 'none', limit }]);
-  const selection = useSelection((run: Experiment) => ({ id: run.id, name: runTitle(run) }));
+  const { sort, order, field: sortField } = useFigureOrder();
+  const { tags, field: tagField } = useTagFilter();
+  const [bounds] = useBounds();
+  const where = formatBounds(bounds) || undefined;
+  const filter = { sweep: trials ? undefined : 'none', sort, order, tags, where, limit };
+  const experiments = useApi('listExperiments', [filter], { placeholderData: keepPreviousData });
+  const figures = [
+    ...new Set([...HEADLINES, ...(sort ? [sort] : []), ...bounds.map(({ figure }) => figure)]),
+  ];
+  const selection = useSelection((run: Experiment) => ({ id: run.id, name: run.title }));
   return (
     <Page
       title="Experiments"
@@ -30,8 +74,13 @@ export function ExperimentsPage(): ReactNode {
         </ScopedButton>
       }
     >
+      <Group gap="xs">
+        {sortField}
+        {tagField(experiments.data)}
+        <FigureFilter />
+      </Group>
       <Panel
-        title="Newest first"
+        title={sort ? `By “${columnTitleOf(sort)}”` : 'Newest first'}
         about="Figures are on validation cases. Open a run for its baselines."
         actions={
           <>
@@ -53,16 +102,20 @@ export function ExperimentsPage(): ReactNode {
               rows={rows}
               rowKey={({ id }) => id}
               empty={
-                <Empty title="No experiments yet">
-                  One takes a minute or two on a hundred incidents.
-                </Empty>
+                tags || where ? (
+                  <Empty title="No experiment matches" />
+                ) : (
+                  <Empty title="No experiments yet">
+                    One takes a minute or two on a hundred incidents.
+                  </Empty>
+                )
               }
               columns={[
                 selection.column,
                 {
                   title: 'Experiment',
                   kind: 'prose',
-                  value: runTitle,
+                  value: ({ title }) => title,
                   cell: (run) => (
                     <>
                       <ExperimentLink run={run} />
@@ -70,6 +123,7 @@ export function ExperimentsPage(): ReactNode {
                         {run.config.model} on {run.dataset}
                         {run.sweep && `, seed ${run.config.seed}`}
                       </div>
+                      <Tags tags={run.tags} />
                     </>
                   ),
                 },
@@ -83,7 +137,9 @@ export function ExperimentsPage(): ReactNode {
                       <Status of={run.status} />
                     ),
                 },
-                ...scoreColumns<Experiment>(HEADLINES, ({ metrics }) => metrics?.validation),
+                ...scoreColumns<Experiment>(figures, ({ metrics }, name) =>
+                  valueOf(metrics?.validation, name),
+                ),
                 ageColumn('Started'),
               ]}
             />

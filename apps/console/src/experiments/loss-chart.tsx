@@ -1,4 +1,4 @@
-import type { EpochReport, Experiment } from '@forewarn/contracts';
+import type { EpochReport, Experiment, JobDetail } from '@forewarn/contracts';
 import { max } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Chart } from '../charts/chart.tsx';
@@ -12,8 +12,12 @@ export interface LossCurve {
   of: 'loss' | 'validationLoss';
 }
 
-export const trainJobOf = ({ stages }: Experiment): string =>
-  stages.find(({ stage }) => stage === 'train')!.id;
+export const trainJobOf = ({ stages }: Experiment): Experiment['stages'][number] =>
+  stages.find(({ stage }) => stage === 'train')!;
+
+/** Without the epochs that another run has added to its job since it ended. */
+export const curveOf = (run: Experiment, job: JobDetail | undefined): EpochReport[] =>
+  job?.curve.filter(({ epoch }) => epoch <= (trainJobOf(run).leftAt?.epoch ?? Infinity)) ?? [];
 
 export const foldsNote = (
   { config }: Experiment,

@@ -6,14 +6,14 @@ import { describeCases, Headlines } from '../evaluation/figures-view.tsx';
 import { fairest } from '../evaluation/figures.ts';
 import { formatDuration, secondsBetween } from '../format.ts';
 import { LogPanel } from '../runs/log-panel.tsx';
-import { isUnderWay, JobProgress } from '../runs/progress.tsx';
+import { isUnderWay, JOB_LABELS, JobProgress } from '../runs/progress.tsx';
 import { pollWhile, useApi } from '../session/queries.ts';
 import { Columns } from '../widgets/columns.tsx';
 import { useNewest } from '../widgets/newest.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
 import { Status } from '../widgets/values.tsx';
-import { foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
+import { curveOf, foldsNote, LossChart, trainJobOf } from './loss-chart.tsx';
 
 function Stage({ job }: { job: Experiment['stages'][number] }): ReactNode {
   const { stage, status, reused, attempt, startedAt, finishedAt } = job;
@@ -26,7 +26,7 @@ function Stage({ job }: { job: Experiment['stages'][number] }): ReactNode {
     <div className="panel" style={{ padding: '10px 14px' }}>
       <Group justify="space-between" gap={4} mb={8}>
         <Text size="sm" fw={600}>
-          {stage}
+          {JOB_LABELS[stage]}
         </Text>
         <Status of={status} />
       </Group>
@@ -43,7 +43,7 @@ export function ProgressTab(): ReactNode {
   const { id, stages, metrics } = experiment;
   const { limit, older } = useNewest();
   const isBusy = (): boolean => isUnderWay(experiment);
-  const job = useApi('getJob', [trainJobOf(experiment)], pollWhile(isBusy));
+  const job = useApi('getJob', [trainJobOf(experiment).id], pollWhile(isBusy));
   const log = useApi('getExperimentLog', [id, { limit }], pollWhile(isBusy));
   return (
     <>
@@ -55,11 +55,11 @@ export function ProgressTab(): ReactNode {
       <Columns>
         <Panel title="Loss" about={foldsNote(experiment, job.data?.curve)}>
           <Loaded query={job} height={280}>
-            {({ curve: epochs }) => (
+            {(detail) => (
               <LossChart
                 curves={[
-                  { name: 'Training', epochs, of: 'loss' },
-                  { name: 'Validation', epochs, of: 'validationLoss' },
+                  { name: 'Training', epochs: curveOf(experiment, detail), of: 'loss' },
+                  { name: 'Validation', epochs: curveOf(experiment, detail), of: 'validationLoss' },
                 ]}
               />
             )}

@@ -1,7 +1,7 @@
 import type { Experiment, Sweep } from '@forewarn/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { formatCount, runTitle } from '../format.ts';
+import { formatCount } from '../format.ts';
 import { ExperimentProgress, SweepProgress } from '../runs/progress.tsx';
 import { pollWhile, useApi } from '../session/queries.ts';
 import { DataTable } from '../widgets/data-table.tsx';
@@ -52,7 +52,7 @@ export function Running(): ReactNode {
                 cell: (run) => (
                   <>
                     <Link to={`/${isSweep(run) ? 'sweeps' : 'experiments'}/${run.id}`}>
-                      {runTitle(run)}
+                      {run.title}
                     </Link>
                     <div className="muted">
                       {isSweep(run) ? 'Sweep' : 'Experiment'} on {run.dataset}

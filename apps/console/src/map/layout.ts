@@ -6,6 +6,7 @@ export const NODE_HEIGHT = 24;
 const MAX_LABEL = 30;
 const LETTER_WIDTH = 6.4;
 const GAP = 8;
+const COLUMN_BOW = 24;
 const LEAST_WIDTH = 640;
 
 interface Point {
@@ -40,11 +41,28 @@ const through = (points: Point[]): string =>
     (a, b) => `C${(a.x + b.x) / 2},${a.y} ${(a.x + b.x) / 2},${b.y} ${b.x},${b.y}`,
   ).join('');
 
-/** Bows towards `middleY`, which keeps it on the map and off the services that lie in line. */
-function arc(a: Point, b: Point, middleY: number): string {
-  const [x, y] = [(a.x + b.x) / 2, (a.y + b.y) / 2];
-  const bow = Math.min(middleY, Math.abs(a.x - b.x) / 8) * (y > middleY ? -1 : 1);
-  return `M${a.x},${a.y}Q${x + Math.abs(b.y - a.y) / 5},${y + bow} ${b.x},${b.y}`;
+/** Where the line from a service's middle towards `other` leaves its box. */
+function borderOf({ x, y, width }: PlacedService, other: Point): Point {
+  const [dx, dy] = [other.x - x, other.y - y];
+  const share = Math.min(width / 2 / Math.abs(dx), NODE_HEIGHT / 2 / Math.abs(dy));
+  return { x: x + share * dx, y: y + share * dy };
+}
+
+/**
+ * Bows towards `middleY`, which keeps it on the map and off the services that lie in line. Services in
+ * one column may have no room between them, so their arc joins their right sides.
+ */
+function arc(from: PlacedService, to: PlacedService, middleY: number): string {
+  if (from.x === to.x) {
+    const [a, b] = [from.x + from.width / 2, to.x + to.width / 2];
+    const x = Math.max(a, b) + COLUMN_BOW;
+    return `M${a},${from.y}C${x},${from.y} ${x},${to.y} ${b},${to.y}`;
+  }
+  const [x, y] = [(from.x + to.x) / 2, (from.y + to.y) / 2];
+  const bow = Math.min(middleY, Math.abs(from.x - to.x) / 4) * (y > middleY ? -1 : 1);
+  const control = { x, y: y + bow };
+  const [a, b] = [borderOf(from, control), borderOf(to, control)];
+  return `M${a.x},${a.y}Q${control.x},${control.y} ${b.x},${b.y}`;
 }
 
 /** Callers stand left of their callees, and services with no known call in rows below them. */
@@ -56,7 +74,7 @@ export function layOut(names: string[], links: ServiceLink[]): MapLayout {
     nodesep: GAP,
     edgesep: 2,
     ranksep: 36,
-    marginx: GAP,
+    marginx: COLUMN_BOW,
     marginy: GAP,
   });
   // By index, since the library keeps nodes in a plain object, where some names mean more.

@@ -37,6 +37,17 @@ export function MapDrawing(props: MapDrawingProps): ReactNode {
     return () => observer.disconnect();
   }, [centreShare]);
 
+  const draw = (link: MapDrawingProps['links'][number]): ReactNode => (
+    <path
+      key={linkKey(link)}
+      className={touches(link) ? 'link' : 'link faded'}
+      data-kind={link.kind}
+      data-mark={link.mark}
+      markerEnd={link.kind === 'known' ? 'url(#arrow)' : undefined}
+      d={layout.pathOf(link)}
+    />
+  );
+
   return (
     <div ref={frame} className="map" role="group" aria-label="Service map" tabIndex={0}>
       <svg
@@ -59,16 +70,7 @@ export function MapDrawing(props: MapDrawingProps): ReactNode {
         >
           <path d="M0,0L6,3L0,6z" fill="var(--muted)" />
         </marker>
-        {links.map((link) => (
-          <path
-            key={linkKey(link)}
-            className={touches(link) ? 'link' : 'link faded'}
-            data-kind={link.kind}
-            data-mark={link.mark}
-            markerEnd={link.kind === 'known' ? 'url(#arrow)' : undefined}
-            d={layout.pathOf(link)}
-          />
-        ))}
+        {links.filter(({ change }) => !change).map(draw)}
         {Array.from(layout.services, ([name, { x, y, width, label }]) => (
           <g
             key={name}
@@ -91,6 +93,8 @@ export function MapDrawing(props: MapDrawingProps): ReactNode {
             <text>{label}</text>
           </g>
         ))}
+        {/* What changed is drawn last, so that no service hides it. */}
+        <g pointerEvents="none">{links.filter(({ change }) => change).map(draw)}</g>
       </svg>
     </div>
   );

@@ -1,7 +1,13 @@
-import { describePlantedSize, type ComparedFigure, type Comparison } from '@forewarn/contracts';
+import { RefusedError } from '@forewarn/client';
+import {
+  comparisonSchema,
+  describePlantedSize,
+  type ComparedFigure,
+  type Comparison,
+} from '@forewarn/contracts';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { FIGURE_LABELS, formatScore } from '../evaluation/figures.ts';
+import { formatScore, labelOf, withFigureWords } from '../evaluation/figures.ts';
 import { formatCount, formatFigure } from '../format.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { asSentence, Notice } from '../widgets/states.tsx';
@@ -21,7 +27,7 @@ const PLANTED_LABELS: Record<Comparison['planted'][number]['name'], string> = {
 };
 
 const rowsOf = ({ figures, planted }: Comparison): Row[] => [
-  ...figures.map((row) => ({ ...row, label: FIGURE_LABELS[row.name] })),
+  ...figures.map((row) => ({ ...row, label: labelOf(row.name) })),
   ...planted.map(({ name, ...row }) => ({
     ...row,
     name,
@@ -38,8 +44,19 @@ function formatValue(row: Row, role: 'candidate' | 'production'): string {
   return formatScore(row.name, row[role]) + (size ? ` (${size})` : '');
 }
 
+/** What the gate found, if that is why a promotion was refused. */
+export const refusedComparison = (error: Error): Comparison | undefined =>
+  error instanceof RefusedError
+    ? comparisonSchema.safeParse(error.problem.comparison).data
+    : undefined;
+
+export const Refusals = ({ comparison }: { comparison: Comparison }): ReactNode =>
+  comparison.refusals.map((refusal) => (
+    <div key={refusal}>{withFigureWords(asSentence(refusal))}</div>
+  ));
+
 export function GateComparison({ comparison }: { comparison: Comparison }): ReactNode {
-  const { passed, refusals, candidateVersion, productionVersion } = comparison;
+  const { passed, candidateVersion, productionVersion } = comparison;
   const { datasets, cases, incidents, healthyHours } = comparison;
   return (
     <Stack gap="xs">
@@ -47,9 +64,7 @@ export function GateComparison({ comparison }: { comparison: Comparison }): Reac
         tone={passed ? 'ok' : 'critical'}
         title={`The gate ${passed ? 'passed' : 'refused'} v${candidateVersion}`}
       >
-        {refusals.map((refusal) => (
-          <div key={refusal}>{asSentence(refusal)}</div>
-        ))}
+        <Refusals comparison={comparison} />
         {cases > 0 && (
           <Text size="xs" c="dimmed">
             On {formatCount(cases, 'case')} of {datasets.join(' and ')} that neither version trained

@@ -12,6 +12,7 @@ import { Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { useQueryChoice, useQueryParam } from '../widgets/url-state.ts';
 import { Status } from '../widgets/values.tsx';
+import { RegraphButton } from './graph-changes.tsx';
 
 const FILTERS = ['all', 'known', 'fitted', 'changes'] as const;
 
@@ -64,13 +65,14 @@ const EdgeTable = ({ links }: { links: ServiceLink[] }): ReactNode => (
 );
 
 interface GraphsProps {
-  name: string;
+  model: RegisteredModel;
   graphs: GraphSummary[];
   /** The graph of the version in production. */
   inUse: number | undefined;
 }
 
-function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
+function Graphs({ model, graphs, inUse }: GraphsProps): ReactNode {
+  const { name } = model;
   const versions = graphs.map(({ version }) => String(version));
   const [given, setVersion] = useQueryParam('version');
   const version = given ?? String(inUse ?? versions[0]);
@@ -78,8 +80,10 @@ function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
   const [against, setAgainst] = useQueryChoice('against', ['', ...others]);
   const [filter, setFilter] = useQueryChoice('edges', against ? FILTERS : FILTERS.slice(0, -1));
   const [service] = useQueryParam('service');
-  const graph = useApi('getGraph', [name, Number(version)], FIXED);
-  const earlier = useApi('getGraph', [name, Number(against || version)], FIXED);
+  // Changes run from the older graph to the newer, whichever of them was chosen first.
+  const [older, newer] = sort([version, against || version].map(Number)) as [number, number];
+  const graph = useApi('getGraph', [name, newer], FIXED);
+  const earlier = useApi('getGraph', [name, older], FIXED);
   const isDrawn = ({ kind, change }: ServiceLink): boolean =>
     filter === 'all' || filter === kind || (filter === 'changes' && Boolean(change));
   const controls = (
@@ -100,7 +104,10 @@ function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
           size="xs"
           data={[
             { value: '', label: 'Compare with…' },
-            ...others.map((value) => ({ value, label: `Changes since graph ${value}` })),
+            ...others.map((value) => ({
+              value,
+              label: `Changes ${Number(value) < Number(version) ? 'since' : 'up to'} graph ${value}`,
+            })),
           ]}
           value={against}
           onChange={(event) => setAgainst(event.currentTarget.value || null)}
@@ -113,6 +120,7 @@ function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
         value={filter}
         onChange={setFilter}
       />
+      {others.length > 0 && <RegraphButton model={model} graph={Number(version)} />}
     </>
   );
   return (
@@ -124,7 +132,7 @@ function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
             return (
               <>
                 <Panel
-                  title="Service graph"
+                  title={against ? `From graph ${older} to graph ${newer}` : 'Service graph'}
                   about={`${describe(links)}. Point at a service to see its edges.`}
                   actions={controls}
                 >
@@ -147,7 +155,8 @@ function Graphs({ name, graphs, inUse }: GraphsProps): ReactNode {
 }
 
 export function GraphTab(): ReactNode {
-  const { name, productionVersion } = useOutletContext<RegisteredModel>();
+  const model = useOutletContext<RegisteredModel>();
+  const { name, productionVersion } = model;
   const production = useApi('getVersion', [name, productionVersion ?? 0], {
     enabled: productionVersion !== null,
     refetchInterval: false,
@@ -156,7 +165,7 @@ export function GraphTab(): ReactNode {
     <Loaded query={useApi('listGraphs', [name])} height={400}>
       {(graphs) =>
         !production.isLoading && (
-          <Graphs name={name} graphs={graphs} inUse={production.data?.graphVersion} />
+          <Graphs model={model} graphs={graphs} inUse={production.data?.graphVersion} />
         )
       }
     </Loaded>

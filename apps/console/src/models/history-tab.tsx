@@ -1,4 +1,4 @@
-import type { Promotion, RegisteredModel } from '@forewarn/contracts';
+import type { RegisteredModel } from '@forewarn/contracts';
 import { Group, Stack, Text, Timeline } from '@mantine/core';
 import { HistoryIcon, RocketIcon } from '@primer/octicons-react';
 import type { ReactNode } from 'react';
@@ -9,9 +9,7 @@ import { Panel } from '../widgets/page.tsx';
 import { Empty, Loaded } from '../widgets/states.tsx';
 import { Status } from '../widgets/values.tsx';
 import { GateComparison } from './gate-comparison.tsx';
-
-const headline = ({ action, version, previousVersion }: Promotion): string =>
-  `${action === 'promote' ? 'Promoted' : 'Rolled back to'} v${version}${previousVersion ? `, in place of v${previousVersion}` : ''}`;
+import { describeChange } from './seen-production.tsx';
 
 export const HistoryTab = (): ReactNode => (
   <Panel title="Promotions and rollbacks" about="Newest first. Nothing here can be changed.">
@@ -31,7 +29,7 @@ export const HistoryTab = (): ReactNode => (
                 <Stack gap={6}>
                   <Group gap="xs">
                     <Text size="sm" fw={600}>
-                      {headline(change)}
+                      {describeChange(change)}
                     </Text>
                     {change.forced && <Status of="forced" />}
                     <Text size="sm" c="dimmed">

@@ -4,6 +4,7 @@ import { useApi } from '../session/queries.ts';
 import { Page } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
 import { usePathParam } from '../widgets/url-state.ts';
+import { RefreshButton } from './graph-changes.tsx';
 import { RollBackButton } from './promotion.tsx';
 
 export function ModelPage(): ReactNode {
@@ -21,7 +22,12 @@ export function ModelPage(): ReactNode {
               : 'No version is in production.') +
             (model.rollbackVersion ? ` A rollback goes to v${model.rollbackVersion}.` : '')
           }
-          actions={<RollBackButton model={model} />}
+          actions={
+            <>
+              <RefreshButton model={model} />
+              <RollBackButton model={model} />
+            </>
+          }
           tabs={[
             ['Versions', path],
             ['Service graph', `${path}/graph`],

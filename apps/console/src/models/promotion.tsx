@@ -1,18 +1,13 @@
-// Promoting and rolling back. Each acts on the production version that its user saw when the dialog
-// opened, so that a change by someone else in between is refused, not overridden.
-import { RefusedError, type Client } from '@forewarn/client';
-import {
-  comparisonSchema,
-  isReason,
-  type Comparison,
-  type Job,
-  type RegisteredModel,
-} from '@forewarn/contracts';
-import { Checkbox, Code, Text, Textarea, type ButtonProps } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
-import { JobProgress } from '../runs/progress.tsx';
-import { ChangeForm, DialogButton } from '../widgets/actions.tsx';
-import { GateComparison } from './gate-comparison.tsx';
+import { RefusedError } from '@forewarn/client';
+import { isReason, jobSchema, type RegisteredModel } from '@forewarn/contracts';
+import { Checkbox, Text, Textarea, type ButtonProps } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { ChangeForm, DialogButton, TaskForm } from '../widgets/actions.tsx';
+import { asSentence, Notice, Problem } from '../widgets/states.tsx';
+import { GateComparison, refusedComparison } from './gate-comparison.tsx';
+import { planOf } from './model-tasks.tsx';
+import { useSeenProduction } from './seen-production.tsx';
 
 const Reason = (): ReactNode => (
   <Textarea
@@ -28,6 +23,39 @@ const Reason = (): ReactNode => (
   />
 );
 
+/** Whether the gate refused or could not judge, the version can be forced. */
+function Refusal({ model, error }: { model: RegisteredModel; error: Error }): ReactNode {
+  const problem = error instanceof RefusedError ? error.problem : undefined;
+  if (!problem || [401, 403, 409].includes(problem.status)) return <Problem error={error} />;
+  const comparison = refusedComparison(error);
+  const job = jobSchema.safeParse(problem.job).data;
+  const needsCases =
+    comparison &&
+    (comparison.cases === 0
+      ? comparison.figures.length > 0
+      : comparison.incidents < model.gate.minIncidents);
+  return (
+    <>
+      {comparison && <GateComparison comparison={comparison} />}
+      {job && (
+        <Notice tone="critical" title="The gate's job failed, so nothing was compared">
+          <div>{asSentence(job.error ?? '')}</div>
+          After a minute, promoting again runs it again.
+        </Notice>
+      )}
+      {!comparison && !job && <Problem error={error} />}
+      {needsCases && (
+        <Text size="sm">
+          Let a monitor of this model record for longer. Or{' '}
+          <Link to="/datasets">upload newer cases</Link>, and choose them with “Edit the gate” on
+          the model&apos;s page.
+        </Text>
+      )}
+      <Checkbox name="force" label="Promote it anyway. The history will say that it was forced" />
+    </>
+  );
+}
+
 function PromoteForm({
   model,
   version,
@@ -37,62 +65,29 @@ function PromoteForm({
   version: number;
   close(): void;
 }): ReactNode {
-  const [{ name, productionVersion: expectedVersion }] = useState(model);
-  const [gateJob, setGateJob] = useState<Job>();
-  const [refusal, setRefusal] = useState<Comparison>();
-
-  async function promote(
-    client: Client,
-    { reason, force }: Record<string, string>,
-  ): Promise<boolean> {
-    try {
-      await client.promote(
-        name,
-        { version, expectedVersion, reason, force: Boolean(force) },
-        setGateJob,
-      );
-      return true;
-    } catch (error) {
-      if (!(error instanceof RefusedError && error.problem.comparison)) throw error;
-      setRefusal(comparisonSchema.parse(error.problem.comparison));
-      return false;
-    } finally {
-      setGateJob(undefined);
-    }
-  }
-
+  const { seen, changed, markSent, isRefusalCurrent } = useSeenProduction(model);
+  const { name, productionVersion: expectedVersion } = seen;
   return (
-    <ChangeForm
+    <TaskForm
       submit={`Promote v${version}`}
-      change={promote}
-      onDone={(promoted) => promoted && close()}
+      plan={({ reason, force }) => {
+        markSent();
+        const request = { version, expectedVersion, reason, force: Boolean(force) };
+        return planOf({ model: name, kind: 'promote', request });
+      }}
+      problem={(error) => isRefusalCurrent && <Refusal model={model} error={error} />}
+      disabled={Boolean(changed)}
+      onDone={close}
       onCancel={close}
     >
       <Text size="sm">
         {expectedVersion
           ? `The gate first replays it and v${expectedVersion} on cases that neither trained on. If it passes, monitors switch to it within seconds.`
-          : 'Nothing is in production yet, so there is no gate to pass.'}
+          : 'No version is in production yet. If a monitor’s retraining made this one, the gate first compares it with the starter.'}
       </Text>
       <Reason />
-      {gateJob && <JobProgress job={gateJob} prefix="The gate: " />}
-      {refusal && (
-        <>
-          <GateComparison comparison={refusal} />
-          {(refusal.cases === 0
-            ? refusal.figures.length > 0
-            : refusal.incidents < model.gate.minIncidents) && (
-            <Text size="sm">
-              Let a monitor of this model record for longer, or upload newer cases and name them
-              with <Code>forewarn model gate {name} --dataset NAME</Code>.
-            </Text>
-          )}
-          <Checkbox
-            name="force"
-            label="Promote it anyway. The history will say that it was forced"
-          />
-        </>
-      )}
-    </ChangeForm>
+      {changed}
+    </TaskForm>
   );
 }
 
@@ -116,20 +111,28 @@ export const PromoteButton = ({
 );
 
 function RollBackForm({ model, close }: { model: RegisteredModel; close(): void }): ReactNode {
-  const [{ name, productionVersion: expectedVersion, rollbackVersion }] = useState(model);
+  const { seen, changed, markSent, isRefusalCurrent } = useSeenProduction(model);
+  const { name, productionVersion: expectedVersion, rollbackVersion } = seen;
   return (
     <ChangeForm
-      submit={`Roll back to v${rollbackVersion}`}
-      change={(client, { reason }) =>
-        client.rollBack(name, { expectedVersion, toVersion: rollbackVersion!, reason })
-      }
+      submit={rollbackVersion ? `Roll back to v${rollbackVersion}` : 'Roll back'}
+      change={(client, { reason }) => {
+        markSent();
+        return client.rollBack(name, { expectedVersion, toVersion: rollbackVersion!, reason });
+      }}
+      outcome={({ productionVersion }) => `v${productionVersion} is in production.`}
+      problem={(error) => isRefusalCurrent && <Problem error={error} />}
+      disabled={Boolean(changed) || !rollbackVersion}
       onDone={close}
       onCancel={close}
     >
       <Text size="sm">
-        Monitors switch from v{expectedVersion} to v{rollbackVersion} within seconds, with no gate.
+        {rollbackVersion
+          ? `Monitors switch from v${expectedVersion} to v${rollbackVersion} within seconds, with no gate.`
+          : `Nothing was in production before v${expectedVersion}, so there is nothing to roll back to.`}
       </Text>
       <Reason />
+      {changed}
     </ChangeForm>
   );
 }

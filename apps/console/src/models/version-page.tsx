@@ -4,7 +4,8 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { describeCases, FiguresPanel, Headlines } from '../evaluation/figures-view.tsx';
 import { fairest } from '../evaluation/figures.ts';
-import { formatTime, runTitle } from '../format.ts';
+import { formatTime } from '../format.ts';
+import { AnnotateButton, AnnotationsView } from '../runs/annotations.tsx';
 import { useApi } from '../session/queries.ts';
 import { Columns } from '../widgets/columns.tsx';
 import { DatasetLink, VersionLink } from '../widgets/links.tsx';
@@ -12,26 +13,21 @@ import { Page, Panel } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
 import { usePathParam } from '../widgets/url-state.ts';
 import { Facts, Status } from '../widgets/values.tsx';
+import { ParentLink } from './parent.tsx';
 import { PromoteButton } from './promotion.tsx';
 import { describeOrigin } from './versions-tab.tsx';
 
 function Lineage({ of }: { of: ModelVersion }): ReactNode {
   const { model, dataset, experiment, fromVersion, graphVersion, graphDataset, config } = of;
-  const versions = useApi('listVersions', [model], { enabled: Boolean(config.parent) }).data;
   const run = useApi('getExperiment', [experiment ?? ''], {
     enabled: experiment !== null,
     refetchInterval: false,
   }).data;
-  const parent = versions?.find(({ artifact }) => artifact === config.parent);
   const steps: Record<string, ReactNode> = {
-    'Fine-tuned from': parent ? (
-      <VersionLink {...parent} />
-    ) : (
-      Boolean(config.parent) && `the model file ${String(config.parent).slice(0, 12)}`
-    ),
+    'Fine-tuned from': typeof config.parent === 'string' && <ParentLink parent={config.parent} />,
     Dataset: dataset && <DatasetLink dataset={dataset} />,
     Experiment: experiment && (
-      <Link to={`/experiments/${experiment}/evaluation`}>{run ? runTitle(run) : experiment}</Link>
+      <Link to={`/experiments/${experiment}/evaluation`}>{run?.title ?? '…'}</Link>
     ),
     'Weights of': fromVersion && <VersionLink model={model} version={fromVersion} />,
     Graph: (
@@ -76,12 +72,18 @@ function VersionView({ shown }: { shown: ModelVersion }): ReactNode {
       badge={inProduction && <Status of="production" />}
       about={`${describeOrigin(shown)}. ${metrics ? `Measured on ${metrics.test ? 'test' : 'validation'} data: ${describeCases(fairest(metrics))}.` : ''}`}
       actions={
-        model &&
-        !inProduction && (
-          <PromoteButton model={model} version={version} button={{ variant: 'filled' }} />
-        )
+        <>
+          <AnnotateButton
+            of={shown}
+            annotate={(client, request) => client.annotateVersion(name, version, request)}
+          />
+          {model && !inProduction && (
+            <PromoteButton model={model} version={version} button={{ variant: 'filled' }} />
+          )}
+        </>
       }
     >
+      <AnnotationsView {...shown} />
       {metrics && <Headlines figures={fairest(metrics)} />}
       <Columns least={360}>
         <Panel title="Lineage">
@@ -105,11 +107,9 @@ function VersionView({ shown }: { shown: ModelVersion }): ReactNode {
 
 export const VersionPage = (): ReactNode => (
   <Loaded
-    query={useApi('getVersion', [usePathParam('name'), Number(usePathParam('version'))], {
-      refetchInterval: false,
-    })}
+    query={useApi('getVersion', [usePathParam('name'), Number(usePathParam('version'))])}
     height={400}
   >
-    {(version) => <VersionView shown={version} />}
+    {(version) => <VersionView key={`${version.model}@${version.version}`} shown={version} />}
   </Loaded>
 );

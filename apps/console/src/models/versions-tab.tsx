@@ -1,19 +1,14 @@
 import type { ModelVersion, RegisteredModel } from '@forewarn/contracts';
 import type { ReactNode } from 'react';
 import { Link, useOutletContext } from 'react-router';
-import {
-  fairest,
-  FIGURE_LABELS,
-  HEADLINES,
-  scoreColumns,
-  type ScoreName,
-} from '../evaluation/figures.ts';
-import { formatCount } from '../format.ts';
+import { fairest, HEADLINES, scoreColumns, valueOf } from '../evaluation/figures.ts';
+import { Tags, useTagFilter } from '../runs/annotations.tsx';
 import { useApi } from '../session/queries.ts';
 import { DataTable } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
-import { Loaded } from '../widgets/states.tsx';
-import { Ago, Facts, Status } from '../widgets/values.tsx';
+import { Empty, Loaded } from '../widgets/states.tsx';
+import { Ago, Status } from '../widgets/values.tsx';
+import { GatePanel } from './gate-panel.tsx';
 import { PromoteButton } from './promotion.tsx';
 
 export const describeOrigin = ({
@@ -25,25 +20,29 @@ export const describeOrigin = ({
   ({
     experiment: `Trained on ${dataset}`,
     regraph: `The weights of v${fromVersion}, with graph ${graphVersion}`,
-    refresh: `The weights of v${fromVersion}, with a refreshed graph`,
+    refresh: `The weights of v${fromVersion}, with the refreshed graph ${graphVersion}`,
     import: 'Imported from a file',
   })[origin];
 
 export function VersionsTab(): ReactNode {
   const model = useOutletContext<RegisteredModel>();
-  const { name, productionVersion, gate } = model;
+  const { name, productionVersion } = model;
+  const { tags, field } = useTagFilter();
+  const query = useApi('listVersions', [name, { tags }]);
   return (
     <>
       <Panel
         title="Versions"
         about="Each one's figures are on its own test cases, or validation cases if it had none. The gate compares two on the same cases."
+        actions={field(query.data)}
       >
-        <Loaded query={useApi('listVersions', [name])}>
+        <Loaded query={query}>
           {(versions) => (
             <DataTable
               name="versions"
               rows={versions}
               rowKey={({ version }) => version}
+              empty={<Empty title={tags ? 'No version has these tags' : 'No versions'} />}
               columns={[
                 {
                   title: 'Version',
@@ -61,12 +60,12 @@ export function VersionsTab(): ReactNode {
                       <div className="muted">
                         {version.createdBy}, <Ago time={version.createdAt} />
                       </div>
+                      <Tags tags={version.tags} />
                     </>
                   ),
                 },
-                ...scoreColumns<ModelVersion>(
-                  HEADLINES,
-                  ({ metrics }) => metrics && fairest(metrics),
+                ...scoreColumns<ModelVersion>(HEADLINES, ({ metrics }, figure) =>
+                  valueOf(metrics && fairest(metrics), figure),
                 ),
                 {
                   title: 'Production',
@@ -87,22 +86,7 @@ export function VersionsTab(): ReactNode {
           )}
         </Loaded>
       </Panel>
-      <Panel
-        title="The gate"
-        about="What a version must pass to replace the one in production. Change it with “forewarn model gate”."
-      >
-        <Facts
-          items={{
-            Cases: `Those of ${gate.dataset ?? "the monitors' recordings and both versions' datasets"} that neither trained on${gate.minIncidents ? `, with at least ${formatCount(gate.minIncidents, 'incident')}` : ''}`,
-            ...Object.fromEntries(
-              Object.entries(gate.tolerances).map(([figure, tolerance]) => [
-                FIGURE_LABELS[figure as ScoreName],
-                `May be worse by ${tolerance}`,
-              ]),
-            ),
-          }}
-        />
-      </Panel>
+      <GatePanel model={model} />
     </>
   );
 }

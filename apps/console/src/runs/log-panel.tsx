@@ -2,6 +2,7 @@ import type { LogEntry } from '@forewarn/contracts';
 import { Code } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { withFigureWords } from '../evaluation/figures.ts';
 import { formatClock } from '../format.ts';
 import { Panel } from '../widgets/page.tsx';
 import { Loaded } from '../widgets/states.tsx';
@@ -24,7 +25,7 @@ export const LogPanel = ({
         >
           {entries.map(({ id, at, message }) => (
             <div key={id}>
-              <span className="muted">{formatClock(at)}</span> {message}
+              <span className="muted">{formatClock(at)}</span> {withFigureWords(message)}
             </div>
           ))}
         </Code>

@@ -20,23 +20,47 @@ const Caption = ({ children }: { children: string }): ReactNode => (
   </Text>
 );
 
-export function JobProgress({ job, prefix = '' }: { job: Job; prefix?: string }): ReactNode {
+export const JOB_LABELS: Record<Job['stage'], string> = {
+  preprocess: 'Reading the cases',
+  'graph-fit': 'Fitting the graph',
+  train: 'Training',
+  evaluate: 'Evaluating',
+  gate: 'The gate',
+  recalibrate: 'Setting thresholds',
+  'graph-refresh': 'Refitting the graph',
+};
+
+export const ProgressBar = ({
+  label,
+  share,
+  children,
+}: {
+  label: string;
+  share: number;
+  children: string;
+}): ReactNode => (
+  <div style={{ minWidth: 160 }}>
+    <Progress aria-label={label} value={100 * share} />
+    <Caption>{children}</Caption>
+  </div>
+);
+
+export function JobProgress({ job, isNamed }: { job: Job; isNamed?: boolean }): ReactNode {
   const { progress, etaSeconds, stage, status } = job;
   const idle = status === 'running' ? 'starting' : 'waiting for a worker';
   return (
-    <div style={{ minWidth: 160 }}>
-      <Progress
-        aria-label={`Progress of ${stage}`}
-        value={progress?.total ? (100 * progress.done) / progress.total : 0}
-      />
-      <Caption>{prefix + withEta(progress?.message ?? idle, etaSeconds)}</Caption>
-    </div>
+    <ProgressBar
+      label={JOB_LABELS[stage]}
+      share={progress?.total ? progress.done / progress.total : 0}
+    >
+      {(isNamed ? `${JOB_LABELS[stage]}: ` : '') + withEta(progress?.message ?? idle, etaSeconds)}
+    </ProgressBar>
   );
 }
 
 export function ExperimentProgress({ experiment }: { experiment: Experiment }): ReactNode {
   const job = experiment.stages.find(({ status }) => status !== 'succeeded');
-  return job && <JobProgress job={job} prefix={`${job.stage}: `} />;
+  return job && <JobProgress job={job} isNamed />;
 }
 
 export const SweepProgress = ({ sweep }: { sweep: Sweep }): ReactNode => (

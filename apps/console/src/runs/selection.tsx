@@ -19,15 +19,21 @@ export function useSelection<Row>(
   function cell(row: Row): ReactNode {
     const { id = '', name } = identify(row);
     const checked = ids.includes(id);
-    const next = checked ? ids.filter((other) => other !== id) : [...ids, id];
+    function toggle(): void {
+      // A second click may come before the first is rendered.
+      const now = parseIds(new URLSearchParams(location.search).get('selected'));
+      setText(
+        (now.includes(id) ? now.filter((other) => other !== id) : [...now, id]).join() || null,
+      );
+    }
     return (
       <Checkbox
         size="xs"
         radius="sm"
         aria-label={`Select ${name}`}
         checked={checked}
-        disabled={!id || next.length > MAX_COMPARED}
-        onChange={() => setText(next.join() || null)}
+        disabled={!id || (!checked && ids.length >= MAX_COMPARED)}
+        onChange={toggle}
       />
     );
   }

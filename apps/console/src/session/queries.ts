@@ -49,7 +49,11 @@ export function readQuery<T>(
   options?: Options<T>,
 ): UseQueryOptions<T> {
   const timeoutMs = options?.staleTime === 'static' ? FIXED_READ_TIMEOUT_MS : READ_TIMEOUT_MS;
-  return { queryKey, queryFn: () => read(api(AbortSignal.timeout(timeoutMs))), ...options };
+  return {
+    queryKey,
+    queryFn: () => read(api({ signal: AbortSignal.timeout(timeoutMs) })),
+    ...options,
+  };
 }
 
 export const apiQuery = <Call extends keyof Client>(

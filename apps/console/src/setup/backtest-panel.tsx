@@ -40,7 +40,7 @@ export function BacktestPanel({
     mutationFn(request: BacktestRequest) {
       setProgress(undefined);
       running.current = new AbortController();
-      return api(running.current.signal).backtest(request, setProgress);
+      return api({ signal: running.current.signal }).backtest(request, setProgress);
     },
   });
   function stop(): void {

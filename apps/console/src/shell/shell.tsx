@@ -28,6 +28,7 @@ import { useOldSince } from '../session/freshness.ts';
 import { useApi } from '../session/queries.ts';
 import { hasSession, signOut } from '../session/session.ts';
 import { keepWantedPage } from '../session/wanted-page.ts';
+import { TaskNotices } from '../tasks/task-notices.tsx';
 import { Notice, Problem } from '../widgets/states.tsx';
 import logo from './logo.svg';
 
@@ -126,6 +127,7 @@ function SignedIn(): ReactNode {
         )}
         <Problem error={leave.error} />
         <Outlet />
+        <TaskNotices />
       </main>
       <ScrollRestoration />
     </div>

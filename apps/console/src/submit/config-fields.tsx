@@ -1,12 +1,11 @@
-import { parseYaml, withSetting, type Config } from '@forewarn/contracts';
-import { NativeSelect, Select, TextInput } from '@mantine/core';
+import type { Config } from '@forewarn/contracts';
+import { Select } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatValue } from '../format.ts';
 import { defaultsOf, KEY_SCHEMAS, meaningOf, settingOf } from '../runs/settings.ts';
 import { Panel } from '../widgets/page.tsx';
-
-/** What was typed for each dotted key, in YAML as `--set` takes it. Empty means the default. */
-export type Settings = Record<string, string>;
+import { DraftInput, DraftSelect, type DraftProps } from './draft-fields.tsx';
+import { textAt, valueAt, withText, type Path } from './draft.ts';
 
 const USUAL_KEYS = [
   'model',
@@ -20,63 +19,54 @@ const USUAL_KEYS = [
 /** `parent` is set by choosing a model to fine-tune. */
 export const SETTABLE_KEYS: string[] = [...KEY_SCHEMAS.keys()].filter((key) => key !== 'parent');
 
-export const toConfig = (settings: Settings): unknown =>
-  Object.entries(settings)
-    .filter(([, text]) => text.trim())
-    .reduce<unknown>((config, [key, text]) => withSetting(config, key, parseYaml(text, key)), {});
+export const pathOf = (key: string): Path => ['config', ...key.split('.')];
 
 export function choicesOf(key: string): string[] | undefined {
   const { type, enum: values } = KEY_SCHEMAS.get(key)!;
   return type === 'boolean' ? ['true', 'false'] : values?.map(String);
 }
 
-interface ConfigFieldsProps {
+interface ConfigFieldsProps extends DraftProps {
   title: string;
-  settings: Settings;
   /** What an empty field stands for, if not the defaults. */
   inherited?: unknown;
   /** Keys that a sweep varies, and that therefore have no field. */
   varied?: string[];
-  onChange(settings: Settings): void;
 }
 
 export function ConfigFields({
   title,
-  settings,
   inherited,
   varied = [],
-  onChange,
+  ...form
 }: ConfigFieldsProps): ReactNode {
-  const keys = [...new Set([...USUAL_KEYS, ...Object.keys(settings)])].filter(
-    (key) => !varied.includes(key),
-  );
-  const chosen = {
-    model: settings.model || undefined,
-    preset: settings.preset || undefined,
-  } as Partial<Config>;
-  const set = (key: string, text: string): void => onChange({ ...settings, [key]: text });
+  const { draft, onChange } = form;
+  const stated = SETTABLE_KEYS.filter((key) => valueAt(draft, pathOf(key)) !== undefined);
+  const keys = [...new Set([...USUAL_KEYS, ...stated])].filter((key) => !varied.includes(key));
+  const choiceOf = (key: string): string | undefined =>
+    choicesOf(key)!.find((choice) => choice === textAt(draft, pathOf(key)));
+  const chosen = { model: choiceOf('model'), preset: choiceOf('preset') } as Partial<Config>;
 
   function field(key: string): ReactNode {
     const usual = formatValue(
       settingOf(inherited ?? defaultsOf(key.includes('.') ? chosen : {}), key),
     );
-    const choices = choicesOf(key);
+    const choices = choicesOf(key)?.map((value) => ({ value, label: value }));
     const shared = {
+      ...form,
+      path: pathOf(key),
       label: key,
       description: meaningOf(key),
       inputWrapperOrder: ['label', 'input', 'description'] as ('label' | 'input' | 'description')[],
-      value: settings[key] ?? '',
-      onChange: (event: { currentTarget: { value: string } }) =>
-        set(key, event.currentTarget.value),
     };
     return choices ? (
-      <NativeSelect
+      <DraftSelect
         key={key}
         {...shared}
-        data={[{ value: '', label: `${usual} (unchanged)` }, ...choices]}
+        choices={[{ value: '', label: `${usual} (unchanged)` }, ...choices]}
       />
     ) : (
-      <TextInput
+      <DraftInput
         key={key}
         {...shared}
         placeholder={['[]', 'null'].includes(usual) ? 'Not set' : usual}
@@ -97,7 +87,7 @@ export function ConfigFields({
           searchable
           data={SETTABLE_KEYS.filter((key) => ![...keys, ...varied].includes(key))}
           value={null}
-          onChange={(key) => key && set(key, '')}
+          onChange={(key) => key && onChange(withText(draft, pathOf(key), '', 'yaml'))}
         />
       }
     >

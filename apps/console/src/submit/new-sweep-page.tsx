@@ -1,19 +1,22 @@
-import { FIGURE_NAMES, SWEEP_LIMITS } from '@forewarn/contracts';
-import { NativeSelect, TextInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
-import { ConfigFields, toConfig, type Settings } from './config-fields.tsx';
-import {
-  draftOf,
-  ParameterFields,
-  toParameters,
-  type ParameterDraft,
-} from './parameter-fields.tsx';
+import { SWEEP_LIMITS } from '@forewarn/contracts';
+import type { ReactNode } from 'react';
+import { FIGURE_CHOICES } from '../evaluation/figures.ts';
+import { FIXED, useApi } from '../session/queries.ts';
+import { Loaded } from '../widgets/states.tsx';
+import { useQueryParam } from '../widgets/url-state.ts';
+import { ConfigFields } from './config-fields.tsx';
+import { DraftInput, DraftSelect, type DraftProps } from './draft-fields.tsx';
+import { keysAt, textAt, withValue } from './draft.ts';
+import { ParameterFields } from './parameter-fields.tsx';
 import { RequestEditor } from './request-editor.tsx';
 
-const FIRST_PARAMETERS: ParameterDraft[] = [
-  { ...draftOf('training.learningRate'), kind: 'log', min: '0.001', max: '0.02' },
-  { ...draftOf('network.hidden'), values: '16, 32' },
-];
+const FIRST_REQUEST = {
+  method: 'tpe',
+  parameters: {
+    'training.learningRate': { min: 0.001, max: 0.02, scale: 'log' },
+    'network.hidden': { values: [16, 32] },
+  },
+};
 
 const METHODS = [
   { value: 'tpe', label: 'TPE: learns from earlier trials' },
@@ -21,80 +24,96 @@ const METHODS = [
   { value: 'grid', label: 'Grid: every combination' },
 ];
 
+const Basics = (form: DraftProps): ReactNode => (
+  <>
+    <DraftSelect {...form} path={['method']} label="Method" choices={METHODS} />
+    <DraftSelect
+      {...form}
+      path={['metric', 'name']}
+      label="Rank trials by"
+      choices={[{ value: '', label: 'The AUPRC that suits the model' }, ...FIGURE_CHOICES]}
+      // A goal that was stated is that of the figure before.
+      onChange={(draft) => form.onChange(withValue(draft, ['metric', 'goal'], undefined))}
+    />
+    <DraftInput
+      {...form}
+      path={['maxTrials']}
+      label="Trials"
+      type="number"
+      min={1}
+      max={SWEEP_LIMITS.trials}
+      placeholder={textAt(form.draft, ['method']) === 'grid' ? 'The whole grid' : '20'}
+    />
+    <DraftInput
+      {...form}
+      path={['maxSeconds']}
+      label="Time budget in seconds"
+      type="number"
+      min={1}
+      placeholder="None"
+    />
+    <DraftInput
+      {...form}
+      path={['seeds']}
+      label="Seeds for each trial"
+      placeholder="1, or a list such as [7, 8]"
+    />
+    <DraftInput
+      {...form}
+      path={['maxConcurrent']}
+      label="Runs at a time"
+      type="number"
+      min={1}
+      max={SWEEP_LIMITS.concurrent}
+      placeholder="4"
+    />
+    <DraftSelect
+      {...form}
+      path={['earlyStopping']}
+      label="Poor trials"
+      choices={[
+        { value: '', label: 'Run to their end' },
+        { value: 'true', label: 'Stop early' },
+      ]}
+    />
+  </>
+);
+
+const Panels = (form: DraftProps): ReactNode => (
+  <>
+    <ParameterFields {...form} />
+    <ConfigFields
+      {...form}
+      title="What all trials share"
+      varied={keysAt(form.draft, ['parameters'])}
+    />
+  </>
+);
+
+const NewSweep = ({ first }: { first: object }): ReactNode => (
+  <RequestEditor
+    noun="sweep"
+    first={first}
+    shownKeys={[
+      'method',
+      'metric',
+      'maxTrials',
+      'maxSeconds',
+      'seeds',
+      'maxConcurrent',
+      'earlyStopping',
+      'parameters',
+      'config',
+    ]}
+    submit={(client, request) => client.submitSweep(request)}
+    Basics={Basics}
+    Panels={Panels}
+  />
+);
+
 export function NewSweepPage(): ReactNode {
-  const [search, setSearch] = useState({
-    method: 'tpe',
-    metric: '',
-    maxTrials: '',
-    seeds: '',
-    earlyStopping: '',
-  });
-  const [drafts, setDrafts] = useState(FIRST_PARAMETERS);
-  const [settings, setSettings] = useState<Settings>({});
-  const { method, metric, maxTrials, seeds, earlyStopping } = search;
-  const bound = (key: keyof typeof search): object => ({
-    value: search[key],
-    onChange: (event: { currentTarget: { value: string } }) =>
-      setSearch({ ...search, [key]: event.currentTarget.value }),
-  });
-  return (
-    <RequestEditor
-      noun="sweep"
-      read={() => ({
-        method,
-        metric: metric ? { name: metric } : undefined,
-        maxTrials: maxTrials ? Number(maxTrials) : undefined,
-        seeds: seeds ? Number(seeds) : undefined,
-        earlyStopping: earlyStopping ? true : undefined,
-        parameters: toParameters(drafts),
-        config: toConfig(settings),
-      })}
-      submit={(client, request) => client.submitSweep(request)}
-      basics={
-        <>
-          <NativeSelect label="Method" data={METHODS} {...bound('method')} />
-          <NativeSelect
-            label="Rank trials by"
-            data={[
-              { value: '', label: 'riskAuprc, or plantedAuprc if label-free' },
-              ...FIGURE_NAMES,
-            ]}
-            {...bound('metric')}
-          />
-          <TextInput
-            label="Trials"
-            type="number"
-            min={1}
-            max={SWEEP_LIMITS.trials}
-            placeholder={method === 'grid' ? 'The whole grid' : '20'}
-            {...bound('maxTrials')}
-          />
-          <TextInput
-            label="Seeds for each trial"
-            type="number"
-            min={1}
-            max={SWEEP_LIMITS.seeds}
-            placeholder="1"
-            {...bound('seeds')}
-          />
-          <NativeSelect
-            label="Poor trials"
-            data={[
-              { value: '', label: 'Run to their end' },
-              { value: 'asha', label: 'Stop early' },
-            ]}
-            {...bound('earlyStopping')}
-          />
-        </>
-      }
-    >
-      <ParameterFields drafts={drafts} onChange={setDrafts} />
-      <ConfigFields
-        title="What all trials share"
-        settings={settings}
-        varied={drafts.map(({ key }) => key)}
-        onChange={setSettings}
-      />
-    </RequestEditor>
-  );
+  const [like] = useQueryParam('like');
+  const query = useApi('getSweepRequest', [like ?? ''], { ...FIXED, enabled: like !== null });
+  if (like === null) return <NewSweep first={FIRST_REQUEST} />;
+  return <Loaded query={query}>{(request) => <NewSweep key={like} first={request} />}</Loaded>;
 }

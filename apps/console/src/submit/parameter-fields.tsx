@@ -1,21 +1,13 @@
-import { parseYaml } from '@forewarn/contracts';
-import { ActionIcon, Group, NativeSelect, Select, Stack, Text, TextInput } from '@mantine/core';
+import { ActionIcon, Group, NativeSelect, Select, Stack, Text } from '@mantine/core';
 import { TrashIcon } from '@primer/octicons-react';
 import type { ReactNode } from 'react';
 import { formatValue } from '../format.ts';
-import { defaultsOf, meaningOf, settingOf } from '../runs/settings.ts';
+import { defaultsOf, KEY_SCHEMAS, meaningOf, settingOf } from '../runs/settings.ts';
 import { Panel } from '../widgets/page.tsx';
 import { Empty } from '../widgets/states.tsx';
 import { choicesOf, SETTABLE_KEYS } from './config-fields.tsx';
-
-/** One key to vary, as it was typed. */
-export interface ParameterDraft {
-  key: string;
-  kind: 'values' | 'linear' | 'log';
-  values: string;
-  min: string;
-  max: string;
-}
+import { DraftInput, type DraftProps } from './draft-fields.tsx';
+import { keysAt, textAt, valueAt, withText, withValue } from './draft.ts';
 
 const KINDS = [
   { value: 'values', label: 'A list' },
@@ -23,58 +15,59 @@ const KINDS = [
   { value: 'log', label: 'A log range' },
 ];
 
-export const draftOf = (key: string): ParameterDraft => ({
-  key,
-  kind: 'values',
-  values: choicesOf(key)?.join(', ') ?? formatValue(settingOf(defaultsOf({}), key)),
-  min: '',
-  max: '',
-});
-
-export const toParameters = (drafts: ParameterDraft[]): object =>
-  Object.fromEntries(
-    drafts.map(({ key, kind, values, min, max }) => [
-      key,
-      kind === 'values'
-        ? { values: parseYaml(`[${values}]`, key) }
-        : { min: parseYaml(min, key), max: parseYaml(max, key), scale: kind },
-    ]),
-  );
-
-interface ParameterFieldsProps {
-  drafts: ParameterDraft[];
-  onChange(drafts: ParameterDraft[]): void;
+/** With the key's choices, or else its default. */
+function asList(draft: unknown, key: string): unknown {
+  const choices = KEY_SCHEMAS.has(key) ? choicesOf(key) : [];
+  const text = choices?.join(', ') ?? formatValue(settingOf(defaultsOf({}), key));
+  return withValue(draft, ['parameters', key], withText({}, ['values'], text, 'list'));
 }
 
-export function ParameterFields({ drafts, onChange }: ParameterFieldsProps): ReactNode {
-  function row(draft: ParameterDraft): ReactNode {
-    const { key, kind } = draft;
-    const bound = (part: keyof ParameterDraft, label: string): object => ({
-      'aria-label': `${label} of ${key}`,
-      placeholder: label,
-      required: true,
-      value: draft[part],
-      onChange: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
-        onChange(drafts.map((other) => (other === draft ? { ...draft, [part]: value } : other))),
-    });
-    return (
-      <Group key={key} gap="xs" wrap="nowrap" align="flex-start">
-        <div style={{ flex: 1 }}>
-          <Text size="sm" fw={500}>
-            {key}
-          </Text>
-          <Text size="xs" c="dimmed">
-            {meaningOf(key)}
-          </Text>
-        </div>
-        <NativeSelect {...bound('kind', 'Kind')} w={130} data={KINDS} />
+function ParameterRow({ name: key, ...form }: DraftProps & { name: string }): ReactNode {
+  const { draft, onChange } = form;
+  const path = ['parameters', key];
+  const isList = valueAt(draft, [...path, 'values']) !== undefined;
+  const input = (part: string, label: string): ReactNode => (
+    <DraftInput
+      {...form}
+      path={[...path, part]}
+      notation={isList ? 'list' : 'yaml'}
+      aria-label={`${label} of ${key}`}
+      placeholder={label}
+      required
+    />
+  );
+
+  function setKind(kind: string): void {
+    if (kind === 'values') return onChange(asList(draft, key));
+    onChange(withValue(withValue(draft, [...path, 'values'], undefined), [...path, 'scale'], kind));
+  }
+
+  return (
+    <Group gap="xs" align="flex-start">
+      <div style={{ flex: '1 1 280px' }}>
+        <Text size="sm" fw={500}>
+          {key}
+        </Text>
+        <Text size="xs" c="dimmed">
+          {meaningOf(key)}
+        </Text>
+      </div>
+      <Group gap="xs" wrap="nowrap" flex="1 1 420px">
+        <NativeSelect
+          aria-label={`Kind of ${key}`}
+          w={124}
+          flex="none"
+          data={KINDS}
+          value={isList ? 'values' : textAt(draft, [...path, 'scale']) || 'linear'}
+          onChange={(event) => setKind(event.currentTarget.value)}
+        />
         <Group gap="xs" grow wrap="nowrap" flex={1}>
-          {kind === 'values' ? (
-            <TextInput {...bound('values', 'Values')} />
+          {isList ? (
+            input('values', 'Values')
           ) : (
             <>
-              <TextInput {...bound('min', 'Least')} />
-              <TextInput {...bound('max', 'Most')} />
+              {input('min', 'Least')}
+              {input('max', 'Most')}
             </>
           )}
         </Group>
@@ -82,13 +75,17 @@ export function ParameterFields({ drafts, onChange }: ParameterFieldsProps): Rea
           variant="default"
           size="input-sm"
           aria-label={`Remove ${key}`}
-          onClick={() => onChange(drafts.filter((other) => other !== draft))}
+          onClick={() => onChange(withValue(draft, path, undefined))}
         >
           <TrashIcon />
         </ActionIcon>
       </Group>
-    );
-  }
+    </Group>
+  );
+}
+
+export function ParameterFields(form: DraftProps): ReactNode {
+  const keys = keysAt(form.draft, ['parameters']);
   return (
     <Panel
       title="What to vary"
@@ -100,16 +97,20 @@ export function ParameterFields({ drafts, onChange }: ParameterFieldsProps): Rea
           size="xs"
           w={250}
           searchable
-          data={SETTABLE_KEYS.filter((key) => !drafts.some((draft) => draft.key === key))}
+          data={SETTABLE_KEYS.filter((key) => !keys.includes(key))}
           value={null}
-          onChange={(key) => key && onChange([...drafts, draftOf(key)])}
+          onChange={(key) => key && form.onChange(asList(form.draft, key))}
         />
       }
     >
-      {drafts.length === 0 ? (
+      {keys.length === 0 ? (
         <Empty title="Add a parameter to vary" />
       ) : (
-        <Stack gap="sm">{drafts.map(row)}</Stack>
+        <Stack gap="sm">
+          {keys.map((key) => (
+            <ParameterRow key={key} name={key} {...form} />
+          ))}
+        </Stack>
       )}
     </Panel>
   );

@@ -2,7 +2,7 @@ import type { LeaderboardRow, Sweep } from '@forewarn/contracts';
 import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { scoreColumns } from '../evaluation/figures.ts';
+import { columnTitleOf, scoreColumns } from '../evaluation/figures.ts';
 import { formatFigure, formatSampled } from '../format.ts';
 import { useSelection } from '../runs/selection.tsx';
 import { useChange } from '../session/queries.ts';
@@ -10,6 +10,7 @@ import { DataTable, type Column } from '../widgets/data-table.tsx';
 import { Panel } from '../widgets/page.tsx';
 import { Empty, Problem } from '../widgets/states.tsx';
 import { Status } from '../widgets/values.tsx';
+import { usePlotFilter } from './plot-filter.ts';
 
 /** That of its best seed, or of its first while it has no best. */
 export const experimentOf = ({ experiment, experiments }: LeaderboardRow): string | undefined =>
@@ -31,12 +32,14 @@ const parameterColumn = (key: string): Column<LeaderboardRow> => ({
 
 export function Leaderboard({
   sweep,
-  trials,
+  trials: all,
 }: {
   sweep: Sweep;
   trials: LeaderboardRow[];
 }): ReactNode {
-  const { id, study, metric, parameters, figures } = sweep;
+  const { id, study, metric, parameters, figures, seeds } = sweep;
+  const filter = usePlotFilter(sweep);
+  const trials = all.filter(filter.admits);
   const selection = useSelection((row: LeaderboardRow) => ({
     id: experimentOf(row),
     name: `trial ${row.trial}`,
@@ -49,13 +52,21 @@ export function Leaderboard({
     <Panel
       title="Leaderboard"
       about={
-        study
+        (study
           ? 'A study ranks no trial. Figures are on validation cases.'
-          : 'On validation cases. Click a heading to sort.'
+          : 'On validation cases. Click a heading to sort.') +
+        (seeds && seeds.length > 1
+          ? ` Each is the mean of ${seeds.length} seeds. A trial's link, and Compare, show its best seed.`
+          : '')
       }
       actions={
         <>
           <Problem error={download.error} />
+          {filter.isSet && (
+            <Button size="xs" variant="light" onClick={filter.clear}>
+              The plot&apos;s filter leaves {trials.length} of {all.length}. Clear it
+            </Button>
+          )}
           <Button size="xs" variant="default" onClick={() => download.mutate()}>
             Download CSV
           </Button>
@@ -68,7 +79,7 @@ export function Leaderboard({
         rows={trials}
         rowKey={({ trial }) => trial}
         pageRows={15}
-        empty={<Empty title="No trial has begun" />}
+        empty={<Empty title={filter.isSet ? 'No trial passes the filter' : 'No trial has begun'} />}
         columns={[
           selection.column,
           ...(study ? [] : [{ title: 'Rank', value: ({ rank }: LeaderboardRow) => rank }]),
@@ -82,7 +93,7 @@ export function Leaderboard({
             ),
           },
           {
-            title: metric.name,
+            title: columnTitleOf(metric.name),
             kind: 'numeric',
             value: ({ mean }) => mean,
             cell: ({ mean, spread, status }) =>
@@ -98,7 +109,7 @@ export function Leaderboard({
           ...Object.keys(parameters).map(parameterColumn),
           ...scoreColumns<LeaderboardRow>(
             figures.filter((name) => name !== metric.name),
-            ({ validation }) => validation,
+            ({ validation }, name) => validation?.[name],
           ),
         ]}
       />

@@ -3,30 +3,12 @@ import { extent } from 'd3-array';
 import type { ReactNode } from 'react';
 import { Chart } from '../charts/chart.tsx';
 import { tooltip } from '../charts/tooltip.ts';
-import { formatFigure, formatNumber, formatSampled } from '../format.ts';
+import { formatFigure, formatSampled } from '../format.ts';
 import { Empty } from '../widgets/states.tsx';
+import { axesOf } from './plot-axes.ts';
+import { usePlotFilter } from './plot-filter.ts';
 
 const LEAST_AXIS_GAP = 112;
-
-type Parameter = Sweep['parameters'][string];
-
-/** A log axis is drawn as a plain one over exponents, so that it can end where its range does. */
-function axisOf(parameter: Parameter): { place(value: unknown): number; option: object } {
-  if ('values' in parameter) {
-    const texts = parameter.values.map((value) => JSON.stringify(value));
-    return {
-      place: (value) => texts.indexOf(JSON.stringify(value)),
-      option: { type: 'category', data: parameter.values.map((value) => formatSampled(value)) },
-    };
-  }
-  const isLog = parameter.scale === 'log';
-  const place = (value: unknown): number => (isLog ? Math.log10(Number(value)) : Number(value));
-  const [min, max] = [place(parameter.min), place(parameter.max)];
-  const formatter = (at: number): string =>
-    formatNumber(isLog ? Number((10 ** at).toPrecision(2)) : at);
-  const ticks = parameter.integer && !isLog ? { minInterval: 1 } : { interval: (max - min) / 4 };
-  return { place, option: { min, max, ...ticks, axisLabel: { formatter } } };
-}
 
 interface ParallelPlotProps {
   sweep: Sweep;
@@ -35,21 +17,20 @@ interface ParallelPlotProps {
 }
 
 export function ParallelPlot({ sweep, trials, onPick }: ParallelPlotProps): ReactNode {
+  const filter = usePlotFilter(sweep);
   // The best are drawn last, on top.
   const measured = trials.filter(({ mean }) => mean !== null).reverse();
   if (measured.length === 0) return <Empty title="No trial has a result yet" />;
-  const axes = Object.entries(sweep.parameters).map(([key, parameter]) => ({
-    key,
-    ...axisOf(parameter),
-  }));
+  const axes = axesOf(sweep);
   const [low, high] = extent(measured, ({ mean }) => mean) as [number, number];
   const colours = ['#8d96a5', '#7aa5d2', '#3b82f6', '#9333ea', '#f76707'];
   return (
     <div style={{ overflowX: 'auto' }} tabIndex={0} role="group" aria-label="Plot of the trials">
-      <div style={{ minWidth: LEAST_AXIS_GAP * (axes.length + 1) }}>
+      <div style={{ minWidth: LEAST_AXIS_GAP * axes.length }}>
         <Chart
-          label={`Each trial as a line through its parameters and its ${sweep.metric.name}`}
+          label={`Each trial as a line through its parameters and its result`}
           height={320}
+          brush={{ stretches: filter.stretches, onChange: filter.set }}
           onPickItem={(index) => onPick(measured[index]!)}
           option={(palette) => ({
             parallel: {
@@ -77,16 +58,10 @@ export function ParallelPlot({ sweep, trials, onPick }: ParallelPlotProps): Reac
                 },
               },
             },
-            parallelAxis: [
-              ...axes.map(({ key, option }) => ({
-                name: key.replace(/\.(?=[^.]*$)/, '.\n'),
-                ...option,
-              })),
-              { name: sweep.metric.name, scale: true },
-            ].map((axis, dim) => ({ ...axis, dim })),
+            parallelAxis: axes.map(({ option }, dim) => ({ ...option, dim, id: String(dim) })),
             visualMap: {
               show: false,
-              dimension: axes.length,
+              dimension: axes.length - 1,
               min: low,
               max: high,
               inRange: { color: sweep.metric.goal === 'maximize' ? colours : colours.toReversed() },
@@ -108,10 +83,7 @@ export function ParallelPlot({ sweep, trials, onPick }: ParallelPlotProps): Reac
               inactiveOpacity: 0.03,
               lineStyle: { width: 1.5, opacity: measured.length > 50 ? 0.45 : 0.8 },
               emphasis: { lineStyle: { width: 3, opacity: 1 } },
-              data: measured.map(({ parameters, mean }) => [
-                ...axes.map(({ key, place }) => place(parameters[key])),
-                mean!,
-              ]),
+              data: measured.map((trial) => axes.map(({ place }) => place(trial)!)),
             },
           })}
         />

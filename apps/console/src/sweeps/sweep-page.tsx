@@ -1,31 +1,27 @@
-import { readFigure, type LeaderboardRow, type Sweep } from '@forewarn/contracts';
+import type { LeaderboardRow, Sweep } from '@forewarn/contracts';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
-import {
-  formatDuration,
-  formatFigure,
-  formatTime,
-  NONE,
-  runTitle,
-  secondsBetween,
-} from '../format.ts';
+import { describeYardstick, labelOf } from '../evaluation/figures.ts';
+import { formatDuration, formatFigure, formatTime, NONE, secondsBetween } from '../format.ts';
 import { RegisterButton } from '../models/register.tsx';
 import { LogPanel } from '../runs/log-panel.tsx';
 import { endedTrials, isUnderWay } from '../runs/progress.tsx';
 import { RunControl } from '../runs/run-controls.tsx';
 import { apiQuery, pollWhile, useApi } from '../session/queries.ts';
+import { ScopedButton } from '../widgets/actions.tsx';
 import { DatasetLink } from '../widgets/links.tsx';
 import { useNewest } from '../widgets/newest.tsx';
 import { Page, Panel } from '../widgets/page.tsx';
 import { asSentence, Loaded, Notice } from '../widgets/states.tsx';
 import { usePathParam } from '../widgets/url-state.ts';
 import { Stats, Status } from '../widgets/values.tsx';
+import { ImportancePanel } from './importance-panel.tsx';
 import { experimentOf, Leaderboard } from './leaderboard.tsx';
 import { ParallelPlot } from './parallel-plot.tsx';
 
 function Summary({ sweep }: { sweep: Sweep }): ReactNode {
-  const { best, metric, counts, maxTrials, etaSeconds, createdAt, finishedAt } = sweep;
+  const { best, metric, counts, maxTrials, maxSeconds, etaSeconds, createdAt, finishedAt } = sweep;
   const metrics = useApi('getExperiment', [best?.experiment ?? ''], {
     refetchInterval: false,
     enabled: Boolean(best?.experiment),
@@ -40,11 +36,9 @@ function Summary({ sweep }: { sweep: Sweep }): ReactNode {
           note: tally.map(([status, count]) => `${count} ${status}`).join(', '),
         },
         {
-          label: `Best ${metric.name}`,
+          label: `Best “${labelOf(metric.name)}”`,
           value: formatFigure(best?.mean, 3),
-          note:
-            metrics &&
-            `baseline ${formatFigure(readFigure(metrics.validation, metric.name).baseline, 3)}`,
+          note: metrics && describeYardstick(metrics.validation, metric.name),
         },
         {
           label: 'Best trial',
@@ -57,7 +51,12 @@ function Summary({ sweep }: { sweep: Sweep }): ReactNode {
         {
           label: finishedAt ? 'Took' : 'Running for',
           value: formatDuration(secondsBetween(createdAt, finishedAt)),
-          note: etaSeconds !== null && `about ${formatDuration(etaSeconds)} left`,
+          note: [
+            etaSeconds !== null && `about ${formatDuration(etaSeconds)} left`,
+            maxSeconds && `its budget is ${formatDuration(maxSeconds)}`,
+          ]
+            .filter(Boolean)
+            .join(', '),
         },
       ]}
     />
@@ -93,17 +92,20 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
   );
   return (
     <Page
-      title={runTitle(sweep)}
+      title={sweep.title}
       trail={[['Sweeps', '/sweeps']]}
       badge={<Status of={status} />}
       about={
         <>
-          {method} search on <DatasetLink dataset={dataset} /> to {metric.goal} {metric.name}, by{' '}
-          {createdBy} at {formatTime(createdAt)}
+          {method} search on <DatasetLink dataset={dataset} /> to {metric.goal} “
+          {labelOf(metric.name)}”, by {createdBy} at {formatTime(createdAt)}
         </>
       }
       actions={
         <>
+          <ScopedButton scope="submit" variant="default" to={`/sweeps/new?like=${id}`}>
+            Run with changes
+          </ScopedButton>
           {isUnderWay(sweep) && (
             <RunControl verb="Cancel" noun="sweep" change={(client) => client.cancelSweep(id)} />
           )}
@@ -120,6 +122,11 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
         </>
       }
     >
+      {sweep.outOfTime && (
+        <Notice tone="muted">
+          Its time budget ran out before it reached {sweep.maxTrials} trials, so it begins no more.
+        </Notice>
+      )}
       <Summary sweep={sweep} />
       <Loaded query={leaderboard} height={400}>
         {(trials) => (
@@ -127,7 +134,7 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
             <FirstFailure trials={trials} />
             <Panel
               title="Parameters and result"
-              about="A line for each trial, the best in orange. Drag along an axis to filter, or click a line."
+              about="A line for each trial, the best in orange. Drag along an axis to filter the leaderboard, or click a line."
             >
               <ParallelPlot
                 sweep={sweep}
@@ -139,6 +146,9 @@ function SweepView({ sweep }: { sweep: Sweep }): ReactNode {
           </>
         )}
       </Loaded>
+      {!sweep.study && Object.keys(sweep.parameters).length > 1 && (
+        <ImportancePanel sweep={sweep} />
+      )}
       <LogPanel query={log} actions={older(log.data)} />
     </Page>
   );

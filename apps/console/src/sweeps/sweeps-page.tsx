@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { formatFigure, runTitle } from '../format.ts';
+import { labelOf } from '../evaluation/figures.ts';
+import { formatFigure } from '../format.ts';
 import { SweepProgress } from '../runs/progress.tsx';
 import { useApi } from '../session/queries.ts';
 import { ScopedButton } from '../widgets/actions.tsx';
@@ -35,10 +36,10 @@ export function SweepsPage(): ReactNode {
                 {
                   title: 'Sweep',
                   kind: 'prose',
-                  value: runTitle,
+                  value: ({ title }) => title,
                   cell: (sweep) => (
                     <>
-                      <Link to={`/sweeps/${sweep.id}`}>{runTitle(sweep)}</Link>
+                      <Link to={`/sweeps/${sweep.id}`}>{sweep.title}</Link>
                       <div className="muted">
                         {sweep.method} on {sweep.dataset}
                       </div>
@@ -58,7 +59,7 @@ export function SweepsPage(): ReactNode {
                     best && (
                       <>
                         {formatFigure(best.mean, 3)}
-                        <div className="muted">{metric.name}</div>
+                        <div className="muted">{labelOf(metric.name)}</div>
                       </>
                     ),
                 },

@@ -1,7 +1,6 @@
-import { STARTER } from '@forewarn/contracts';
+import { STARTER, type Experiment } from '@forewarn/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { runTitle } from '../format.ts';
 
 /** A path with a query, in which any text stays text. */
 export const withQuery = (path: string, query: Record<string, string>): string =>
@@ -13,15 +12,20 @@ export const DatasetLink = ({ dataset }: { dataset: string }): ReactNode => (
   </Link>
 );
 
-export const ExperimentLink = ({ run }: { run: Parameters<typeof runTitle>[0] }): ReactNode => (
-  <Link to={`/experiments/${run.id}`}>{runTitle(run)}</Link>
+export const ExperimentLink = ({ run }: { run: Experiment }): ReactNode => (
+  <Link to={`/experiments/${run.id}`}>{run.title}</Link>
 );
 
-export const VersionLink = ({ model, version }: { model: string; version: number }): ReactNode =>
+type Numbered = { model: string; version: number };
+
+export const versionPath = ({ model, version }: Numbered): string =>
+  `/models/${model}/versions/${version}`;
+
+export const VersionLink = ({ model, version }: Numbered): ReactNode =>
   model === STARTER ? (
     model
   ) : (
-    <Link to={`/models/${model}/versions/${version}`}>
+    <Link to={versionPath({ model, version })}>
       {model} v{version}
     </Link>
   );

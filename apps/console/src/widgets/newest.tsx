@@ -10,7 +10,7 @@ export function useNewest(): { limit: number; older(fetched: unknown[] | undefin
   const limit = Math.max(STEP, Math.floor(Number(given)) || 0);
   const more = (
     <Button size="xs" variant="default" onClick={() => setLimit(String(2 * limit))}>
-      Showing the newest {limit}. Load older ones
+      Showing the first {limit}. Load more
     </Button>
   );
   return { limit, older: (fetched) => fetched?.length === limit && more };

@@ -29,15 +29,18 @@ export function asSentence(given: string): string {
   return /^[a-z]+ /.test(message) ? message[0]!.toUpperCase() + message.slice(1) : message;
 }
 
+export const describeProblem = (error: Error): ReactNode =>
+  error instanceof UnreachableError
+    ? 'The server does not answer. Check that it is running.'
+    : asSentence(error.message)
+        .split('\n')
+        .map((line) => <div key={line}>{line}</div>);
+
 export function Problem({ error, action }: { error: Error | null; action?: ReactNode }): ReactNode {
   if (!error) return null;
   return (
     <Notice tone="critical" action={action}>
-      {error instanceof UnreachableError
-        ? 'The server does not answer. Check that it is running.'
-        : asSentence(error.message)
-            .split('\n')
-            .map((line) => <div key={line}>{line}</div>)}
+      {describeProblem(error)}
     </Notice>
   );
 }
