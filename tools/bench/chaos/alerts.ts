@@ -14,6 +14,7 @@ import { check } from '../check.ts';
 import { WORKERS } from './random-kills.ts';
 
 const NAME = 'outages';
+const SCENES_PER_REPORT = 25;
 
 async function setUp(deployment: Deployment, alertmanager: Alertmanager): Promise<void> {
   const dir = join(deployment.dir, NAME);
@@ -83,8 +84,10 @@ export async function alertsThroughOutages(
     let alerts: Alert[] = [];
     for await (const { scene, condition } of play(script, driverFor(deployment))) {
       alerts = await deployment.client.listAlerts({ monitor: NAME });
-      for (const problem of problemsIn(condition, alerts))
-        problems.push(`scene ${script.indexOf(scene)}, ${problem}`);
+      const at = script.indexOf(scene);
+      for (const problem of problemsIn(condition, alerts)) problems.push(`scene ${at}, ${problem}`);
+      if (at % SCENES_PER_REPORT === 0)
+        console.error(`scene ${at} of ${script.length - 1}, ${problems.length} problems so far`);
       const firing = identities(alerts.filter(({ status }) => status === 'firing'));
       await until(
         `Alertmanager to hold just these alerts: ${firing}`,
