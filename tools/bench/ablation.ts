@@ -13,7 +13,7 @@ const PARTS = {
       ...blend,
       network: 1,
       rulesMargin: MUTE,
-      driftMargin: MUTE,
+      lastingMargin: MUTE,
       rulesRanking: 0,
       networkVeto: MUTE,
     },

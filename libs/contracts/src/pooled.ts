@@ -149,8 +149,9 @@ const TABLE = {
     warning: entry(1.4, positive),
     /** ...and each factor of e in strength is worth this many logits. */
     logits: entry(6, positive),
-    /** A drift warns by itself once it has gone on this long. */
+    /** A drift warns by itself once it has gone on this long, and a step in latency or errors once it has this long. */
     driftSeconds: entry(900, size),
+    lastingSeconds: entry(120, size),
     /** A drift in an entry service's latency or errors counts this many times, since users feel it. */
     feltFactor: entry(1.6, positive),
     /** Users are cut off when the entry services' traffic has fallen by this strength. */
@@ -188,8 +189,8 @@ const TABLE = {
     fineLogits: entry(0.7, size),
     /** The rules alone give a signal this far under their own, for faults that the network was never taught. */
     rulesMargin: entry(5, real),
-    /** The same where memory, latency or errors are drifting, which a team's few incidents seldom show. */
-    driftMargin: entry(-0.5, real),
+    /** The same for a drift, or a step that has lasted, since a network takes a lone series that moves for a glitch. */
+    lastingMargin: entry(-0.5, real),
     /** The weights of the network's logit and of the log of the rules' blame in the ranking. */
     networkRanking: entry(1, size),
     rulesRanking: entry(4, size),

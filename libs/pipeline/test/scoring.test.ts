@@ -249,12 +249,11 @@ describe('a model trained on simulated incidents', () => {
     expect(states(hit + 1440 + 24)).toEqual(new Set(['ok']));
   });
 
-  test('pages nobody for deploys, restarts and surges, none of which it was trained on', async () => {
+  test('is quiet through deploys, restarts and surges, none of which it was trained on', async () => {
     const routine = { deploysPerDay: 48, restartsPerDay: 24, surgesPerDay: 24 };
     const busy = await simulatedCase({ seed: 3, healthyCaseSeconds: 7200, ...routine });
     const states = score(busy.recording).map((p) => p.state);
-    expect(states).toContain('ok');
-    expect(states).not.toContain('critical');
+    expect(new Set(states)).toEqual(new Set(['unknown', 'ok']));
   });
 
   test('reports what is missing, and without most metrics is never ok', () => {

@@ -90,6 +90,13 @@ describe.each([5, 60, 300])('at a step of %i s', (step) => {
     expect(predictions.at(-1).state).toBe('critical');
     expect(predictions.at(-1).ranking[0].service).toBe('stock');
   });
+
+  test("it warns of one service's only latency staying six times as high, though no caller feels it", async () => {
+    const lone = scaling(['search'], /latency/, () => 6);
+    const predictions = await score(shop(START + 4 * Math.max(step, 60), step, lone));
+    expect(predictions.at(-1).state).toBe('warning');
+    expect(suspectsOf(predictions)).toEqual(['search']);
+  });
 });
 
 test('units change nothing', async () => {

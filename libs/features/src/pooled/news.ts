@@ -102,6 +102,16 @@ function shareBeyondFormer(
     : 1;
 }
 
+/** The share of a drift that is more than memory filling again, as it does for some minutes after a restart. */
+function shareBeyondRefill(series: SeriesMemory, rule: Pooled): number {
+  const { role, usual, change } = series;
+  const isRefill =
+    role === 'memory' &&
+    change.driftSeconds <= rule.episodes.acceptSeconds &&
+    change.driftFrom < FALLEN_SHARE * usual.value;
+  return isRefill ? shareBeyond(series, change.driftTo, change.drift, usual.value, rule) : 1;
+}
+
 function followEpisode(
   series: SeriesMemory,
   size: number,
@@ -233,6 +243,7 @@ function followDrift(
   const share = Math.min(
     toShare(1 - commonDrift / drift),
     shareBeyondDays(series, driftTo, drift, timeSeconds, rule),
+    shareBeyondRefill(series, rule),
   );
   if (share < 0.5) change.slope = 0;
   // One that was under way when the service was first seen may be its warming up.

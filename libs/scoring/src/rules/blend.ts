@@ -7,10 +7,10 @@ import { max, maxIndex } from 'd3-array';
 import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import {
-  driftsIn,
   errorsAfterRelease,
   finenessOf,
   hasTrafficStopped,
+  lastingIn,
   overall,
   strengthsIn,
 } from './strengths.ts';
@@ -72,7 +72,7 @@ export function blender(
 
     const isPlain = hasStopped || isNear;
     const ruled = logitOf(Math.max(overall(strengths.totals, rules), isPlain ? plain : 0));
-    const drifted = logitOf(overall(driftsIn(frame, features.marked, rules), rules));
+    const lasted = logitOf(overall(lastingIn(frame, features.marked, rules), rules));
     const joined =
       blend.network * (network.faultLogit + blend.networkOffset) + (1 - blend.network) * ruled;
     const released = rules.releaseLogits * errorsAfterRelease(frame, rules);
@@ -91,7 +91,7 @@ export function blender(
       faultLogit: Math.max(
         joined + released - blend.fineLogits * fineness,
         ruled - (isPlain ? 0 : blend.rulesMargin),
-        drifted - blend.driftMargin,
+        lasted - blend.lastingMargin,
       ),
       failureLogit: isHarmSeen
         ? network.failureLogit

@@ -23,7 +23,8 @@ export interface Strengths {
 }
 
 const OFFSETS = POOLS.map(offsetOf);
-const IS_SYMPTOM = POOLS.map((pool) => pool === 'latency' || pool === 'errors');
+const SYMPTOMS = new Set<Pool>(['latency', 'errors']);
+const IS_SYMPTOM = POOLS.map((pool) => SYMPTOMS.has(pool));
 
 export function strengthsIn({ services, inputs }: Frame, rule: Pooled['rules']): Strengths {
   const { values } = inputs.metrics!;
@@ -60,10 +61,8 @@ export function overall(totals: Float64Array, { secondShare }: Pooled['rules']):
   return first + secondShare * second;
 }
 
-const CAN_HURT = new Set<Pool>(['memory', 'latency', 'errors']);
-
-/** For each service, the strength of its worst drift that can hurt and has gone on for a while. */
-export const driftsIn = (
+/** For each service, the strength of its worst rise that can hurt and has gone on for a while. */
+export const lastingIn = (
   { services, findings, timeSeconds }: Frame,
   entryServices: string[],
   rule: Pooled['rules'],
@@ -72,9 +71,11 @@ export const driftsIn = (
     services,
     (service) =>
       max(findings!.get(service)?.moved ?? [], ({ pool, strength, isDrift, sinceSeconds }) => {
-        if (!isDrift || !CAN_HURT.has(pool) || timeSeconds - sinceSeconds < rule.driftSeconds)
-          return 0;
-        const isFelt = pool !== 'memory' && entryServices.includes(service);
+        const isSymptom = SYMPTOMS.has(pool);
+        const canHurt = isSymptom || (isDrift && pool === 'memory');
+        const neededSeconds = isDrift ? rule.driftSeconds : rule.lastingSeconds;
+        if (!canHurt || timeSeconds - sinceSeconds < neededSeconds) return 0;
+        const isFelt = isDrift && isSymptom && entryServices.includes(service);
         return (isFelt ? rule.feltFactor : 1) * rule[pool] * strength;
       }) ?? 0,
   );
