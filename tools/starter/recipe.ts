@@ -10,7 +10,13 @@ import { atSeveralSteps, type Recorded } from './recorded.ts';
 import { simulatedLessons, type Lessons } from './simulated.ts';
 
 /** On a system that it has never seen, the network is trusted less than the rules. */
-const BLEND = { ...DEFAULT_POOLED.blend, network: 0.4, networkOffset: 1.5, networkVeto: 1.5 };
+const BLEND = {
+  ...DEFAULT_POOLED.blend,
+  network: 0.25,
+  networkOffset: 0.5,
+  networkRanking: 0.5,
+  networkVeto: 1.5,
+};
 /** Only for this training, so that fine-tuning starts from the usual settings. */
 const TRAINING = {
   epochs: 4,

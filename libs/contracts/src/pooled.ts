@@ -152,7 +152,7 @@ const TABLE = {
     /** A drift warns by itself once it has gone on this long, and a step in latency or errors once it has this long. */
     driftSeconds: entry(900, size),
     lastingSeconds: entry(120, size),
-    /** A drift in an entry service's latency or errors counts this many times, since users feel it. */
+    /** In an entry service's latency or errors they count this many times, since users feel them. */
     feltFactor: entry(1.6, positive),
     /** Users are cut off when the entry services' traffic has fallen by this strength. */
     outage: entry(2, positive),

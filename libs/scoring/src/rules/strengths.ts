@@ -75,7 +75,7 @@ export const lastingIn = (
         const canHurt = isSymptom || (isDrift && pool === 'memory');
         const neededSeconds = isDrift ? rule.driftSeconds : rule.lastingSeconds;
         if (!canHurt || timeSeconds - sinceSeconds < neededSeconds) return 0;
-        const isFelt = isDrift && isSymptom && entryServices.includes(service);
+        const isFelt = isSymptom && entryServices.includes(service);
         return (isFelt ? rule.feltFactor : 1) * rule[pool] * strength;
       }) ?? 0,
   );
