@@ -49,20 +49,22 @@ export function explainer(
     const [all, none, ...scores] = signalsOf(
       trials.map((series) => resetToUsual(window, series)),
     ).map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);
-    const signals = tried
-      .map(({ service, modality, kind }, i) => {
-        const [without, alone] = [scores[2 * i]!, scores[2 * i + 1]!];
-        return { service, modality, kind, effect: (all! - without + alone - none!) / 2 };
-      })
-      .toSorted((a, b) => b.effect - a.effect);
+    const measured = tried.map(({ service, modality, kind }, i) => {
+      const [without, alone] = [scores[2 * i]!, scores[2 * i + 1]!];
+      return { service, modality, kind, effect: (all! - without + alone - none!) / 2 };
+    });
+    const signals = measured.toSorted((a, b) => b.effect - a.effect);
     const telling = signals.filter(
       ({ effect }) => effect > 0 && effect >= limits.negligibleShare * signals[0]!.effect,
     );
-    if (telling.length > 0 || !features.pooled) return telling.slice(0, limits.shownSeries);
-    // A rule can be so sure that no one series changes the score.
-    return (own.length ? own : others)
-      .slice(0, 1)
-      .map(({ service, modality, kind }) => ({ service, modality, kind, effect: 0 }));
+    const shown = telling.slice(0, limits.shownSeries);
+    // A rule can be so sure that the series that moved furthest changes no score. It is shown all the same.
+    const furthest = measured[0];
+    if (!features.pooled || !furthest || shown.includes(furthest)) return shown;
+    return [
+      ...shown.slice(0, limits.shownSeries - 1),
+      { ...furthest, effect: Math.max(0, furthest.effect) },
+    ];
   }
 
   return {

@@ -196,6 +196,31 @@ describe('outages', () => {
     expect(alarmsOf(predictions).at(-1).age).toBeLessThan(HOUR + 5 * MINUTE);
   });
 
+  test('a ramp of two minutes is dated to its start, and its latency stays in the evidence', async () => {
+    const ramp = scaling(
+      ['stock', 'cart', 'gateway'],
+      /latency/,
+      (age) => 20 ** Math.min(1, age / 120),
+    );
+    const alarms = alarmsOf(await score(shop(START + 12 * MINUTE, 15, ramp)));
+    expect(alarms.length).toBeGreaterThan(30);
+    for (const { evidence } of alarms) {
+      expect(Math.abs(Date.parse(evidence.since) / 1000 - T0 - START)).toBeLessThanOrEqual(45);
+      expect(evidence.signals).toContainEqual(
+        expect.objectContaining({ service: 'stock', kind: 'latency-90' }),
+      );
+    }
+  });
+
+  test('with no known calls, a calm service that stops minutes into a fault is no suspect', async () => {
+    const slow = scaling(['stock'], /latency/, () => 20);
+    const change = (service, kind, value, age) =>
+      service === 'search' && age > 5 * MINUTE ? NaN : slow(service, kind, value, age);
+    const { ranking } = (await score(shop(START + 9 * MINUTE, 15, change), { calls: [] })).at(-1);
+    expect(ranking[0].service).toBe('stock');
+    expect(ranking[1].score).toBeLessThan(0.1);
+  });
+
   test('a service that vanishes while its callers fail is the suspect', async () => {
     const crash = (service, kind, value, age) =>
       age < 0

@@ -10,7 +10,10 @@ export interface Moved extends Channel {
   isDrift: boolean;
   current: number;
   usual: number;
+  /** Of a drift, this is the start of the blocks that it was found in, which may be well before it began. */
   sinceSeconds: number;
+  /** The best guess at when it began, to tell people. */
+  beganSeconds: number;
 }
 
 /** Only of the services that there is something to say about. */

@@ -85,6 +85,12 @@ function writePools(out: Float32Array, first: number, shown: SeriesMemory[]): vo
   });
 }
 
+/** A drift that set out from the usual value was too fast for that to follow, so it began about when it left its range. */
+function beganSecondsOf({ news, episode, usual }: SeriesMemory): number {
+  const isFast = episode && episode.size > 0 && news.usual >= usual.value * Math.exp(-usual.below);
+  return isFast ? Math.max(news.sinceSeconds, episode.sinceSeconds) : news.sinceSeconds;
+}
+
 const movedOf = (series: SeriesMemory): Moved => ({
   modality: series.channel.modality,
   kind: series.isRatio ? 'error-ratio' : series.channel.kind,
@@ -94,6 +100,7 @@ const movedOf = (series: SeriesMemory): Moved => ({
   current: series.value,
   usual: series.news.usual * (series.isRatio ? 1 : series.divisor),
   sinceSeconds: series.news.sinceSeconds,
+  beganSeconds: beganSecondsOf(series),
 });
 
 /** News of this strength is trouble, whose start the releases are set against. */

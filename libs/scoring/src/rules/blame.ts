@@ -8,9 +8,13 @@ import { errorSize, errorStrength, reachesIn, releasedShare, type Strengths } fr
 const SILENCE_LEAD = { seconds: 60, steps: 3 };
 
 /** When a service's strongest series began to move, or it fell silent. */
-export function onsetOf(findings: Findings, service: string): number | undefined {
+export function onsetOf(
+  findings: Findings,
+  service: string,
+  time: 'sinceSeconds' | 'beganSeconds',
+): number | undefined {
   const { moved = [], silentSinceSeconds } = findings.get(service) ?? {};
-  return greatest(moved, ({ strength }) => strength)?.sinceSeconds ?? silentSinceSeconds;
+  return greatest(moved, ({ strength }) => strength)?.[time] ?? silentSinceSeconds;
 }
 
 /** `direction` is 1 for a service's callees, and -1 for its callers. */
@@ -50,14 +54,16 @@ export function blameIn(
   rule: Pooled['rules'],
 ): Float64Array {
   const { services, findings = new Map(), timeSeconds } = frame;
-  const onsetSeconds = onsetOf(findings, services[maxIndex(totals)]!) ?? timeSeconds;
-  const silent = services.map((service) => {
-    const sinceSeconds = findings.get(service)?.silentSinceSeconds ?? Infinity;
+  const onsetSeconds =
+    onsetOf(findings, services[maxIndex(totals)]!, 'sinceSeconds') ?? timeSeconds;
+  const leadSeconds = Math.max(SILENCE_LEAD.seconds, SILENCE_LEAD.steps * stepSeconds);
+  const silent = services.map((service, v) => {
+    const afterSeconds = (findings.get(service)?.silentSinceSeconds ?? Infinity) - onsetSeconds;
     // Callers fail at once when a service dies, though it may die well after it began to hurt them.
-    const earliestSeconds =
-      onsetSeconds - Math.max(SILENCE_LEAD.seconds, SILENCE_LEAD.steps * stepSeconds);
+    // One that looked well, and that nobody is known to call, has only the timing against it.
+    const isLinked = totals[v]! > rule.warning / 4 || neighboursOf(graph, v, -1).length > 0;
     return Number(
-      sinceSeconds >= earliestSeconds && sinceSeconds <= onsetSeconds + rule.clueSeconds,
+      afterSeconds >= -leadSeconds && afterSeconds <= (isLinked ? rule.clueSeconds : leadSeconds),
     );
   });
   const released = services.map((_, v) => releasedShare(frame, v));

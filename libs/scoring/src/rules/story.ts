@@ -19,9 +19,9 @@ export function storyTeller(
   const callsTo = group(calls, ({ callee }) => callee);
   return ({ findings, services }, suspect) => {
     const reachedAt = (service: string): number | undefined =>
-      min(findings!.get(service)?.moved ?? [], ({ pool, strength, sinceSeconds }) =>
+      min(findings!.get(service)?.moved ?? [], ({ pool, strength, beganSeconds }) =>
         (pool === 'latency' || pool === 'errors') && strength >= REACHED_STRENGTH
-          ? sinceSeconds
+          ? beganSeconds
           : undefined,
       );
     const callers = new Set(calls.length ? [suspect] : services);
@@ -35,7 +35,7 @@ export function storyTeller(
       })
       .toSorted((a, b) => a.seconds - b.seconds);
     // A bad release may show only in its callers.
-    const sinceSeconds = onsetOf(findings!, suspect) ?? reached[0]?.seconds;
+    const sinceSeconds = onsetOf(findings!, suspect, 'beganSeconds') ?? reached[0]?.seconds;
     if (sinceSeconds === undefined) return {};
     const released = findings!
       .get(suspect)
