@@ -75,6 +75,7 @@ describe('maintenance', () => {
     await start(['another-service']);
     const { id } = await start();
     await monitor.play(0, LENGTH);
+    await expect(start(['mistyped'])).rejects.toThrow(/recorded no service "mistyped"/);
     await monitor.takeOver();
     await monitor.settle();
     const firing = await alertsOf(monitor.name, 'firing');

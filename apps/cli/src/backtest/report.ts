@@ -65,7 +65,8 @@ function timelineOf(backtest: Backtest, idOf: IdOf): Html {
       <i class="warning"></i>warning <i class="critical"></i>critical
       ${alerts.length > 0 && html`<i class="team"></i>your alert`} <i class="unknown"></i>too little
       telemetry to decide
-    </p>`;
+    </p>
+    <p class="soft if-narrow">Scroll the timeline sideways to see all of it.</p>`;
 }
 
 function outcomeOf({ alarm, leadSeconds }: ComparedAlert, idOf: IdOf): Html | string {

@@ -19,6 +19,7 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; margi
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(250px, 100%), 1fr)); gap: 8px 16px; }
 figure { margin: 0; } figcaption { font-size: 13px; }
 .wide { overflow-x: auto; } .timeline { min-width: 800px; }
+@media (min-width: 860px) { .if-narrow { display: none; } }
 table { border-collapse: collapse; width: 100%; overflow-wrap: normal; }
 th, td { text-align: left; padding: 5px 16px 5px 0; border-bottom: 1px solid var(--line); } th { font-weight: 500; }
 svg { display: block; width: 100%; } svg text { font-size: 12px; fill: var(--soft); }

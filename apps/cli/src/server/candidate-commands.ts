@@ -59,7 +59,7 @@ async function makeCandidate(
   printResult(
     options,
     candidate,
-    `Registered ${model} version ${version}, from ${candidate.dataset}. To use it: forewarn model promote ${model} ${version}`,
+    `Registered ${model} version ${version}, from ${candidate.dataset}. The gate judges it on time that it was not trained on, so let the monitor record for a while. Then: forewarn model promote ${model} ${version}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import {
-  describeEvidence,
+  alarmInWords,
   describeSuspects,
   parseInput,
   type Incident,
@@ -49,15 +49,16 @@ const readLabel = async ({
 
 function printIncident(options: JsonOption, incident: Incident): void {
   const { alarm, verdict, reviewedBy } = incident;
-  const { ranking = [], evidence } = alarm?.prediction ?? {};
+  const words = alarm?.prediction && alarmInWords(alarm.prediction);
   const rows = [
     ['monitor', incident.monitor],
     ['verdict', reviewedBy ? `${verdict} by ${reviewedBy}` : verdict],
     ['raised', alarm ? `${alarm.raisedAt} by ${alarm.model} version ${alarm.version}` : 'never'],
     ['critical', alarm?.criticalAt],
     ['resolved', alarm?.resolvedAt],
-    ['suspects', describeSuspects(ranking)],
-    ...(evidence ? describeEvidence(evidence).map((line) => ['evidence', line]) : []),
+    ['suspects', describeSuspects(alarm?.prediction?.ranking ?? [])],
+    ...(words?.signals ?? []).map((line) => ['evidence', line]),
+    ...(['since', 'forecast', 'release', 'path'] as const).map((key) => [key, words?.[key]]),
     ...(['start', 'failure', 'end', 'service', 'fault'] as const).map((key) => [
       key,
       incident[key],

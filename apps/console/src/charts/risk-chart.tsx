@@ -68,7 +68,7 @@ export function RiskChart(props: RiskChartProps): ReactNode {
         onPickX={pick}
         option={(palette) => ({
           grid: { top: 44 },
-          legend: { type: 'scroll', selectedMode: false },
+          legend: { itemGap: 8, selectedMode: false },
           xAxis: timeAxis(fromMs, toMs),
           yAxis: { min: 0, max: ({ max }) => Math.max(1, Math.ceil(max) || 0), splitNumber: 2 },
           tooltip: tooltip('axis', ([{ dataIndex }]) => describe(points[dataIndex]!)),
@@ -87,7 +87,7 @@ export function RiskChart(props: RiskChartProps): ReactNode {
               : []),
             {
               type: 'line',
-              name: "First suspect's score",
+              name: 'Suspect',
               color: palette.muted,
               lineStyle: { width: 1 },
               data: line(({ ranking }) => ranking[0]?.score),

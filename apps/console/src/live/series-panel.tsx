@@ -7,7 +7,7 @@ import {
 } from '@forewarn/contracts';
 import { Button, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { quantile, sort } from 'd3-array';
+import { median, quantile, sort } from 'd3-array';
 import type { Client } from '@forewarn/client';
 import type { ReactNode } from 'react';
 import { SeriesChart, type Sample } from '../charts/series-chart.tsx';
@@ -24,6 +24,8 @@ const [BEFORE_MS, AFTER_MS] = [30 * MINUTE_MS, 5 * MINUTE_MS];
 /** Some models do not say when the trouble began. This long before the moment then counts as calm. */
 const UNKNOWN_ONSET_MS = 10 * MINUTE_MS;
 const LEAST_CALM_SAMPLES = 5;
+/** A value this many median deviations from the median was an earlier fault's, and is no part of the usual range. */
+const FAULT_DEVIATIONS = 8;
 const LEAST_CHARTS = 3;
 
 interface Series {
@@ -63,7 +65,10 @@ function usualRangeOf(
   untilMs: number,
   usual: number | undefined,
 ): [number, number] | undefined {
-  const calm = samples.filter(({ time }) => Date.parse(time) < untilMs).map(({ value }) => value);
+  const before = samples.filter(({ time }) => Date.parse(time) < untilMs).map(({ value }) => value);
+  const middle = median(before)!;
+  const reach = FAULT_DEVIATIONS * median(before, (value) => Math.abs(value - middle))!;
+  const calm = before.filter((value) => Math.abs(value - middle) <= reach);
   const at = (share: number): number => quantile(calm, share)!;
   const isEnough = calm.length >= LEAST_CALM_SAMPLES;
   if (usual !== undefined && !(isEnough && at(0.25) <= usual && usual <= at(0.75)))

@@ -27,7 +27,7 @@ export const alertTargetRequestSchema = z
   })
   .refine(({ kind, secret }) => kind !== 'webhook' || secret, {
     path: ['secret'],
-    error: 'a webhook needs a secret to be signed with',
+    error: 'a webhook needs a secret to be signed with (on the command line, --secret-file)',
   })
   .refine(({ kind, token }) => kind !== 'pagerduty' || token, {
     path: ['token'],

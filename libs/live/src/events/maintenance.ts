@@ -9,6 +9,9 @@ import {
 } from '@forewarn/contracts';
 import { findPage, type Queries, type Row } from '@forewarn/store';
 import { findMonitor, lockMonitor } from '../monitors.ts';
+import { checkRecorded } from '../recorded-service.ts';
+import { parseMonitorState } from '../scoring/monitor-state.ts';
+import { secondsOf } from '../steps.ts';
 
 const toMaintenance = (row: Row.Maintenance): Maintenance => ({
   id: row.id,
@@ -20,6 +23,16 @@ const toMaintenance = (row: Row.Maintenance): Maintenance => ({
   createdAt: row.createdAt.toISOString(),
 });
 
+/** A mistyped name would mute nothing. A service that is down may be named. */
+async function checkServices(tx: Queries, name: string, services: string[]): Promise<void> {
+  const { progress, closedUntil } = await tx.monitor.findUniqueOrThrow({ where: { name } });
+  if (!closedUntil) return;
+  const { watched, retired } = parseMonitorState(progress).health.services;
+  const known = new Set([...watched.map((each) => each.name), ...retired]);
+  for (const service of services)
+    if (!known.has(service)) await checkRecorded(tx, name, service, secondsOf(closedUntil));
+}
+
 export async function addMaintenance(
   tx: Queries,
   monitorName: string,
@@ -27,6 +40,7 @@ export async function addMaintenance(
   createdBy: string,
 ): Promise<Maintenance> {
   await lockMonitor(tx, monitorName);
+  await checkServices(tx, monitorName, services);
   const from = new Date(request.from ?? Date.now());
   const to = new Date(+from + 1000 * seconds);
   const data = { monitorName, from, to, services, note, createdBy };

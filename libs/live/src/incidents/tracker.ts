@@ -83,7 +83,7 @@ export class IncidentTracker {
     if (!this.alerts.firing({ kind: 'critical', incident: id }))
       this.#change({ id, criticalAt: null }, { criticalAt: dateOf(timeSeconds) });
     const danger =
-      prediction.reason === 'SLO breached' ? prediction.reason : 'users are about to be hit';
+      prediction.reason === 'SLO breached' ? prediction.reason : 'users are hit, or about to be';
     fire('critical', `${danger}; the most likely cause is ${service}`);
   }
 

@@ -1,23 +1,19 @@
 // What people say of an incident.
 import {
   ConflictError,
-  InputError,
   type Dismissal,
   type Incident,
   type IncidentLabelRequest,
   type IncidentRequest,
 } from '@forewarn/contracts';
-import { listSome } from '@forewarn/dataset';
 import type { Queries, Row } from '@forewarn/store';
 import { findMonitor } from '../monitors.ts';
-import { readSteps, secondsOf, unpackStep } from '../steps.ts';
+import { checkRecorded } from '../recorded-service.ts';
+import { secondsOf } from '../steps.ts';
 import { findIncident, suspectOf, toIncident } from './incidents.ts';
 import { requireFittingTimes } from './verdict-times.ts';
 
 type Label = Pick<Row.Incident, 'start' | 'failure' | 'end' | 'service' | 'fault'>;
-
-/** A named service must have telemetry this near to the incident's beginning. */
-const NEAR_SECONDS = 300;
 
 function corrected(label: Label, given: IncidentLabelRequest): Label {
   const time = (key: 'start' | 'failure' | 'end'): Date | null =>
@@ -34,16 +30,7 @@ async function requireRecorded(
   raisedAt: Date | null,
 ): Promise<void> {
   if (service === null) return;
-  const at = secondsOf((raisedAt ?? start ?? failure)!);
-  const seen = new Set<string>();
-  for await (const content of readSteps(db, monitor, at - NEAR_SECONDS, at + NEAR_SECONDS)) {
-    for (const [name] of unpackStep(content).values) seen.add(name);
-    if (seen.has(service)) return;
-  }
-  if (seen.size > 0)
-    throw new InputError(
-      `monitor "${monitor}" recorded no service "${service}" at that time. It has ${listSome([...seen].toSorted())}.`,
-    );
+  await checkRecorded(db, monitor, service, secondsOf((raisedAt ?? start ?? failure)!));
 }
 
 const noteBy = (author: string, note: string | null): Pick<Row.Incident, 'note' | 'noteBy'> => ({
