@@ -196,11 +196,11 @@ describe('outages', () => {
     expect(alarmsOf(predictions).at(-1).age).toBeLessThan(HOUR + 5 * MINUTE);
   });
 
-  test('a ramp of two minutes is dated to its start, and its latency stays in the evidence', async () => {
+  test('a ramp of three minutes is dated to its start, and its latency stays in the evidence', async () => {
     const ramp = scaling(
       ['stock', 'cart', 'gateway'],
       /latency/,
-      (age) => 20 ** Math.min(1, age / 120),
+      (age) => 1 + 19 * Math.min(1, age / 180),
     );
     const alarms = alarmsOf(await score(shop(START + 12 * MINUTE, 15, ramp)));
     expect(alarms.length).toBeGreaterThan(30);
