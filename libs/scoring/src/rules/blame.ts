@@ -58,7 +58,9 @@ export function blameIn(
     onsetOf(findings, services[maxIndex(totals)]!, 'sinceSeconds') ?? timeSeconds;
   const leadSeconds = Math.max(SILENCE_LEAD.seconds, SILENCE_LEAD.steps * stepSeconds);
   const silent = services.map((service, v) => {
-    const afterSeconds = (findings.get(service)?.silentSinceSeconds ?? Infinity) - onsetSeconds;
+    const sinceSeconds = findings.get(service)?.silentSinceSeconds;
+    if (sinceSeconds === undefined) return 0;
+    const afterSeconds = sinceSeconds - onsetSeconds;
     // Callers fail at once when a service dies, though it may die well after it began to hurt them.
     // One that looked well, and that nobody is known to call, has only the timing against it.
     const isLinked = totals[v]! > rule.warning / 4 || neighboursOf(graph, v, -1).length > 0;

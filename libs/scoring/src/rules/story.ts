@@ -5,6 +5,7 @@ import type { Frame } from '@forewarn/features';
 import { formatTime } from '@forewarn/telemetry';
 import { group, min } from 'd3-array';
 import { onsetOf } from './blame.ts';
+import { SYMPTOMS } from './strengths.ts';
 
 /** A service has been reached once its latency or errors have news of this strength: about a tenth more. */
 const REACHED_STRENGTH = 0.1;
@@ -20,9 +21,7 @@ export function storyTeller(
   return ({ findings, services }, suspect) => {
     const reachedAt = (service: string): number | undefined =>
       min(findings!.get(service)?.moved ?? [], ({ pool, strength, beganSeconds }) =>
-        (pool === 'latency' || pool === 'errors') && strength >= REACHED_STRENGTH
-          ? beganSeconds
-          : undefined,
+        SYMPTOMS.has(pool) && strength >= REACHED_STRENGTH ? beganSeconds : undefined,
       );
     const callers = new Set(calls.length ? [suspect] : services);
     for (const each of callers)

@@ -23,7 +23,7 @@ export interface Strengths {
 }
 
 const OFFSETS = POOLS.map(offsetOf);
-const SYMPTOMS = new Set<Pool>(['latency', 'errors']);
+export const SYMPTOMS = new Set<Pool>(['latency', 'errors']);
 const IS_SYMPTOM = POOLS.map((pool) => SYMPTOMS.has(pool));
 
 export function strengthsIn({ services, inputs }: Frame, rule: Pooled['rules']): Strengths {
