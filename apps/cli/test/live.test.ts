@@ -371,7 +371,7 @@ test.runIf(testsPrometheus && testsAlertmanager)(
       let [count, seconds] = [0, 0];
       return range(job === 'fresh' ? 0 : -900, 1500, 5).flatMap((t) => {
         count += 50;
-        seconds += 50 * (job === 'cart' && t > -150 ? 3 : 0.05) * (1 + ((t + 900) % 7) / 100);
+        seconds += 50 * (job === 'cart' && t > -20 ? 3 : 0.05) * (1 + ((t + 900) % 7) / 100);
         return Object.entries({ count, sum: seconds }).map(
           ([part, value]) =>
             `http_server_requests_seconds_${part}{job="${job}"} ${value} ${now + t}`,
