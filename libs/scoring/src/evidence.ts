@@ -3,9 +3,9 @@ import type { Evidence } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
 import { windowSeries, type Window } from '@forewarn/features';
 import type { SeriesKey } from '@forewarn/telemetry';
-import { group, least } from 'd3-array';
+import { group, least, range } from 'd3-array';
 import { rounded } from './alarm-policy.ts';
-import type { Observer } from './observe.ts';
+import { BATCH, type Observer } from './observe.ts';
 import { storyTeller } from './rules/story.ts';
 
 /** Plain data, which can be saved after any decision and resumed. */
@@ -22,6 +22,9 @@ export interface Explainer {
   evidence(window: Window, attribution: Attribution): Evidence;
 }
 
+/** The series that are not at their usual values, the furthest first. */
+type Moved = ReturnType<ReturnType<typeof windowSeries>['deviations']>;
+
 export function explainer(
   { features, scoring: { evidence: limits }, signalsOf, entryServices }: Observer,
   calls: Dependency[],
@@ -31,14 +34,24 @@ export function explainer(
   const storyOf = features.pooled && storyTeller(calls, features.plan.stepSeconds, features.pooled);
 
   /**
+   * The suspect's score with each trial's series reset to usual. A large system's trials go through the
+   * model one by one, in the memory that its decisions use: growing it would take longer than they do.
+   */
+  function scoresWithout(window: Window, suspect: string, trials: SeriesKey[][]): number[] {
+    const together = Math.ceil(BATCH.services / window.at(-1)!.services.length);
+    return range(0, trials.length, together).flatMap((from) =>
+      signalsOf(
+        trials.slice(from, from + together).map((series) => resetToUsual(window, series)),
+      ).map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score),
+    );
+  }
+
+  /**
    * A series' effect is the mean of two changes in the suspect's score: the fall when it alone is
    * reset to usual, and the rise when it alone is not, of all the suspect's. The fall by itself would miss
    * series that say the same, such as two percentiles of one latency.
    */
-  function strongestSignals(window: Window, suspect: string): Attribution['signals'] {
-    const moved = deviations(window)
-      .filter((series) => series.deviation > 0)
-      .toSorted((a, b) => b.deviation - a.deviation);
+  function strongestSignals(window: Window, suspect: string, moved: Moved): Attribution['signals'] {
     const own = moved.filter((series) => series.service === suspect);
     const others = moved
       .filter((series) => series.service !== suspect)
@@ -46,9 +59,7 @@ export function explainer(
     const tried = [...own.slice(0, limits.ownSeries), ...others];
     const reset = [...tried, ...own.slice(limits.ownSeries)];
     const trials = [[], reset, ...tried.flatMap((one, i) => [[one], reset.toSpliced(i, 1)])];
-    const [all, none, ...scores] = signalsOf(
-      trials.map((series) => resetToUsual(window, series)),
-    ).map(({ ranking }) => ranking.find(({ service }) => service === suspect)!.score);
+    const [all, none, ...scores] = scoresWithout(window, suspect, trials);
     const measured = tried.map(({ service, modality, kind }, i) => {
       const [without, alone] = [scores[2 * i]!, scores[2 * i + 1]!];
       return { service, modality, kind, effect: (all! - without + alone - none!) / 2 };
@@ -74,13 +85,19 @@ export function explainer(
     attribute(window, suspect, last) {
       const { timeSeconds } = window.at(-1)!;
       const same = last?.suspect === suspect;
-      if (same && timeSeconds < last.retrySeconds && last.signals.length > 0) return last;
+      if (same && timeSeconds < last.retrySeconds) return last;
       const sinceSeconds = same ? last.sinceSeconds : timeSeconds;
+      const moved = deviations(window)
+        .filter((series) => series.deviation > 0)
+        .toSorted((a, b) => b.deviation - a.deviation);
+      // With nothing to try the model is not run, so the next decision may look again.
+      if (moved.length === 0) return { suspect, sinceSeconds, retrySeconds: 0, signals: [] };
+      const signals = strongestSignals(window, suspect, moved);
       const { minRetrySeconds, maxRetrySeconds } = limits;
+      const wantedSeconds = signals.length > 0 ? timeSeconds - sinceSeconds : 0;
       const retrySeconds =
-        timeSeconds +
-        Math.min(maxRetrySeconds, Math.max(minRetrySeconds, timeSeconds - sinceSeconds));
-      return { suspect, sinceSeconds, retrySeconds, signals: strongestSignals(window, suspect) };
+        timeSeconds + Math.min(maxRetrySeconds, Math.max(minRetrySeconds, wantedSeconds));
+      return { suspect, sinceSeconds, retrySeconds, signals };
     },
     evidence: (window, { suspect, signals }) => ({
       signals: signals.flatMap(({ effect, ...series }) => {

@@ -27,7 +27,7 @@ import { strainStep, type StrainState } from './strain.ts';
  * Windows go through the network together, until they have so many services in all. Fewer would pay
  * for each call, and more would leave the processor's cache.
  */
-const BATCH = { services: 1024, leastWindows: 8 };
+export const BATCH = { services: 1024, leastWindows: 8 };
 
 /** All that the alarm policy is told at one decision time. */
 export type Observation = Observed | (TelemetryStatus & { reason: string });
