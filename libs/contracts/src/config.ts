@@ -307,6 +307,9 @@ export const configSchema = z.strictObject({
     persistSeconds: seconds.describe('How long the fault signal must be high to raise `warning`'),
     criticalPersistSeconds: seconds.describe('How long `risk` must be high to raise `critical`'),
     clearSeconds: seconds.describe('How long either must be low to clear its alarm'),
+    criticalHoldSeconds: seconds.describe(
+      'How much longer `critical` stays on while the alarm lasts, so that it does not page again',
+    ),
   }),
   split: z
     .strictObject({

@@ -67,6 +67,7 @@ export const DEFAULT_PRESET: Config = {
     persistSeconds: 5,
     criticalPersistSeconds: 10,
     clearSeconds: 15,
+    criticalHoldSeconds: 300,
   },
   split: { seed: 7, test: 0.15, validation: 0.2, folds: 3, maxCases: null },
 };
@@ -87,6 +88,7 @@ export const PAPER_PRESET = {
     channelDropout: 0,
     edgeDropout: 0,
   },
+  alarm: { criticalHoldSeconds: 0 },
   split: { test: 0.3, validation: 0.15 },
 };
 

@@ -2,7 +2,7 @@ import type { Config, Forecast, Prediction } from '@forewarn/contracts';
 import { sigmoid } from '@forewarn/models';
 import { formatTime } from '@forewarn/telemetry';
 import { z } from 'zod';
-import type { Alarm } from './alarm.ts';
+import { isPaging, type Alarm } from './alarm.ts';
 import { budgetStep, initialBudgetState, type BudgetState } from './budget.ts';
 import { faultFollower, type FaultSetting } from './faults.ts';
 import type { Observation, Observed } from './observe.ts';
@@ -20,6 +20,7 @@ export type Calibration = z.output<typeof calibrationSchema>;
 export interface AlarmTiming {
   persist: { warning: number; critical: number };
   clear: number;
+  criticalHold: number;
   /** The SLO is breached when `sloViolations` of the last `sloSamples` decisions violate it. */
   sloSamples: number;
   sloViolations: number;
@@ -38,6 +39,7 @@ export function alarmTiming(
       critical: decisions(alarm.criticalPersistSeconds),
     },
     clear: decisions(alarm.clearSeconds),
+    criticalHold: Math.ceil(alarm.criticalHoldSeconds / strideSeconds),
     sloSamples: rule.samples * decisions(rule.sampleSeconds),
     sloViolations: rule.violations * decisions(rule.sampleSeconds),
     warningsPerDay: alarm.warningsPerDay,
@@ -84,7 +86,7 @@ export type PolicyStep = (state: PolicyState, observation: Observation) => Predi
 
 export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTiming): PolicyStep {
   const { thresholds, riskModel, scoring } = setting;
-  const faults = faultFollower(setting, timing.clear);
+  const faults = faultFollower(setting, timing);
   const { strideSeconds } = setting.features.plan;
   const followBudget = budgetStep(
     thresholds.warning,
@@ -160,7 +162,7 @@ export function policyStep(setting: Calibration & FaultSetting, timing: AlarmTim
       wouldWarn: signal > shift + thresholds.warning || (breached && observation.violating),
       wouldPage: isRisky || (breached && observation.violating),
     }));
-    const isCritical = Boolean(alarm?.faults.some((fault) => fault.isCritical));
+    const isCritical = Boolean(alarm?.faults.some(isPaging));
     followBudget(state.budget, { timeSeconds, signal, isAlarm: Boolean(alarm), isCritical });
     if (observation.mostMetricsMissing && !faulty && !breached)
       return { ...unknown('most metrics missing'), missing };

@@ -6,7 +6,10 @@ const faultSchema = z.strictObject({
   /** When it was first warned of. It identifies the fault, whose service may be corrected. */
   sinceSeconds: z.number(),
   service: z.string(),
+  /** Whether the signs call for a page. See `isPaging` for whether one is on. */
   isCritical: z.boolean(),
+  /** How much longer its page stays on once they no longer do. */
+  pageLeftSeconds: z.number().default(0),
   /** The last time that the model itself ranked it first, and its score then. */
   ledSeconds: z.number(),
   score: z.number(),
@@ -23,6 +26,8 @@ const faultSchema = z.strictObject({
   inherited: z.enum(['warning', 'critical']).nullable(),
 });
 export type Fault = z.output<typeof faultSchema>;
+
+export const isPaging = (fault: Fault): boolean => fault.isCritical || fault.pageLeftSeconds > 0;
 
 export const alarmSchema = z.strictObject({
   raisedSeconds: z.number(),
@@ -47,6 +52,7 @@ export const newFault = (service: string, timeSeconds: number): Fault => ({
   sinceSeconds: timeSeconds,
   service,
   isCritical: false,
+  pageLeftSeconds: 0,
   ledSeconds: timeSeconds,
   score: 0,
   peakMovement: 0,

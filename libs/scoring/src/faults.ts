@@ -30,11 +30,11 @@ type Ranked = Observed['signals']['ranking'][number];
 
 export function faultFollower(
   { features, scoring, entryServices = [], calls = [] }: FaultSetting,
-  clearDecisions: number,
+  decisions: { clear: number; criticalHold: number },
 ): FaultFollower {
   const { strideSeconds } = features.plan;
   const windowSeconds = windowSecondsOf(features);
-  const clearSeconds = clearDecisions * strideSeconds;
+  const clearSeconds = decisions.clear * strideSeconds;
   const { movedLevel, fadedShare, outrankedShare, maxHeldSeconds } = scoring.faults;
   /** Movement is a mean over this long, so onsets that are closer cannot be told apart. */
   const recentSeconds = scoring.ranking.recentShare * windowSeconds;
@@ -179,8 +179,18 @@ export function faultFollower(
     }
     const fault = { ...newFault(top.service, timeSeconds), peakMovement: top.movement ?? 0 };
     if (change === 'another fault') alarm.faults.unshift(fault);
-    else
-      alarm.faults[0] = { ...fault, sinceSeconds: lead.sinceSeconds, isCritical: lead.isCritical };
+    else {
+      const { isCritical, pageLeftSeconds } = lead;
+      alarm.faults[0] = { ...fault, sinceSeconds: lead.sinceSeconds, isCritical, pageLeftSeconds };
+    }
+  }
+
+  /** Harm often comes and goes, and each return would page again. The hold keeps no fault open. */
+  function holdPage(fault: Fault): void {
+    // The first decision without the signs counts down too, and is itself the first that is held.
+    fault.pageLeftSeconds = fault.isCritical
+      ? (decisions.criticalHold + 1) * strideSeconds
+      : Math.max(0, fault.pageLeftSeconds - strideSeconds);
   }
 
   function step(given: Alarm | undefined, observed: Observed, finding: Finding): Alarm | undefined {
@@ -229,6 +239,7 @@ export function faultFollower(
     alarm.faults = open.length > 0 ? open : [lead];
     if (finding.isCritical && !alarm.faults.some((fault) => fault.isCritical))
       alarm.faults[0]!.isCritical = true;
+    alarm.faults.forEach(holdPage);
     return alarm;
   }
 

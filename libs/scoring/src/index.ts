@@ -8,7 +8,7 @@ export {
   type Calibration,
   type PolicyStep,
 } from './alarm-policy.ts';
-export { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
+export { alarmSchema, isPaging, newAlarm, newFault, type Alarm, type Fault } from './alarm.ts';
 export { calibrate, NoHealthyTime, type SevereFaults } from './calibrate.ts';
 export {
   parseModelFile,

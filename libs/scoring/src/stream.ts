@@ -3,7 +3,7 @@ import { isAlarm, type Prediction } from '@forewarn/contracts';
 import type { Dependency } from '@forewarn/dataset';
 import { acceptPresent, forgetKind, RECORD_LAYOUT } from '@forewarn/features';
 import { LOG_KINDS, type Row } from '@forewarn/telemetry';
-import type { Alarm } from './alarm.ts';
+import { isPaging, type Alarm } from './alarm.ts';
 import { initialPolicyState, type PolicyState, type PolicyStep } from './alarm-policy.ts';
 import { explainer, type Attribution } from './evidence.ts';
 import { initialObserverState, observe, type Observer, type ObserverState } from './observe.ts';
@@ -101,7 +101,15 @@ export function streamStep(
   const { attribute, evidence } = explainer(observer, calls);
   return function* (state, rows) {
     for (const observation of observe(observer, rows, state, () => Boolean(state.policy.alarm))) {
+      const wasCritical = state.policy.alarm?.faults.some(isPaging);
       const prediction = policy(state.policy, observation);
+      // Some targets are sent a page only once, so it does not wait for evidence that it lacks.
+      if (
+        prediction.state === 'critical' &&
+        !wasCritical &&
+        state.attribution?.signals.length === 0
+      )
+        state.attribution.retrySeconds = 0;
       const { window } = observation;
       if (window && isAlarm(prediction.state)) {
         const suspect = prediction.ranking[0]!.service;

@@ -2,7 +2,7 @@ import { DEFAULT_SCORING as scoring, resolveConfig } from '@forewarn/contracts';
 import { planSampling } from '@forewarn/features';
 import { expect, test } from 'vitest';
 import { initialPolicyState } from '../src/alarm-policy.ts';
-import { alarmTiming, policyStep } from '../src/index.ts';
+import { alarmTiming, isPaging, policyStep } from '../src/index.ts';
 
 // Its window is a minute long.
 const config = resolveConfig({ features: { normalisation: 'baseline' } });
@@ -50,7 +50,7 @@ function changes(...stretches: string[]): string {
       const faults = state.alarm?.faults ?? [];
       if (state.alarm) expect(prediction.ranking[0]!.service).toBe(faults[0]!.service);
       const now = faults
-        .map((f) => (f.isCritical ? f.service.toUpperCase() : f.service) + f.sinceSeconds)
+        .map((f) => (isPaging(f) ? f.service.toUpperCase() : f.service) + f.sinceSeconds)
         .join('+');
       if (now !== last) found.push(`${timeSeconds}:${now || 'ok'}`);
       last = now;
@@ -68,6 +68,8 @@ test.each([
   ['a second fault stands beside the first, until that is calm', ['120 f a3 c0.3', '60 f c4 a3', '60 f c4 a0.3'], '0:a0 130:c130+a0 190:c130'],
   ['so does one in a victim', ['120 f a3 b2', '60 f b5 a3'], '0:a0 130:b130+a0'],
   ['a page waits for no confirmation, and names the second', ['120 f a3 c0.3', '30 F c0.9 a3'], '0:a0 125:C125+a0'],
+  ['a page that is being held follows a correction', ['20 F b2 a2', '20 f b2 a2', '400 f a4 b2'], '0:b0 5:B0 40:A0 330:a0'],
+  ['and does not delay the page of a second fault', ['60 F a3 c0.3', '60 f a3 c0.3', '30 F c0.9 a3'], '0:a0 5:A0 125:C125+A0'],
   ['a moment of doubt is no second fault', ['120 f a3 c0.3', '10 f c1.5 a3', '60 f a3 c0.3'], '0:a0'],
   ['a silent suspect keeps its page, and is not replaced by its failing caller', ['120 F a4 b0.3', '300 f b5 a?', '60 . b0.3 a?'], '0:a0 5:A0'],
   ['a fault elsewhere meanwhile is still noticed', ['120 f a4 c0.3', '60 . c0.3 a?', '60 f c4 a?'], '0:a0 190:c190+a0'],

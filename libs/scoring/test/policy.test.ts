@@ -16,7 +16,7 @@ const observation = (i, faultLogit, failureLogit, violating = false) => ({
   signals: { faultLogit, failureLogit, ranking: [{ service: 'db', score: 1 }] },
 });
 
-// In: . quiet, f a fault, - a fading one, F a fault that will fail, r risk with no fault, v beyond the SLO, ? no window, _ a gap.
+// In: . quiet, f a fault, - a fading one, F a fault that will fail, r risk with no fault, v beyond the SLO, V that with a fault, ? no window, _ a gap.
 test.each([
   ['one high decision warns, until three are low', '.f..f....', 'owwwwwwoo'],
   [
@@ -25,7 +25,16 @@ test.each([
     'oowwwwwwwoo',
   ],
   ['a failure predicted once is no page', 'fFfF', 'wwww'],
-  ['twice in a row is', 'ffFFFfff', 'wwwccccw'],
+  ['twice in a row is', 'ffFFFfff', 'wwwccccc'],
+  ['a page that comes and goes stays on', 'FFfffffFFfffffF', 'wcccccccccccccc'],
+  [
+    'it falls to a warning after five minutes more without the signs',
+    `FFfffffFF${'f'.repeat(64)}`,
+    `w${'c'.repeat(70)}ww`,
+  ],
+  ['a gap does not count toward those', `FFffff${'_'.repeat(70)}f`, `wccccc${'u'.repeat(70)}c`],
+  ['its hold ends with the alarm, and is not passed to the next', 'FFffff...f', 'wcccccccow'],
+  ['a breach that comes and goes during a fault is one page', 'VVVVVVVVVffffff', 'wwwwwwwwccccccc'],
   ['a gap is no recovery, and no alarm', '_f____....._', 'owuuuuwwwwoo'],
   ['risk alone is not', 'rrrr', 'oooo'],
   ['silence is unknown, and an alarm outlasts it', '?FF??....', 'uwcuuccoo'],
@@ -39,9 +48,9 @@ test.each([
         ? { ...observation(i, -1, -1), emptyRow: true }
         : observation(
             i,
-            { f: 1, F: 1, '-': -0.2 }[letter] ?? -1,
+            { f: 1, F: 1, V: 1, '-': -0.2 }[letter] ?? -1,
             'Fr'.includes(letter) ? 1 : -1,
-            letter === 'v',
+            'vV'.includes(letter),
           ),
   );
   const predictions = [

@@ -1,5 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { alarmSchema, newAlarm, newFault, type Alarm, type Fault } from '@forewarn/scoring';
+import {
+  alarmSchema,
+  isPaging,
+  newAlarm,
+  newFault,
+  type Alarm,
+  type Fault,
+} from '@forewarn/scoring';
 import type { Prisma, Queries } from '@forewarn/store';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
@@ -79,7 +86,7 @@ export class IncidentTracker {
         this.alerts.fire({ kind, incident: id, service, prediction }, message);
     };
     fire('warning', `a fault is developing, most likely in ${service}`);
-    if (!fault.isCritical) return;
+    if (!isPaging(fault)) return;
     if (!this.alerts.firing({ kind: 'critical', incident: id }))
       this.#change({ id, criticalAt: null }, { criticalAt: dateOf(timeSeconds) });
     const danger =
@@ -111,7 +118,7 @@ export class IncidentTracker {
       const fault = faults.find((each) => each.sinceSeconds === sinceSeconds);
       this.alerts.resolve(
         ({ incident, kind }) =>
-          incident === id && (!fault || (kind === 'critical' && !fault.isCritical)),
+          incident === id && (!fault || (kind === 'critical' && !isPaging(fault))),
       );
       if (fault) return true;
       const data = { resolvedAt: dateOf(timeSeconds) };
