@@ -59,6 +59,10 @@ test(`everything in ${RELEASE}'s ${releaseCli ? 'data folder' : 'backup'} reads 
   for (const model of expected['/models'].items) model.gate = gatePolicySchema.parse({});
   expect(await readReplies(site, Object.keys(replies))).toMatchObject(expected);
 
+  // The client refuses a config that lacks a key, and the release had no such hold.
+  const [experiment] = await site.client.listExperiments();
+  expect(experiment!.config.alarm.criticalHoldSeconds).toBe(300);
+
   await site.succeed('model export shop --out exported.json');
   expect(readFileSync(`${site.dir}/exported.json`)).toEqual(readFileSync(modelPath('default')));
 });

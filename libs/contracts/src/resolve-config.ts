@@ -60,10 +60,10 @@ const coherentConfigSchema = configSchema
       context.addIssue(`model=${model} needs features.normalisation=baseline or daily`);
   });
 
-/** Fills in what `input` leaves out from its preset, and refuses unknown keys and bad values. */
-export function resolveConfig(input: unknown = {}): Config {
+/** Fills in what `input` leaves out from its preset, such as keys that are newer than a stored config. */
+export function withPreset(input: unknown): unknown {
   const { model: given, preset } = isGroup(input) ? input : {};
-  // An unknown model is refused below, with the other bad values.
+  // An unknown model is refused by `resolveConfig`, with the other bad values.
   const model = configSchema.shape.model.safeParse(given).data ?? DEFAULT_PRESET.model;
   const [own, paper] =
     capabilitiesOf({ model }).learnsFrom === 'healthy time'
@@ -73,5 +73,9 @@ export function resolveConfig(input: unknown = {}): Config {
     isGroup(input) && isGroup(input.training) && input.training.objective === 'failures';
   const unpooled = learnsFailures ? { features: { normalisation: 'baseline' } } : {};
   const layers = [own, unpooled, preset === 'paper' ? paper : {}, input];
-  return parseInput(coherentConfigSchema, layers.reduce(mergeConfig, DEFAULT_PRESET), 'config');
+  return layers.reduce(mergeConfig, DEFAULT_PRESET);
 }
+
+/** The same, and refuses unknown keys and bad values. */
+export const resolveConfig = (input: unknown = {}): Config =>
+  parseInput(coherentConfigSchema, withPreset(input), 'config');
