@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { parseModelFile, withSettings } from '@forewarn/scoring';
 import { listCaseFiles } from '@forewarn/telemetry';
-import { ThreadPool } from '@forewarn/threads';
+import { poolSize, ThreadPool } from '@forewarn/threads';
 import type { BudgetOptions } from './budget-options.ts';
 import { readModelFile } from './model-argument.ts';
 import { print } from './print.ts';
@@ -17,8 +17,6 @@ export interface ScoreOptions extends CaseOptions, BudgetOptions {
 
 /** Starting and warming up a thread costs about as much as scoring this much telemetry. */
 const BYTES_PER_THREAD = 16 << 20;
-/** Each holds a case in memory. */
-const MAX_THREADS = 8;
 /** For each thread, at most this many cases are begun and not yet printed. */
 const CASES_AHEAD = 2;
 
@@ -31,7 +29,7 @@ function optimiseOnlyHotCode(): void {
 }
 
 async function threadsFor(paths: string[]): Promise<number> {
-  const most = Math.min(availableParallelism(), MAX_THREADS, paths.length);
+  const most = poolSize(availableParallelism(), paths.length);
   let bytes = 0;
   for (let i = 0; most > 1 && i < paths.length && bytes < most * BYTES_PER_THREAD; i++)
     // A case that cannot be read is reported in its turn.
@@ -39,7 +37,7 @@ async function threadsFor(paths: string[]): Promise<number> {
       (files) => files.bytes,
       () => 0,
     );
-  return Math.min(most, Math.floor(bytes / BYTES_PER_THREAD));
+  return poolSize(most, paths.length, bytes / BYTES_PER_THREAD);
 }
 
 /** Gives each case's outputs in turn, and fails where one thread would have. */

@@ -2,7 +2,7 @@
 // its case, round or epoch, and a network resumes exactly from a checkpoint. So any thread may take any
 // step, and the weights do not depend on how many there are.
 import { capabilitiesOf, type Progress } from '@forewarn/contracts';
-import { freeBuffer, ThreadPool } from '@forewarn/threads';
+import { freeBuffer, poolSize, ThreadPool } from '@forewarn/threads';
 import { min, range, sum } from 'd3-array';
 import type { Weights } from './batch.ts';
 import type { Example } from './ltfp/example.ts';
@@ -12,8 +12,6 @@ import trainingThread from './training-thread.ts';
 
 /** Below both of these, starting threads takes longer than they save. */
 const WORTH_THREADS = { windows: 15_000, values: 2_000_000 };
-/** Each holds a round's windows and a case's features. */
-const MAX_THREADS = 8;
 
 /** What one network learns from. Plans that hold the same case share the work on it. */
 export interface NetworkPlan {
@@ -55,7 +53,7 @@ export async function trainNetworks(
   const roundCount = Math.ceil(epochs / roundEpochs);
   const all = [...new Set(plans.flatMap((plan) => plan.cases))];
   const thinning = rounds?.thinning(setting, all) ?? 1;
-  const size = Math.min(threads, MAX_THREADS, usefulThreads(setting, plans, all, roundCount));
+  const size = poolSize(threads, usefulThreads(setting, plans, all, roundCount));
   const pool = new ThreadPool('training-thread', trainingThread, size);
 
   const prepare = async (one: TrainingCase, caseNumber: number, round: number | null) => {

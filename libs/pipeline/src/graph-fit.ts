@@ -4,7 +4,7 @@ import { warmUpSeconds, type FeatureSetting } from '@forewarn/features';
 import { correlationEdges, hybridGraph, traceSupport, type ActivityRun } from '@forewarn/graph';
 import { settingFor } from '@forewarn/models';
 import { sliceTimeline } from '@forewarn/telemetry';
-import { ThreadPool } from '@forewarn/threads';
+import { poolSize, ThreadPool } from '@forewarn/threads';
 import activityThread from './activity-thread.ts';
 import { readPrepared, type PreparedCase } from './artifacts.ts';
 import { sampleStretches, valuesIn, whole, type Rows } from './graph-stretches.ts';
@@ -41,7 +41,7 @@ async function measureActivity(
   const report = (): void =>
     onProgress({ done, total, message: `${done++} of ${total} stretches measured` });
   report();
-  const size = Math.min(threads, total, Math.floor(valuesIn(stretches) / VALUES_PER_THREAD));
+  const size = poolSize(threads, total, valuesIn(stretches) / VALUES_PER_THREAD);
   const pool = new ThreadPool('activity-thread', activityThread, size);
   try {
     const runs = stretches.map(({ source, fromRow, toRow }) => {

@@ -8,7 +8,7 @@ import {
   type Weights,
 } from '@forewarn/models';
 import { NoHealthyTime, signalReader, type Calibration } from '@forewarn/scoring';
-import { ThreadPool } from '@forewarn/threads';
+import { poolSize, ThreadPool } from '@forewarn/threads';
 import { sum } from 'd3-array';
 import type { Prepared, PreparedCase } from './artifacts.ts';
 import { hasFewIncidents } from './fine-tuning.ts';
@@ -67,7 +67,7 @@ async function observeAll(
   const rows = sum(cases, ({ timeline }) => timeline.length);
   const places = Math.max(setting.scoring.ranking.listed + 1, RANKED_SERVICES / rows);
   const values = sum(cases, ({ timeline }) => timeline.length * timeline.series.length);
-  const size = Math.min(threads, total, Math.floor(values / VALUES_PER_THREAD));
+  const size = poolSize(threads, total, values / VALUES_PER_THREAD);
   const pool = new ThreadPool('observe-thread', observeThread, size);
   let done = 0;
   const report = (): void => onProgress({ done, total, message: `${done++} of ${total} cases` });

@@ -4,7 +4,7 @@ import { folderWith } from '@forewarn/test/folders.ts';
 import { range } from 'd3-array';
 import { build } from 'esbuild';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { Thread, ThreadPool } from '../src/index.ts';
+import { poolSize, Thread, ThreadPool } from '../src/index.ts';
 import sample from './sample-thread.ts';
 
 let file;
@@ -114,4 +114,14 @@ test('stopping a pool fails the calls that run and those that wait', async () =>
   await vi.waitUntil(() => Atomics.load(counter, 0), 30_000);
   await pool.stop();
   expect((await calls).map(({ status }) => status)).toEqual(Array(4).fill('rejected'));
+});
+
+test.each([
+  ['the cores', 2, 100, 100, 2],
+  ['the tasks', 6, 3, 100, 3],
+  ['what the work repays', 6, 100, 4.9, 4],
+  ['a cap, on a large machine', 64, 100, 100, 8],
+  ['nothing below one', 6, 0, 0, 1],
+])("a pool's size is set by %s", (_, cores, tasks, worth, size) => {
+  expect(poolSize(cores, tasks, worth)).toBe(size);
 });
