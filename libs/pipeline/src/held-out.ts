@@ -9,7 +9,7 @@ import {
 } from '@forewarn/models';
 import { NoHealthyTime, signalReader, type Calibration } from '@forewarn/scoring';
 import { poolSize, ThreadPool } from '@forewarn/threads';
-import { sum } from 'd3-array';
+import { sort, sum } from 'd3-array';
 import type { Prepared, PreparedCase } from './artifacts.ts';
 import { hasFewIncidents } from './fine-tuning.ts';
 import observeThread, { type CaseResult } from './observe-thread.ts';
@@ -53,6 +53,8 @@ export interface HeldOut extends ReturnType<typeof replay>, Omit<Observed, 'faul
 
 const isValidation = ({ role }: PreparedCase): boolean => role !== 'train' && role !== 'test';
 
+const valuesIn = ({ timeline }: PreparedCase): number => timeline.length * timeline.series.length;
+
 /** Each case is seen by the one network that did not train on it. */
 async function observeAll(
   members: Weights[],
@@ -65,9 +67,8 @@ async function observeAll(
   const cases = byFold.flat();
   const total = cases.length;
   const rows = sum(cases, ({ timeline }) => timeline.length);
-  const places = Math.max(setting.scoring.ranking.listed + 1, RANKED_SERVICES / rows);
-  const values = sum(cases, ({ timeline }) => timeline.length * timeline.series.length);
-  const size = poolSize(threads, total, values / VALUES_PER_THREAD);
+  const places = Math.max(setting.scoring.ranking.listed + 1, Math.ceil(RANKED_SERVICES / rows));
+  const size = poolSize(threads, total, sum(cases, valuesIn) / VALUES_PER_THREAD);
   const pool = new ThreadPool('observe-thread', observeThread, size);
   let done = 0;
   const report = (): void => onProgress({ done, total, message: `${done++} of ${total} cases` });
@@ -79,7 +80,9 @@ async function observeAll(
     const request = { timeline, incident, earlierDays, setting, weights, saveSeconds, places };
     return pool.call('observeCase', request).finally(report);
   }
-  const results = await Promise.all(cases.map(observeOne)).finally(() => pool.stop());
+  // With the largest cases first, the threads end at about the same time.
+  const begun = new Map(sort(cases, (c) => -valuesIn(c)).map((c) => [c, observeOne(c)]));
+  const results = await Promise.all(cases.map((c) => begun.get(c)!)).finally(() => pool.stop());
   return {
     observed: cases.map((c, i) => {
       const { observations, ruleSignals } = results[i]!;

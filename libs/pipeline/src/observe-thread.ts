@@ -1,6 +1,6 @@
 // Takes one held-out case through a network and the reference rules. Cases are independent, so threads share them out.
 import { serialize } from 'node:v8';
-import { initialFeatureState } from '@forewarn/features';
+import { discard, initialFeatureState } from '@forewarn/features';
 import { MODELS, settingFor, type ModelSetting, type Weights } from '@forewarn/models';
 import {
   initialObserverState,
@@ -10,7 +10,7 @@ import {
   type Signals,
 } from '@forewarn/scoring';
 import { rowsOf, type Row } from '@forewarn/telemetry';
-import { expose } from '@forewarn/threads';
+import { expose, moving } from '@forewarn/threads';
 import type { PreparedCase } from './artifacts.ts';
 import { referenceRules } from './references.ts';
 
@@ -44,26 +44,21 @@ async function observeCase(request: CaseRequest): Promise<CaseResult> {
   const { ranking: shown, faults } = setting.scoring;
   const rules = await Promise.all(
     referenceRules(request.setting).map(async (rule) => ({
-      signalsOf: signalReader(rule, await MODELS[rule.config.model].load(rule, [])),
+      signalsOf: signalReader(rule, await MODELS[rule.config.model].load(rule, []), {
+        places: shown.listed,
+      }),
       signals: [] as Signals[],
     })),
   );
-  const isKept = ({ service, movement }: Signals['ranking'][number], place: number): boolean =>
-    place < places ||
-    service === incident?.service ||
-    (movement ?? 0) >= faults.fadedShare * faults.movedLevel;
+  const isKept = (service: string, movement: number = 0): boolean =>
+    service === incident?.service || movement >= faults.fadedShare * faults.movedLevel;
   const predictor = await MODELS[setting.config.model].load(request.setting, [weights]);
   try {
-    const modelSignalsOf = signalReader(setting, predictor);
+    const modelSignalsOf = signalReader(setting, predictor, { places, isKept });
     // The rules are shown each window that the model is, so that features are folded once.
     const signalsOf: typeof modelSignalsOf = (windows) => {
-      for (const rule of rules)
-        for (const each of rule.signalsOf(windows))
-          rule.signals.push({ ...each, ranking: each.ranking.slice(0, shown.listed) });
-      return modelSignalsOf(windows).map((each) => ({
-        ...each,
-        ranking: each.ranking.filter(isKept),
-      }));
+      for (const rule of rules) rule.signals.push(...rule.signalsOf(windows));
+      return modelSignalsOf(windows);
     };
     const rows = rowsOf(timeline);
     let next = rows.next();
@@ -81,7 +76,11 @@ async function observeCase(request: CaseRequest): Promise<CaseResult> {
       return { timeSeconds, observations: observations.length, bytes: serialize(state) };
     });
     observeUntil(Infinity);
-    return { observations, ruleSignals: rules.map(({ signals }) => signals), saved };
+    discard(state.features);
+    return moving(
+      { observations, ruleSignals: rules.map(({ signals }) => signals), saved },
+      saved.map(({ bytes }) => bytes.buffer as ArrayBuffer),
+    );
   } finally {
     predictor.dispose();
   }

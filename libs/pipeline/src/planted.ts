@@ -21,7 +21,7 @@ import {
   type Planting,
   type PlantingTiming,
 } from '@forewarn/evaluation';
-import { atStep, warmUpSeconds } from '@forewarn/features';
+import { atStep, discard, warmUpSeconds } from '@forewarn/features';
 import type { ModelSetting } from '@forewarn/models';
 import {
   initialPolicyState,
@@ -29,9 +29,11 @@ import {
   type Calibration,
   type Observation,
   type Observer,
+  type ObserverState,
   type SevereFaults,
 } from '@forewarn/scoring';
-import { rowsOf, sliceRecording, toTimeline, type Recording } from '@forewarn/telemetry';
+import { rowsOf, sliceRecording, toTimeline, type Recording, type Row } from '@forewarn/telemetry';
+import { freeBuffer } from '@forewarn/threads';
 import { groups, sort } from 'd3-array';
 import type { PreparedCase } from './artifacts.ts';
 import type { CaseResult } from './observe-thread.ts';
@@ -92,6 +94,17 @@ export function planFaults(
   return new Map(groups(inOrder, (planting) => cases[planting.index]!));
 }
 
+/** A large system's state takes tens of megabytes, so each copy is given back at once. */
+function observeFrom(saved: Uint8Array, observer: Observer, rows: Iterable<Row>): Observation[] {
+  // The state's arrays are views of the bytes that it is read from, and so need a copy.
+  const copy = new Uint8Array(saved);
+  const state: ObserverState = deserialize(copy);
+  const observations = [...observe(observer, rows, state)];
+  discard(state.features);
+  freeBuffer(copy.buffer);
+  return observations;
+}
+
 /** The faults of a case that has been observed. Each is observed, when that is asked for, from its saved state. */
 export function faultsIn(
   c: PreparedCase,
@@ -113,8 +126,7 @@ export function faultsIn(
         if (!bySize.has(size)) {
           const faulty = plantFault(during, planting, size, startSeconds);
           const changed = rowsOf(toTimeline(faulty, during.stepSeconds));
-          // The state's arrays are views of the bytes that it is read from, and so need a copy.
-          bySize.set(size, [...observe(observer, changed, deserialize(Buffer.from(bytes)))]);
+          bySize.set(size, observeFrom(bytes, observer, changed));
         }
         return bySize.get(size)!;
       },

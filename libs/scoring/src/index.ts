@@ -19,7 +19,13 @@ export {
   type CaseRecord,
   type TrainedModel,
 } from './model-file.ts';
-export { initialObserverState, observe, type Observation, type Observer } from './observe.ts';
+export {
+  initialObserverState,
+  observe,
+  type Observation,
+  type Observer,
+  type ObserverState,
+} from './observe.ts';
 export { openCase, readOptionsOf, type SystemChoice } from './open-case.ts';
 export { signalReader, type SignalReader, type Signals } from './ranking.ts';
 export { loadScorer, type Scorer } from './scorer.ts';

@@ -2,8 +2,9 @@
 // same under every model.
 import { layoutOf, placesIn, toLevel, type FeatureSetting, type Window } from '@forewarn/features';
 
-/** For each service of a window, the length of the vector of its mean recent levels. Undefined if it is silent. */
-export type MovementReader = (window: Window) => (number | undefined)[];
+/** For a window's service `v`, the length of the vector of its mean recent levels. Undefined if it is silent. */
+export type MovementOf = (v: number) => number | undefined;
+export type MovementReader = (window: Window) => MovementOf;
 
 export function movementReader({ features, scoring }: FeatureSetting): MovementReader {
   const { channels: all, offsets, widths, positions } = layoutOf(features);
@@ -34,6 +35,6 @@ export function movementReader({ features, scoring }: FeatureSetting): MovementR
     const recent = window.slice(Math.floor(window.length * (1 - scoring.ranking.recentShare)));
     const { services } = window.at(-1)!;
     const places = recent.map((frame) => placesIn(frame, services));
-    return services.map((_, v) => movement(recent, places, v));
+    return (v) => movement(recent, places, v);
   };
 }

@@ -10,19 +10,29 @@ import {
 } from '@forewarn/models';
 import { max } from 'd3-array';
 import { movementReader } from './movement.ts';
+import { highestFirst } from './order.ts';
 import { blender, type Blended } from './rules/blend.ts';
 
 /** What a model says about one window. The alarm policy sets thresholds on the two logits. */
-export interface Signals extends Omit<Blended, 'serviceScores' | 'movements'> {
-  /** Every service, the most suspect first. See `MovementReader` for `movement`. */
+export interface Signals extends Omit<Blended, 'serviceScores' | 'movementOf'> {
+  /** The most suspect first: every service, or a `Shortlist`. See `MovementOf` for `movement`. */
   ranking: { service: string; score: number; movement?: number }[];
 }
 
 export type SignalReader = (windows: Window[]) => Signals[];
 
+/** Which services a ranking keeps. Ordering a thousand of them costs more than a rule's scores do. */
+export interface Shortlist {
+  /** It keeps this many from the top. */
+  places: number;
+  /** And these, wherever they are. */
+  isKept?(service: string, movement: number | undefined): boolean;
+}
+
 export function signalReader(
   setting: ModelSetting,
   predictor: Pick<Predictor, 'predict'>,
+  { places, isKept }: Shortlist = { places: Infinity },
 ): SignalReader {
   const areLogits = capabilitiesOf(setting.config).serviceScores === 'logits';
   const isTaughtFaults = learnsFaults(setting.config);
@@ -32,12 +42,11 @@ export function signalReader(
   const { pooled } = setting.features;
 
   function join(window: Window, output: ModelOutput): Blended {
-    const movements = movementsIn(window);
-    const { serviceScores } = output;
-    const weighed = isWeighed
-      ? weigh(serviceScores, movements, setting.scoring.ranking)
-      : serviceScores;
-    return { ...output, serviceScores: weighed, movements };
+    const movementOf = movementsIn(window);
+    if (!isWeighed) return { ...output, movementOf };
+    const movements = output.serviceScores.map((_, v) => movementOf(v));
+    const serviceScores = weigh(output.serviceScores, movements, setting.scoring.ranking);
+    return { ...output, serviceScores, movementOf: (v) => movements[v] };
   }
   const joined = pooled && isTaughtFaults ? blender(setting, pooled) : join;
 
@@ -45,40 +54,18 @@ export function signalReader(
     predictor.predict(windows).map((output, b) => {
       const window = windows[b]!;
       const { services } = window.at(-1)!;
-      const { serviceScores: weighed, movements, ...logits } = joined(window, output);
+      const { serviceScores: weighed, movementOf, ...logits } = joined(window, output);
       const shares = areLogits ? softmax(weighed) : weighed;
       // The scores then add up to the chance that there is a fault at all.
       const total = isTaughtFaults ? sigmoid(logits.faultLogit) : 1;
-      const ranking = descending(weighed).map((v) => ({
+      const isWanted = isKept && ((v: number) => isKept(services[v]!, movementOf(v)));
+      const ranking = highestFirst(weighed, places, isWanted).map((v) => ({
         service: services[v]!,
         score: total * shares[v]!,
-        movement: movements[v],
+        movement: movementOf(v),
       }));
       return { ...logits, ranking };
     });
-}
-
-/**
- * The places of the scores, the highest first, and equal ones in order. It is a merge sort, because
- * at every decision the built-in one's calls to a comparison would cost more than all the rules.
- */
-function descending(scores: number[]): number[] {
-  const { length } = scores;
-  let order = scores.map((_, v) => v);
-  let merged = order.slice();
-  for (let width = 1; width < length; width *= 2) {
-    for (let from = 0; from < length; from += 2 * width) {
-      const middle = Math.min(from + width, length);
-      const to = Math.min(middle + width, length);
-      for (let at = from, left = from, right = middle; at < to; at++) {
-        const isRight =
-          left === middle || (right < to && scores[order[right]!]! > scores[order[left]!]!);
-        merged[at] = isRight ? order[right++]! : order[left++]!;
-      }
-    }
-    [order, merged] = [merged, order];
-  }
-  return order;
 }
 
 /**

@@ -4,6 +4,7 @@ import type { Window } from '@forewarn/features';
 import { adjacencyReader } from '@forewarn/graph';
 import type { ModelOutput, ModelSetting } from '@forewarn/models';
 import { bisectLeft } from 'd3-array';
+import type { MovementOf } from '../movement.ts';
 import { blameIn } from './blame.ts';
 import { outlookIn, type Outlook } from './forecast.ts';
 import {
@@ -18,8 +19,7 @@ import {
 } from './strengths.ts';
 
 export interface Blended extends ModelOutput {
-  /** See `MovementReader`. */
-  movements: (number | undefined)[];
+  movementOf: MovementOf;
   outlook?: Outlook;
   /** That the outlook's limit is reached within the horizon, if that would be a failure. */
   limitChance?: number;
@@ -107,9 +107,7 @@ export function blender(
             : Math.max(own, likeliest - networkVeto);
         return networkRanking * logit + rulesRanking * Math.log(calm + blame[v]!);
       }),
-      movements: services.map((_, v) =>
-        isSilent(frame, v) ? undefined : 2 * Math.asinh(strengths.totals[v]!),
-      ),
+      movementOf: (v) => (isSilent(frame, v) ? undefined : 2 * Math.asinh(strengths.totals[v]!)),
       ...(outlook && { outlook }),
       ...(outlook?.isFatal && {
         limitChance: 1 / (1 + (leftSeconds / config.labels.horizonSeconds) ** forecast.sharpness),
