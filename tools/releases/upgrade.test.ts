@@ -36,10 +36,13 @@ afterAll(async () => {
   await postgres?.close();
 });
 
+const SUSPENDED = new RegExp(`no alerts are sent to ${TARGET}.*forewarn target resume`);
+
 async function restoreBackup(): Promise<Stored> {
   const cwd = folderWith();
   await extract({ cwd, file: BACKUP_ARCHIVE });
-  await site.succeed(['restore', cwd, '--data-dir', site.dataDir]);
+  const restored = await site.forewarn(['restore', cwd, '--data-dir', site.dataDir]);
+  expect(restored).toMatchObject({ code: 0, stderr: expect.stringMatching(SUSPENDED) });
   return readPacked(STORED_PATH);
 }
 const { replies, sentSeconds } = await (releaseCli
@@ -66,6 +69,18 @@ test(`everything in ${RELEASE}'s ${releaseCli ? 'data folder' : 'backup'} reads 
   await site.succeed('model export shop --out exported.json');
   expect(readFileSync(`${site.dir}/exported.json`)).toEqual(readFileSync(modelPath('default')));
 });
+
+test.skipIf(releaseCli)(
+  'its restored target is suspended, until one command resumes it',
+  async () => {
+    expect((await site.forewarn('monitor show shop')).stderr).toMatch(SUSPENDED);
+    expect(await (await fetch(`${site.url}/metrics`)).text()).toContain(
+      `forewarn_alert_target_suspended{target="${TARGET}"} 1`,
+    );
+    expect(await site.succeed('target resume')).toContain(`now sent to ${TARGET}`);
+    expect(await site.client.listAlertTargets()).toMatchObject([{ suspended: false }]);
+  },
+);
 
 test(
   'its monitors carry on from mid-alarm, and the alerts that were firing resolve',

@@ -33,6 +33,9 @@ export function monitorGauges(registry: Registry): (live: LiveStatus | void) => 
         'outcome',
       ]),
     ),
+    suspended: new Gauge(
+      options('alert_target_suspended', '1 while it is sent nothing after a restore.', ['target']),
+    ),
     pending: new Gauge(options('alert_target_pending', 'Notifications in the outbox.', ['target'])),
     dropped: new Counter(
       options('alert_target_dropped_total', 'Notifications that it refused for good.', ['target']),
@@ -41,7 +44,8 @@ export function monitorGauges(registry: Registry): (live: LiveStatus | void) => 
 
   return (live) => {
     for (const metric of Object.values(all)) metric.reset();
-    for (const { name, pending, dropped } of live?.targets ?? []) {
+    for (const { name, suspended, pending, dropped } of live?.targets ?? []) {
+      all.suspended.set({ target: name }, Number(suspended));
       all.pending.set({ target: name }, pending);
       all.dropped.inc({ target: name }, dropped);
     }

@@ -1,7 +1,14 @@
 import { availableParallelism } from 'node:os';
 import { createApi } from '@forewarn/api';
 import type { Connection } from '@forewarn/client';
-import { ensureDefaultMonitor, releaseLeases, startClearing, startRetention } from '@forewarn/live';
+import type { AlertTarget } from '@forewarn/contracts';
+import {
+  ensureDefaultMonitor,
+  listTargets,
+  releaseLeases,
+  startClearing,
+  startRetention,
+} from '@forewarn/live';
 import {
   endDeadAttempts,
   forgetWorkers,
@@ -43,14 +50,18 @@ interface Part {
   close(): Promise<void>;
 }
 
-type Addresses = Connection & { signInUrl: string; storage: string };
-export type Platform = Addresses & Part;
+interface Started extends Connection {
+  signInUrl: string;
+  storage: string;
+  listTargets(): Promise<AlertTarget[]>;
+}
+export type Platform = Started & Part;
 
 /** `own` marks a part to be closed, before those that were marked earlier. */
 async function startParts(
   options: ServeOptions,
   own: <T extends Part>(part: T) => T,
-): Promise<Addresses> {
+): Promise<Started> {
   const environment = serverEnvironment();
   const { DATABASE_URL, REDIS_URL: redisUrl, FOREWARN_LOG_LEVEL: logLevel = 'warn' } = environment;
   const log = createLogger('server', logLevel);
@@ -128,7 +139,13 @@ async function startParts(
   own({ close: async () => stop.abort() });
   own(await announceServer(listener.url, folder.dir, (message) => log.warn(message)));
   const link = await createSignInLink(db, admin, publicUrl);
-  return { url: listener.url, token, signInUrl: link.url, storage: describeStorage(environment) };
+  return {
+    url: listener.url,
+    token,
+    signInUrl: link.url,
+    storage: describeStorage(environment),
+    listTargets: async () => (await listTargets(db, { limit: 500 })).items,
+  };
 }
 
 /** Starts the database, the queue, the workers and the API. Closing hands running jobs back. */

@@ -15,11 +15,17 @@ import {
   restoreDatabase,
   startEmbeddedDatabase,
   withSmallHeap,
+  type RestoreOptions,
   type RunningDatabase,
 } from '@forewarn/store';
 import { openDataFolder, type DataFolder } from './data-folder.ts';
 import { serverEnvironment } from './environment.ts';
 import { noteStorage, requireSameStorage } from './storage.ts';
+
+interface Restored {
+  artifacts: number;
+  suspendedTargets: string[];
+}
 
 async function countMigrations(file: string): Promise<number> {
   for await (const entry of readDump(file))
@@ -27,7 +33,12 @@ async function countMigrations(file: string): Promise<number> {
   throw new InputError(`${file} has no header. Make another backup.`);
 }
 
-async function load(dir: string, url: string, folder: DataFolder): Promise<number> {
+async function load(
+  dir: string,
+  url: string,
+  folder: DataFolder,
+  options: RestoreOptions,
+): Promise<Restored> {
   const { FOREWARN_ARTIFACTS: shared } = serverEnvironment();
   // An earlier release's rows go into that release's tables, which the server then migrates.
   await migrate(url, await countMigrations(join(dir, DUMP_FILE)));
@@ -37,11 +48,16 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
     const artifacts = await openArtifacts(location, folder.scratchDir);
     const copies = folderArtifacts(join(dir, ARTIFACTS_FOLDER), folder.scratchDir);
     let count = 0;
-    await restoreDatabase(url, readDump(join(dir, DUMP_FILE)), async (sha256, bytes) => {
-      await artifacts.put(copies.read(sha256), bytes);
-      count++;
-    });
-    return count;
+    const suspendedTargets = await restoreDatabase(
+      url,
+      readDump(join(dir, DUMP_FILE)),
+      async (sha256, bytes) => {
+        await artifacts.put(copies.read(sha256), bytes);
+        count++;
+      },
+      options,
+    );
+    return { artifacts: count, suspendedTargets };
   } catch (error) {
     if (!(error instanceof DamagedArtifactError)) throw error;
     throw new InputError(`the backup's ${error.message}, so nothing was restored. Back up again.`);
@@ -50,7 +66,11 @@ async function load(dir: string, url: string, folder: DataFolder): Promise<numbe
   }
 }
 
-async function restoreInto(dir: string, dataDir: string): Promise<{ artifacts: number }> {
+async function restoreInto(
+  dir: string,
+  dataDir: string,
+  options: RestoreOptions,
+): Promise<Restored> {
   if (!existsSync(join(dir, DUMP_FILE)))
     throw new InputError(`${dir} has no ${DUMP_FILE}. Give a folder made by "forewarn backup".`);
   const environment = serverEnvironment();
@@ -60,9 +80,9 @@ async function restoreInto(dir: string, dataDir: string): Promise<{ artifacts: n
   try {
     await requireSameStorage(folder.dir, environment);
     if (!DATABASE_URL) embedded = await startEmbeddedDatabase(folder.databaseDir);
-    const artifacts = await load(dir, DATABASE_URL ?? embedded!.url, folder);
+    const restored = await load(dir, DATABASE_URL ?? embedded!.url, folder, options);
     await noteStorage(folder.dir, environment);
-    return { artifacts };
+    return restored;
   } finally {
     await embedded?.close();
     await folder.close();
@@ -70,5 +90,5 @@ async function restoreInto(dir: string, dataDir: string): Promise<{ artifacts: n
 }
 
 /** Restores to wherever `serve` would keep its data, given the same folder and environment. */
-export const restore = (dir: string, dataDir: string): Promise<{ artifacts: number }> =>
-  withSmallHeap(() => restoreInto(dir, dataDir)).catch(explainFullDisk(dataDir));
+export const restore = (dir: string, dataDir: string, options: RestoreOptions): Promise<Restored> =>
+  withSmallHeap(() => restoreInto(dir, dataDir, options)).catch(explainFullDisk(dataDir));

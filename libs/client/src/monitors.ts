@@ -54,6 +54,8 @@ export interface MonitorCalls {
   setAlertTarget(name: string, target: AlertTargetRequest): Promise<AlertTarget>;
   /** Sends it an alert that resolves by itself, and throws unless it accepts that. */
   testAlertTarget(name: string): Promise<AlertTarget>;
+  /** Sends to it again after a restore. */
+  resumeAlertTarget(name: string): Promise<AlertTarget>;
   deleteAlertTarget(name: string): Promise<void>;
   listAlertTargets(): Promise<AlertTarget[]>;
   listAlerts(query?: AlertQuery): Promise<Alert[]>;
@@ -101,6 +103,7 @@ export function monitorCalls({ send, call, post, remove, list }: Transport): Mon
     setAlertTarget: (name, target) =>
       call(alertTargetSchema, targetPath(name), sending('PUT', target)),
     testAlertTarget: (name) => post(alertTargetSchema, `${targetPath(name)}/test`, {}),
+    resumeAlertTarget: (name) => post(alertTargetSchema, `${targetPath(name)}/resume`, {}),
     deleteAlertTarget: (name) => remove(targetPath(name)),
     listAlertTargets: () => list(alertTargetSchema, '/alert-targets'),
     listAlerts: (query) => list(alertSchema, '/alerts', query),

@@ -1,7 +1,7 @@
 export { withDiscoveredStep } from './scoring/prometheus-reader.ts';
 export { listAlerts } from './alerts/alert-book.ts';
 export { startOutbox } from './alerts/outbox.ts';
-export { deleteTarget, listTargets, setTarget } from './alerts/targets.ts';
+export { deleteTarget, listTargets, resumeTarget, setTarget } from './alerts/targets.ts';
 export { testTarget } from './alerts/test-message.ts';
 export { acceptAsNormal } from './events/acceptances.ts';
 export { addMaintenance, endMaintenance, listMaintenance } from './events/maintenance.ts';

@@ -146,6 +146,47 @@ describe('alerts', () => {
     expect(words(next)).toEqual(['CRITICAL', 'RESOLVED', 'RESOLVED', 'WARNING']);
   });
 
+  async function suspend(name) {
+    const where = { name };
+    const settings = (await db.alertTarget.findUniqueOrThrow({ where })).settings as any;
+    await db.alertTarget.update({ where, data: { settings: { ...settings, suspended: true } } });
+    return settings;
+  }
+
+  test('wait while a target is suspended, and then page only for what still fires', async () => {
+    const duty = await target({ kind: 'pagerduty', token: 'key', severity: 'warning' });
+    const chat = await target({ kind: 'slack' });
+    const { name } = await rig(undefined, { targets: [duty.name, chat.name] });
+    const book = await AlertBook.open(db, name, '');
+    await suspend(duty.name);
+    for (const service of ['over', 'lasting']) book.fire({ kind: 'missing', service }, 'gone');
+    book.resolve(({ service }) => service === 'over');
+    await book.commit(db);
+    onTestFinished(live.startOutbox(db, fail).close);
+    await vi.waitUntil(() => chat.received.length === 3, WAITING);
+    await expect(live.testTarget(db, duty.name, { actor: 'ann', link: '' })).rejects.toThrow(
+      /forewarn target resume/,
+    );
+    expect(duty.received).toEqual([]);
+
+    await db.$transaction((tx) => live.resumeTarget(tx, duty.name));
+    await sendFrom(0);
+    const events = duty.received.map(({ json }) => json.payload?.source ?? json.event_action);
+    expect(events.toSorted()).toEqual(['lasting', 'resolve']);
+  });
+
+  test('a suspended target that is set again stays so, unless it gets another address', async () => {
+    const { name } = await target({ kind: 'pagerduty', token: 'key' });
+    async function isSuspendedAfter(change) {
+      const settings = await suspend(name);
+      delete settings.suspended;
+      return (await live.setTarget(db, name, { ...settings, ...change })).suspended;
+    }
+    expect(await isSuspendedAfter({ severity: 'warning' })).toBe(true);
+    expect(await isSuspendedAfter({ token: 'another key' })).toBe(false);
+    expect(await isSuspendedAfter({ url: 'http://rehearsal.test' })).toBe(false);
+  });
+
   test("keep a monitor's own service label, and still tell services apart", async () => {
     const { name } = await rig();
     const book = await AlertBook.open(db, name, '');

@@ -23,7 +23,7 @@ export * from './migrate.ts';
 export * from './package-file.ts';
 export * from './paging.ts';
 export * from './pieces.ts';
-export { restoreDatabase } from './restore.ts';
+export { restoreDatabase, type RestoreOptions } from './restore.ts';
 export * from './scratch-database.ts';
 export * from './sessions.ts';
 export * from './small-heap.ts';

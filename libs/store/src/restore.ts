@@ -10,6 +10,13 @@ import { MIGRATION_CHECKSUMS_SQL } from './migrate.ts';
 const KEEP_ALIVE_MS = 2000;
 const INSERT_CHARACTERS = 2 ** 19;
 
+const IS_SUSPENDED_SQL = `settings->>'suspended' = 'true'`;
+
+export interface RestoreOptions {
+  /** Leaves no alert target suspended, for a server that replaces the one that was backed up. */
+  resumeAlerts?: boolean;
+}
+
 type RestoreArtifact = (sha256: string, bytes: number) => Promise<void>;
 
 async function requireEmpty(db: pg.Client, tables: string[]): Promise<void> {
@@ -95,12 +102,29 @@ async function load(
   }
 }
 
-/** Loads a dump into an empty database that has just the dump's migrations, whole or not at all. */
+/** The mark is in a target's settings, since the tables of every release can hold it there. */
+async function markTargets(db: pg.Client, suspended: boolean): Promise<string[]> {
+  await db.query(
+    suspended
+      ? `UPDATE "AlertTarget" SET settings = (settings::jsonb || '{"suspended": true}')::json`
+      : `UPDATE "AlertTarget" SET settings = (settings::jsonb - 'suspended')::json WHERE ${IS_SUSPENDED_SQL}`,
+  );
+  const { rows } = await db.query<{ name: string }>(
+    `SELECT name FROM "AlertTarget" WHERE ${IS_SUSPENDED_SQL} ORDER BY name`,
+  );
+  return rows.map(({ name }) => name);
+}
+
+/**
+ * Loads a dump into an empty database that has just the dump's migrations, whole or not at all.
+ * Its alert targets may be another server's still, so it suspends them, and returns their names.
+ */
 export async function restoreDatabase(
   url: string,
   entries: AsyncIterable<DumpEntry>,
   restoreArtifact: RestoreArtifact,
-): Promise<void> {
+  { resumeAlerts = false }: RestoreOptions = {},
+): Promise<string[]> {
   // A lost connection also fails the query, which is where it is reported.
   const db = new pg.Client(connectionConfig(url)).on('error', () => {});
   await db.connect();
@@ -113,10 +137,12 @@ export async function restoreDatabase(
     await withoutConstraints(db, tables, async () => {
       for await (const entry of entries) await load(db, entry, restoreArtifact);
     });
+    const suspended = await markTargets(db, !resumeAlerts);
     await db.query('COMMIT');
     // Otherwise the server's first vacuum would read every row, and hold up the embedded database.
     await db.query('SET statement_timeout = 0');
     await db.query(`VACUUM (ANALYZE) ${tables.join()}`);
+    return suspended;
   } finally {
     await db.end();
   }

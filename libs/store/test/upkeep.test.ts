@@ -109,6 +109,24 @@ test('a dump restores every table exactly, or nothing', async () => {
   expect((await addDataset('shop', {})).version).toBe(4);
 });
 
+test('a restore suspends the alert targets, unless it is told to resume them', async () => {
+  const settings = { kind: 'slack', url: 'http://chat.test' };
+  await db.alertTarget.create({ data: { name: 'chat', settings } });
+  async function move(options?) {
+    const lines = [];
+    await dumpDatabase(
+      db,
+      artifacts,
+      async (entry) => void lines.push(Buffer.from(`${JSON.stringify(entry)}\n`)),
+    );
+    await db.$executeRaw`TRUNCATE "Later", "Dataset", "AlertTarget" CASCADE`;
+    const names = await restoreDatabase(url, parseDump(lines), async () => {}, options);
+    return [names, (await db.alertTarget.findFirstOrThrow()).settings];
+  }
+  expect(await move()).toEqual([['chat'], { ...settings, suspended: true }]);
+  expect(await move({ resumeAlerts: true })).toEqual([[], settings]);
+});
+
 test('a dump is of one moment, while others write and vacuum between its pieces', async () => {
   await db.$executeRaw`CREATE TABLE "Busy" (id serial PRIMARY KEY, n int, blob bytea)`;
   await db.$executeRaw`

@@ -7,7 +7,14 @@ import {
   pageQuerySchema,
   pageSchema,
 } from '@forewarn/contracts';
-import { deleteTarget, listAlerts, listTargets, setTarget, testTarget } from '@forewarn/live';
+import {
+  deleteTarget,
+  listAlerts,
+  listTargets,
+  resumeTarget,
+  setTarget,
+  testTarget,
+} from '@forewarn/live';
 import { z } from 'zod';
 import { del, get, post, put, type Route, type Services } from '../route.ts';
 
@@ -56,6 +63,16 @@ export function alertRoutes({ db, publicUrl }: Services): Route[] {
       },
       ({ params: { name }, actor, request }) =>
         testTarget(db, name, { actor, link: publicUrl ?? `http://${request.get('Host')}` }),
+    ),
+    post(
+      '/alert-targets/:name/resume',
+      {
+        summary: 'Send alerts again to a target that a restore suspended',
+        scope: 'admin',
+        params,
+        reply: alertTargetSchema,
+      },
+      (call) => call.commit((tx) => resumeTarget(tx, call.params.name)),
     ),
     del(
       '/alert-targets/:name',

@@ -9,6 +9,7 @@ import { addMonitorEventCommands, describeMaintenance } from './monitor-event-co
 import { readMonitorOptions, withMonitorOptions, type MonitorOptions } from './monitor-options.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { parseVersion } from './serve-options.ts';
+import { suspendedAmong, warnOfSuspended } from './suspended-targets.ts';
 
 const RECENT_MS = 3600_000;
 
@@ -82,6 +83,16 @@ async function create(name: string, options: MonitorOptions & JsonOption): Promi
 async function change(name: string, options: MonitorOptions & JsonOption): Promise<void> {
   const settings = await readMonitorOptions(options);
   printMonitor(options, await (await connect()).changeMonitor(name, settings));
+}
+
+async function show(name: string, options: JsonOption): Promise<void> {
+  const client = await connect();
+  const [monitor, targets] = await Promise.all([
+    client.getMonitor(name),
+    client.listAlertTargets(),
+  ]);
+  printMonitor(options, monitor);
+  warnOfSuspended(suspendedAmong(targets).filter((target) => monitor.targets.includes(target)));
 }
 
 async function list(options: JsonOption): Promise<void> {
@@ -167,10 +178,7 @@ export function addMonitorCommands(monitor: Command): void {
     change,
   );
   resultCommand(monitor, 'list', 'list the monitors and their states').action(list);
-  resultCommand(monitor, 'show <name>', "show a monitor's state and health").action(
-    async (name: string, options: JsonOption) =>
-      printMonitor(options, await (await connect()).getMonitor(name)),
-  );
+  resultCommand(monitor, 'show <name>', "show a monitor's state and health").action(show);
   resultCommand(monitor, 'scores <name>', 'show its changes of state, or as JSON every decision')
     .option('--from <time>', 'where to begin (default: an hour before the end)')
     .option('--to <time>', 'where to end (default: the latest)')

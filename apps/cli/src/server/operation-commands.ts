@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import { formatTable } from '../table.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
 import { dataDirOption, integerBetween, parseVersion } from './serve-options.ts';
+import { warnOfSuspended } from './suspended-targets.ts';
 
 const mebibytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 
@@ -76,13 +77,17 @@ async function backUp(dir: string, options: JsonOption): Promise<void> {
   );
 }
 
-async function restore(dir: string, options: JsonOption & { dataDir: string }): Promise<void> {
-  const result = await (await import('@forewarn/server')).restore(dir, options.dataDir);
+async function restore(
+  dir: string,
+  options: JsonOption & { dataDir: string; resumeAlerts?: boolean },
+): Promise<void> {
+  const result = await (await import('@forewarn/server')).restore(dir, options.dataDir, options);
   printResult(
     options,
     result,
     `Restored the database and ${result.artifacts} artifacts. Start the server with the same settings.`,
   );
+  warnOfSuspended(result.suspendedTargets);
 }
 
 export function addOperationCommands(program: Command): void {
@@ -114,5 +119,6 @@ export function addOperationCommands(program: Command): void {
     'load a backup into a new data folder, or into DATABASE_URL',
   )
     .addOption(dataDirOption())
+    .option('--resume-alerts', 'send alerts as soon as it starts, since it replaces the old server')
     .action(restore);
 }

@@ -9,6 +9,7 @@ import { openSession } from '../prometheus-session.ts';
 import { greeting } from './greeting.ts';
 import { readMonitorOptions, type MonitorOptions } from './monitor-options.ts';
 import { stopSignal } from './stop-signal.ts';
+import { suspendedAmong, warnOfSuspended } from './suspended-targets.ts';
 
 /** Not the monitor `default`, which goes on receiving OTLP. */
 const MONITOR = 'prometheus';
@@ -84,7 +85,9 @@ export async function serve(options: ServeOptions & WatchOptions): Promise<void>
   const platform = await startPlatform(options);
   try {
     if (look) console.log(`${await watch(createClient(platform), look, change, alertmanager)}\n`);
+    const targets = await platform.listTargets();
     console.log(greeting(platform, dataDir));
+    warnOfSuspended(suspendedAmong(targets));
     await stopped;
   } finally {
     await platform.close();

@@ -3,6 +3,7 @@ import { Argument, Option, type Command } from 'commander';
 import { readSecret } from '../option-values.ts';
 import { formatTable } from '../table.ts';
 import { connect, printResult, resultCommand, type JsonOption } from './result.ts';
+import { suspendedAmong, warnOfSuspended } from './suspended-targets.ts';
 
 interface TargetOptions extends JsonOption {
   severity?: AlertTarget['severity'];
@@ -22,7 +23,7 @@ const formatTargets = (targets: AlertTarget[]): string =>
       t.pending,
       t.dropped,
       t.deliveredAt ?? '-',
-      t.error ?? '',
+      t.suspended ? 'suspended since a restore' : (t.error ?? ''),
     ]),
   );
 
@@ -45,6 +46,21 @@ async function set(
     secret: await readSecret(options.secretFile, 'FOREWARN_TARGET_SECRET'),
   });
   printResult(options, target, formatTargets([target]));
+  if (target.suspended) warnOfSuspended([name]);
+}
+
+async function resume(names: string[], options: JsonOption): Promise<void> {
+  const client = await connect();
+  const resumed: AlertTarget[] = [];
+  for (const name of names.length > 0 ? names : suspendedAmong(await client.listAlertTargets()))
+    resumed.push(await client.resumeAlertTarget(name));
+  printResult(
+    options,
+    resumed,
+    resumed.length > 0
+      ? `Alerts are now sent to ${resumed.map(({ name }) => name).join(', ')}.`
+      : 'No target is suspended.',
+  );
 }
 
 export function addTargetCommands(target: Command): void {
@@ -74,6 +90,7 @@ export function addTargetCommands(target: Command): void {
           ? formatTargets(targets)
           : 'No targets yet. Make one with "forewarn target set".',
       );
+      warnOfSuspended(suspendedAmong(targets));
     },
   );
   resultCommand(target, 'test <name>', 'send it a test alert, which resolves by itself').action(
@@ -82,6 +99,11 @@ export function addTargetCommands(target: Command): void {
       printResult(options, tested, `${name} accepted the test alert.`);
     },
   );
+  resultCommand(
+    target,
+    'resume [names...]',
+    'send alerts again after a restore, to these targets or to all',
+  ).action(resume);
   resultCommand(target, 'delete <name>', 'delete a target, and what is waiting for it').action(
     async (name: string, options: JsonOption) => {
       await (await connect()).deleteAlertTarget(name);

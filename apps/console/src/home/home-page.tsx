@@ -9,7 +9,7 @@ import { currentScore, isInUse, urgencyOf } from '../live/monitor-state.ts';
 import { ModelInUse } from '../live/status-tiles.tsx';
 import { ModelTable } from '../models/model-table.tsx';
 import { useApi } from '../session/queries.ts';
-import { describeFailure } from '../settings/targets-panel.tsx';
+import { describeFailure, describeSuspension, ResumeButton } from '../settings/targets-panel.tsx';
 import { ScopedButton } from '../widgets/actions.tsx';
 import { Columns } from '../widgets/columns.tsx';
 import { DataTable } from '../widgets/data-table.tsx';
@@ -54,18 +54,22 @@ const FiringAlert = ({ alert }: { alert: Alert }): ReactNode => (
 const UndeliveredAlerts = (): ReactNode =>
   useApi('listAlertTargets', []).data?.map(
     (target) =>
-      target.error && (
+      (target.suspended || target.error) && (
         <Notice
           key={target.name}
           tone="critical"
           title={`Alerts are not reaching ${target.name}`}
           action={
-            <Button size="xs" variant="default" component={Link} to="/settings">
-              Check the target
-            </Button>
+            target.suspended ? (
+              <ResumeButton name={target.name} />
+            ) : (
+              <Button size="xs" variant="default" component={Link} to="/settings">
+                Check the target
+              </Button>
+            )
           }
         >
-          {describeFailure(target)}
+          {target.suspended ? describeSuspension(target) : describeFailure(target)}
         </Notice>
       ),
   );

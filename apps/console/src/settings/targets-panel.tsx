@@ -11,9 +11,28 @@ import { asSentence, Empty, Loaded, Notice, Problem } from '../widgets/states.ts
 import { Ago, Status } from '../widgets/values.tsx';
 import { KIND_NAMES, setNotifies, TargetForm } from './target-form.tsx';
 
+const describeWaiting = (pending: number): string =>
+  pending > 0 ? ` It has ${formatCount(pending, 'notification')} waiting.` : '';
+
 /** Why its alerts do not arrive, and how many. */
 export const describeFailure = ({ error, pending }: AlertTarget): string =>
-  `${asSentence(error!)}.${pending > 0 ? ` It has ${formatCount(pending, 'notification')} waiting.` : ''}`;
+  `${asSentence(error!)}.${describeWaiting(pending)}`;
+
+export const describeSuspension = ({ pending }: AlertTarget): string =>
+  `It was restored from a backup, and is sent nothing until it is resumed.${describeWaiting(pending)}`;
+
+export const ResumeButton = ({ name }: { name: string }): ReactNode => (
+  <ConfirmButton
+    label="Resume"
+    subject={name}
+    submit="Resume alerts"
+    scope="admin"
+    change={(client) => client.resumeAlertTarget(name)}
+  >
+    It is sent what is waiting and all later alerts, which may page whoever is on call. Do this only
+    if this server replaces the one that was backed up.
+  </ConfirmButton>
+);
 
 function TestForm({ target, close }: { target: AlertTarget; close(): void }): ReactNode {
   const [isSent, setSent] = useState(false);
@@ -49,9 +68,13 @@ function TargetButtons({
   const small = { scope: 'admin', button: { size: 'compact-xs' } } as const;
   return (
     <Group gap={6} justify="flex-end" wrap="nowrap">
-      <DialogButton label="Test" title={`Test ${name}`} {...small}>
-        {(close) => <TestForm target={target} close={close} />}
-      </DialogButton>
+      {target.suspended ? (
+        <ResumeButton name={name} />
+      ) : (
+        <DialogButton label="Test" title={`Test ${name}`} {...small}>
+          {(close) => <TestForm target={target} close={close} />}
+        </DialogButton>
+      )}
       <DialogButton label="Edit" title={`Edit ${name}`} {...small}>
         {(close) => <TargetForm given={target} close={close} />}
       </DialogButton>
@@ -89,7 +112,9 @@ function Notifies({ monitor, target }: { monitor: Monitor; target: string }): Re
 
 const Delivery = ({ target }: { target: AlertTarget }): ReactNode => (
   <>
-    {target.error ? (
+    {target.suspended ? (
+      describeSuspension(target)
+    ) : target.error ? (
       <>
         <Status of="failed" /> {describeFailure(target)}
       </>

@@ -46,6 +46,9 @@ export const alertTargetSchema = z.object({
   kind: z.enum(TARGET_KINDS),
   origin: z.string().describe('The rest of its URL may be a secret.'),
   severity,
+  suspended: z
+    .boolean()
+    .describe('It was restored from a backup, and is sent nothing until it is resumed.'),
   pending: z.int().describe('Notifications in the outbox.'),
   dropped: z.int().describe('Notifications that it refused for good, since it was made.'),
   deliveredAt: timeSchema.nullable(),

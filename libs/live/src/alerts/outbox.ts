@@ -68,7 +68,8 @@ function claimDue(db: Queries, busyTargets: string[]): Promise<Claimed[]> {
     WITH due AS MATERIALIZED (
       SELECT id FROM "Delivery" d
       WHERE "dueAt" <= now() AND "targetName" <> ALL(${busyTargets}::text[])
-      AND "targetName" NOT IN (SELECT name FROM "AlertTarget" WHERE "pausedUntil" > now()) AND NOT EXISTS (
+      AND "targetName" NOT IN (SELECT name FROM "AlertTarget" WHERE "pausedUntil" > now() OR settings->>'suspended' = 'true')
+      AND NOT EXISTS (
         SELECT FROM "Delivery" earlier
         WHERE earlier."targetName" = d."targetName" AND earlier.subject = d.subject AND earlier.seq < d.seq)
       ORDER BY "dueAt", seq LIMIT ${MAX_UNDER_WAY_PER_TARGET} FOR UPDATE SKIP LOCKED)

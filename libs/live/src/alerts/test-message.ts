@@ -1,5 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { alertSchema, UnprocessableError, type AlertTarget } from '@forewarn/contracts';
+import {
+  alertSchema,
+  ConflictError,
+  UnprocessableError,
+  type AlertTarget,
+} from '@forewarn/contracts';
 import type { Database } from '@forewarn/store';
 import { ALERT_NAMES, resolved } from './alert-book.ts';
 import { send, SHOWN_SECONDS } from './outbox.ts';
@@ -15,7 +20,11 @@ export async function testTarget(
   await requireTargets(db, [name]);
   const row = await db.alertTarget.findUniqueOrThrow({ where: { name } });
   const settings = row.settings as TargetSettings;
-  const { severity } = settings;
+  const { severity, suspended } = settings;
+  if (suspended)
+    throw new ConflictError(
+      `"${name}" has been suspended since a restore, and is sent nothing. Run "forewarn target resume ${name}" first.`,
+    );
   const alert = alertSchema.parse({
     id: randomUUID(),
     monitor: 'test',
