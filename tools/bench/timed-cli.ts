@@ -12,13 +12,23 @@ const REPORT_USAGE = `data:text/javascript,import { writeSync } from 'node:fs';
   if (isMainThread) process.on('exit', () => writeSync(3, JSON.stringify(process.resourceUsage())));`;
 
 export interface TimedRun {
-  /** False if it was stopped at the time limit. Its times are then infinite. */
+  /** False if it was stopped at a limit. Its times are then infinite. */
   finished: boolean;
+  /** How long it had run by then. */
+  stoppedSeconds?: number;
   seconds: number;
   cpuSeconds: number;
   peakMegabytes: number;
   stdout: string;
 }
+
+/** A command that passes either is stopped. */
+interface Limits {
+  limitSeconds?: number;
+  limitMegabytes?: number;
+}
+
+const CHECK_INTERVAL_MS = 250;
 
 const megabytes = (kibibytes: number): number => (1024 * kibibytes) / 1e6;
 
@@ -29,7 +39,7 @@ const peakMegabytesOf = (pid: number): number =>
 /** Throws the command's stderr if it fails. */
 export async function timeCli(
   args: string[],
-  { cli = CLI, limitSeconds = 86_400, ...options }: CliOptions & { limitSeconds?: number } = {},
+  { cli = CLI, limitSeconds = Infinity, limitMegabytes, ...options }: CliOptions & Limits = {},
 ): Promise<TimedRun> {
   const beganMs = performance.now();
   const child = spawn(process.execPath, ['--import', REPORT_USAGE, cli, ...args], {
@@ -39,10 +49,13 @@ export async function timeCli(
   const kill = (): void => void child.kill('SIGKILL');
   process.on('exit', kill);
   let peakAtLimit: number | undefined;
-  const limit = setTimeout(() => {
-    peakAtLimit = peakMegabytesOf(child.pid!);
+  const limit = setInterval(() => {
+    const isLate = performance.now() - beganMs > 1000 * limitSeconds;
+    if (!isLate && !(limitMegabytes && peakMegabytesOf(child.pid!) > limitMegabytes)) return;
+    peakAtLimit ??= peakMegabytesOf(child.pid!);
     kill();
-  }, 1000 * limitSeconds);
+  }, CHECK_INTERVAL_MS);
+  child.on('exit', () => clearInterval(limit));
   const read = (descriptor: number): Promise<string> => text(child.stdio[descriptor] as Readable);
   const [stdout, stderr, report, [code, signal]] = await Promise.all([
     read(1),
@@ -51,11 +64,16 @@ export async function timeCli(
     once(child, 'exit'),
   ]);
   const seconds = (performance.now() - beganMs) / 1000;
-  clearTimeout(limit);
   process.off('exit', kill);
   if (peakAtLimit !== undefined) {
     const never = { seconds: Infinity, cpuSeconds: Infinity };
-    return { finished: false, ...never, peakMegabytes: peakAtLimit, stdout };
+    return {
+      finished: false,
+      stoppedSeconds: seconds,
+      ...never,
+      peakMegabytes: peakAtLimit,
+      stdout,
+    };
   }
   if (code !== 0) throw new Error(`${cli} ${args[0]} ended with ${code ?? signal}:\n${stderr}`);
   const { userCPUTime, systemCPUTime, maxRSS }: NodeJS.ResourceUsage = JSON.parse(report);

@@ -3,13 +3,17 @@ import { timeCli, type TimedRun } from '../timed-cli.ts';
 import { rounded } from '../timing.ts';
 import { shown, withUnit, type Bench, type Both, type Build, type Row } from './row.ts';
 
-export const run = ({ limitSeconds }: Bench, { cli }: Build, args: string[]): Promise<TimedRun> =>
-  timeCli(args, { cli, limitSeconds });
+export const run = (
+  { limitSeconds }: Bench,
+  { cli }: Build,
+  args: string[],
+  limitMegabytes?: number,
+): Promise<TimedRun> => timeCli(args, { cli, limitSeconds, limitMegabytes });
 
-export const showTime = ({ limitSeconds }: Bench, run: TimedRun): string =>
+export const showTime = (run: TimedRun): string =>
   run.finished
     ? `${withUnit(run.seconds, 's')}, ${withUnit(run.cpuSeconds, 'CPU-s')}`
-    : `not finished in ${limitSeconds} s`;
+    : `stopped unfinished after ${withUnit(run.stoppedSeconds!, 's')}`;
 
 export const showMemory = ({ finished, peakMegabytes }: TimedRun): string =>
   `${Math.round(peakMegabytes)} MB${finished ? '' : ' when stopped'}`;
@@ -17,7 +21,7 @@ export const showMemory = ({ finished, peakMegabytes }: TimedRun): string =>
 /** A row whose target is to take at most a `times`th of the release's time. */
 export function fasterRow(bench: Bench, work: string, runs: Both<TimedRun>, times: number): Row {
   const gain = Math.min(runs.release.seconds, bench.limitSeconds) / runs.today.seconds;
-  const { release, today } = shown(runs, (each) => showTime(bench, each));
+  const { release, today } = shown(runs, showTime);
   return {
     work,
     release,

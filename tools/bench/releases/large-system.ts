@@ -4,24 +4,31 @@ import type { TimedRun } from '../timed-cli.ts';
 import { rounded } from '../timing.ts';
 import { run, showMemory, showTime } from './command.ts';
 import { atMost, onBoth, shown, type Bench, type Build, type Group } from './row.ts';
-import { recording, twoEpochs, type Simulated } from './simulated.ts';
+import { FOUR_KINDS, twoEpochs } from './simulated.ts';
+import { widenedRecording, type Widened } from './widened.ts';
 
 /** Growth is measured against a system with this many times fewer services. */
 const FEWER = 4;
+const TRAINING_MEGABYTES = 2000;
 
-function weekOf({ small }: Bench, fewer = 1): Simulated {
-  const { services, hours } = small ? { services: 12, hours: 24 } : { services: 1000, hours: 168 };
-  return { services: services / fewer, hours, stepSeconds: 60, faults: 14 };
+function weekOf({ small }: Bench, fewer = 1): Widened {
+  const { services, hours, partServices } = small
+    ? { services: 16, hours: 12, partServices: 4 }
+    : { services: 1000, hours: 168, partServices: 50 };
+  const common = { stepSeconds: 15, faults: 14, kinds: FOUR_KINDS };
+  return { services: services / fewer, hours, ...common, partServices };
 }
 
 function titleOf(bench: Bench): string {
   const { services, hours } = weekOf(bench);
-  return `${hours} h of ${services} services at 60 s (simulated)`;
+  return `${hours} h of ${services} services with 4 metrics at 15 s (simulated)`;
 }
 
-async function train(bench: Bench, build: Build, week: Simulated): Promise<TimedRun> {
+async function train(bench: Bench, build: Build, week: Widened): Promise<TimedRun> {
   const output = ['--out', join(bench.dir, 'large-system.json')];
-  return run(bench, build, ['train', await recording(bench, week), ...output, ...twoEpochs(bench)]);
+  const args = ['train', await widenedRecording(bench, week), ...output, ...twoEpochs(bench)];
+  // Once the release has missed the target, waiting out the time limit would show nothing more.
+  return run(bench, build, args, build.name === 'release' ? TRAINING_MEGABYTES : undefined);
 }
 
 const peakOf = ({ finished, peakMegabytes }: TimedRun): number =>
@@ -29,7 +36,7 @@ const peakOf = ({ finished, peakMegabytes }: TimedRun): number =>
 
 export const trainLarge: Group = {
   async prepare(bench) {
-    for (const fewer of [1, FEWER]) await recording(bench, weekOf(bench, fewer));
+    for (const fewer of [1, FEWER]) await widenedRecording(bench, weekOf(bench, fewer));
   },
   async measure(bench) {
     const runs = await onBoth(bench, (build) => train(bench, build, weekOf(bench)));
@@ -39,13 +46,13 @@ export const trainLarge: Group = {
     return [
       {
         work: `train for 2 epochs, ${titleOf(bench)}`,
-        ...shown(runs, (each) => showTime(bench, each)),
+        ...shown(runs, showTime),
         target: atMost(runs.today.seconds, 300, 's'),
       },
       {
         work: '  peak memory',
         ...shown(runs, showMemory),
-        target: atMost(peakOf(runs.today), 2000, 'MB'),
+        target: atMost(peakOf(runs.today), TRAINING_MEGABYTES, 'MB'),
       },
       {
         work: `  time and memory over those of ${FEWER} times fewer services`,
@@ -58,14 +65,14 @@ export const trainLarge: Group = {
 };
 
 export const inspectLarge: Group = {
-  prepare: (bench) => recording(bench, weekOf(bench)),
+  prepare: (bench) => widenedRecording(bench, weekOf(bench)),
   async measure(bench) {
-    const week = await recording(bench, weekOf(bench));
+    const week = await widenedRecording(bench, weekOf(bench));
     const runs = await onBoth(bench, (build) => run(bench, build, ['dataset', 'inspect', week]));
     return [
       {
         work: `dataset inspect, ${titleOf(bench)}`,
-        ...shown(runs, (each) => showTime(bench, each)),
+        ...shown(runs, showTime),
       },
       {
         work: '  peak memory',

@@ -1,13 +1,11 @@
 // `score` on a long recording, with a model that each build trained on another day of that system.
 import { run, showTime } from './command.ts';
 import { atMost, onBoth, shown, type Bench, type Both, type Group } from './row.ts';
-import { modelOf, recording, type Simulated } from './simulated.ts';
-
-const KINDS = ['cpu', 'mem', 'latency-90', 'workload'];
+import { FOUR_KINDS, modelOf, recording, type Simulated } from './simulated.ts';
 
 function weekOf({ small }: Bench): Simulated {
   const size = small ? { services: 5, hours: 6 } : { services: 100, hours: 168 };
-  return { ...size, stepSeconds: 15, faults: 7, kinds: KINDS };
+  return { ...size, stepSeconds: 15, faults: 7, kinds: FOUR_KINDS };
 }
 
 async function prepare(bench: Bench): Promise<{ week: string; models: Both<string> }> {
@@ -30,10 +28,10 @@ export const scoreWeek: Group = {
     return [
       {
         work: `score, ${hours} h of ${services} services with 4 metrics at 15 s (simulated)`,
-        ...shown(runs, (each) => showTime(bench, each)),
+        ...shown(runs, showTime),
         target: atMost(runs.today.cpuSeconds, 20, 'CPU-s'),
       },
-      { work: '  with the starter model', release: '-', today: showTime(bench, starter) },
+      { work: '  with the starter model', release: '-', today: showTime(starter) },
     ];
   },
 };

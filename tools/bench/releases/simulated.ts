@@ -15,7 +15,9 @@ export interface Simulated {
   kinds?: string[];
 }
 
-const nameOf = (simulated: Simulated): string => Object.values(simulated).flat().join('-');
+export const FOUR_KINDS = ['cpu', 'mem', 'latency-90', 'workload'];
+
+export const nameOf = (simulated: Simulated): string => Object.values(simulated).flat().join('-');
 
 /** A dataset of one case. Those with as many services are of one system, at other times. */
 export function recording({ dir }: Bench, simulated: Simulated): Promise<string> {
