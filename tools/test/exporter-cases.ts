@@ -307,4 +307,56 @@ export const EXPORTER_CASES: [string, any[], Record<string, number>][] = [
     [counter('calls_total', web, 2), gauge('duration', web, 3)],
     { 'web/calls': 2, 'web/duration': 3 },
   ],
+  [
+    'one name in two namespaces is two services, whichever exporter tells of it',
+    [
+      ...Object.entries({ shop: 1, 'a-staging': 50 }).flatMap(([namespace, value]) => [
+        gauge(MEMORY, { ...kubelet(podA, 'app'), namespace }, value),
+        gauge(
+          'kube_deployment_status_replicas_available',
+          { ...state, deployment: 'web', namespace: 'monitoring', exported_namespace: namespace },
+          value,
+        ),
+        counter('http_requests_total', { ...web, namespace, code: '500' }, value),
+      ]),
+      ...histogram('http_request_duration_seconds', { ...web, namespace: 'shop', code: '500' }, 1),
+      gauge(MEMORY, { ...kubelet('db-0', 'app'), namespace: 'a-staging' }, 3),
+    ],
+    {
+      ...requests(1, 1),
+      ...LATENCY,
+      'web/mem': 1,
+      'web/replicas': 1,
+      ...Object.fromEntries(
+        ['workload', 'error', 'mem', 'replicas'].map((kind) => [`web.a-staging/${kind}`, 50]),
+      ),
+      'db/mem': 3,
+    },
+  ],
+  [
+    "a service is one, though its sources give no namespace, or a Collector's",
+    [
+      ...[podA, 'cart-0'].map((pod) =>
+        gauge(MEMORY, { ...kubelet(pod, 'app'), namespace: 'shop' }, 5),
+      ),
+      counter('http_requests_total', web, 1),
+      counter('http_requests_total', { job: 'retail/cart', namespace: 'observability' }, 2),
+    ],
+    { 'web/mem': 5, 'cart/mem': 5, 'web/workload': 1, 'cart/workload': 2 },
+  ],
+  [
+    "clusters hold replicas, unless one is not production's",
+    Object.entries({ eu: 1, us: 2, 'stg-1': 50 }).flatMap(([cluster, value]) => [
+      gauge(MEMORY, { ...kubelet(podA, 'app'), namespace: 'shop', cluster }, value),
+      counter('http_requests_total', { ...web, cluster }, value),
+    ]),
+    { 'web/mem': 2, 'web/workload': 3, 'web.staging/mem': 50, 'web.staging/workload': 50 },
+  ],
+  [
+    "OpenTelemetry's namespace is in the job",
+    Object.entries({ prod: 1, outlet: 2 }).map(([namespace, rate]) =>
+      counter('http_requests_total', { job: `${namespace}/web` }, rate),
+    ),
+    { 'web/workload': 1, 'web.outlet/workload': 2 },
+  ],
 ];

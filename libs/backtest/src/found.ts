@@ -4,6 +4,7 @@ import { findEntry, listSome } from '@forewarn/dataset';
 import {
   planQueries,
   readHistory,
+  SCOPE_ADVICE,
   type History,
   type Plan,
   type PrometheusClient,
@@ -33,7 +34,11 @@ export interface Reading {
   selection: Selection;
 }
 
-export function foundIn(plan: Plan, { recording, calls }: History, entry: string[] = []): Found {
+export function foundIn(
+  plan: Plan,
+  { recording, calls, places }: History,
+  entry: string[] = [],
+): Found {
   const kindsOf = (service: string): string[] =>
     recording.series.filter((each) => each.service === service).map(({ kind }) => kind);
   return {
@@ -43,6 +48,7 @@ export function foundIn(plan: Plan, { recording, calls }: History, entry: string
     exporters: plan.discovery?.exporters ?? [],
     services: Object.fromEntries(servicesOf(recording.series).map((s) => [s, kindsOf(s)])),
     ignored: plan.sets.flatMap(({ ignore }) => ignore),
+    namingNotes: places.notes(SCOPE_ADVICE),
     calls,
     entryServices: findEntry(entry, recording.series[0] ? [recording] : [], calls).services,
     findsReleases: plan.sets.some((set) => set.metrics.some(({ kind }) => kind === RELEASE_KIND)),
@@ -64,6 +70,7 @@ export function describeFound(found: Found): [what: string, text: string][] {
   const scraped = scrapeSeconds === null ? '' : `scraped every ${scrapeSeconds} s; `;
   const rows: [string, string][] = [
     ['services', names.length > 0 ? `${names.length}: ${listSome(names)}` : 'none has a value yet'],
+    ...found.namingNotes.map((note): [string, string] => ['names', note]),
     ...SIGNALS.map(([name, kinds, from]): [string, string] => [name, coverage(kinds, from)]),
     [
       'releases',

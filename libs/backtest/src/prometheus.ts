@@ -93,7 +93,7 @@ export async function backtestPrometheus(
 
   const period = { fromSeconds: Math.max(asked.fromSeconds, firstSeconds), toSeconds: lastSeconds };
   const isWithin = ({ toSeconds }: Period): boolean => toSeconds > period.fromSeconds;
-  const alerts = await readTeamAlerts(client, selection, period);
+  const alerts = await readTeamAlerts(client, selection, period, history.places);
   return {
     name: shown,
     period,

@@ -1,5 +1,11 @@
 import { InputError } from '@forewarn/contracts';
-import { LATENCY_KINDS, servicesOf, SPAN_KINDS, type Recording } from '@forewarn/telemetry';
+import {
+  isNonProduction,
+  LATENCY_KINDS,
+  servicesOf,
+  SPAN_KINDS,
+  type Recording,
+} from '@forewarn/telemetry';
 import { rollup } from 'd3-array';
 import type { Dependency } from './case.ts';
 
@@ -42,13 +48,21 @@ export function findEntry(
   return inferEntry(candidates, dependencies);
 }
 
-/** `candidates` are the services that have a latency, in name order. */
-export function inferEntry(candidates: string[], dependencies: Dependency[]): Entry {
+/** For a copy such as `web.staging`, what follows its name, if `web` is among `services`. */
+function copyAmong(services: string[], service: string): string[] | undefined {
+  const [name, ...place] = service.split('.');
+  return place.length > 0 && services.includes(name!) ? place : undefined;
+}
+
+/** `timed` are the services that have a latency, in name order. */
+export function inferEntry(timed: string[], dependencies: Dependency[]): Entry {
+  const candidates = timed.filter((service) => !copyAmong(timed, service)?.some(isNonProduction));
   const callees = new Set(dependencies.map((d) => d.callee));
   const called = (service: string): boolean => callees.has(service);
   const callers = new Set(dependencies.map((d) => d.caller));
   const roots = candidates.filter((s) => !called(s) && callers.has(s));
-  if (roots.length === 1) return { services: roots, from: 'graph' };
+  if (roots.filter((root) => !copyAmong(roots, root)).length === 1)
+    return { services: roots, from: 'graph' };
   const named = candidates.filter((service) => ENTRY_NAME.test(service) && !called(service));
   // With no graph, `frontend` beside `payment-gateway` is a guess, and a wrong one changes every label.
   const plain = named.length === 1 || (named.length > 1 && named.every((s) => roots.includes(s)));

@@ -17,7 +17,12 @@ export {
   type Selection,
 } from './prometheus/plan.ts';
 export { formatQueries, parseQueries } from './prometheus/queries.ts';
-export { callsAmong, readCalls, readServiceSeries } from './prometheus/read-series.ts';
+export {
+  callsAmong,
+  readCalls,
+  readServiceSeries,
+  SCOPE_ADVICE,
+} from './prometheus/read-series.ts';
 export {
   isStanding,
   joinPeriods,

@@ -13,6 +13,7 @@ import {
 } from '@forewarn/test/exporter-cases.ts';
 import { startPrometheus, testsPrometheus } from '@forewarn/test/prometheus.ts';
 import { serveVictoriaMetrics, testsVictoriaMetrics } from '@forewarn/test/victoria-metrics.ts';
+import { Places } from '@forewarn/telemetry';
 import { range } from 'd3-array';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import {
@@ -142,7 +143,53 @@ const deployment = (name, spec, generation) =>
       gauge('kube_deployment_status_observed_generation', { deployment: name }, generation[i]),
     ),
   ]);
+const sent = (job, namespace, host) =>
+  counter('http_client_requests_total', { job, namespace, host }, 1);
+const meshCall = (from, to, rate) =>
+  counter(
+    'istio_requests_total',
+    {
+      reporter: 'destination',
+      source_workload: 'web',
+      source_workload_namespace: from,
+      destination_workload: 'cart',
+      destination_workload_namespace: to,
+      namespace: 'istio-system',
+    },
+    rate,
+  );
 const EVENTS = {
+  copies: [
+    ...Object.entries({ shop: 1, 'a-staging': 50 }).flatMap(([namespace, rate]) => [
+      ...['web', 'cart'].map((job) => counter('http_requests_total', { job, namespace }, rate)),
+      counter(
+        'traces_spanmetrics_calls_total',
+        { service: 'pay', span_kind: 'SERVER', k8s_namespace_name: namespace },
+        rate,
+      ),
+      sent('web', namespace, 'cart'),
+      sent('cart', namespace, 'pay.shop.svc'),
+    ]),
+    during(
+      firstHalf,
+      gauge('app_build_info', { job: 'web', namespace: 'a-staging', version: '1' }, 1),
+    ),
+    during(
+      secondHalf,
+      gauge('app_build_info', { job: 'web', namespace: 'a-staging', version: '2' }, 1),
+    ),
+    gauge('app_build_info', { job: 'web', namespace: 'shop', version: '2' }, 1),
+  ],
+  mesh: [
+    ...['shop', 'dev'].map((namespace) => gauge(MEMORY, { ...kubelet(podA, 'app'), namespace }, 1)),
+    meshCall('shop', 'shop', 1),
+    meshCall('dev', 'dev', 2),
+    meshCall('dev', 'shop', 4),
+  ],
+  newcomer: [
+    counter('http_requests_total', { ...web, namespace: 'shop' }, 1),
+    during(secondHalf, counter('http_requests_total', { ...web, namespace: 'outlet' }, 9)),
+  ],
   shop: [
     counter('http_requests_total', { ...web, code: '200' }, 4),
     during(secondHalf, gauge('http_requests_total', { ...web, code: '500' }, 8)),
@@ -210,9 +257,9 @@ function planOf(client, example, more = {}, period = PERIOD) {
   return planQueries(client, selection, period, { defaultSeconds: 15 });
 }
 
-async function lastValues(client, sets, seconds = PERIOD.toSeconds) {
+async function lastValues(client, sets, seconds = PERIOD.toSeconds, places = new Places()) {
   const grid = { startSeconds: seconds, stepSeconds: 15, length: 1 };
-  const { series } = await readServiceSeries(client, sets, grid);
+  const { series } = await readServiceSeries(client, sets, grid, places);
   return Object.fromEntries(
     series.map((s) => [`${s.service}/${s.kind}`, Number(s.values[0].toPrecision(5))]),
   );
@@ -276,6 +323,44 @@ async function checkEvents(client) {
   });
 }
 
+async function checkCopies(client) {
+  const history = async (example, more = {}) =>
+    readHistory(client, await planOf(client, example, more), PERIOD);
+  const callsOf = ({ calls }) =>
+    calls.map(({ caller, callee }) => `${caller} > ${callee}`).toSorted();
+  const copies = await history('copies');
+  expect
+    .soft(callsOf(copies))
+    .toEqual([
+      'cart > pay',
+      'cart.a-staging > pay',
+      'web > cart',
+      'web.a-staging > cart.a-staging',
+    ]);
+  const released = copies.recording.series.filter(({ kind }) => kind === 'release');
+  expect.soft(released.map(({ service }) => service)).toEqual(['web.a-staging']);
+  const grid = { startSeconds: PERIOD.toSeconds, stepSeconds: 15, length: 1 };
+  const drawn = await client.queryRange(copies.promql.get('web.a-staging_workload'), grid);
+  expect.soft(drawn.map(({ values }) => Math.round(values[0]))).toEqual([50]);
+  expect
+    .soft(callsOf(await history('mesh')))
+    .toEqual(['web > cart', 'web.dev > cart', 'web.dev > cart.dev']);
+
+  const { sets } = await planOf(client, 'copies', { namespaces: ['a-staging'] });
+  expect
+    .soft(await lastValues(client, sets))
+    .toEqual({ 'web/workload': 50, 'cart/workload': 50, 'pay/workload': 50 });
+
+  // The queries are from before the second namespace, as a running monitor's are.
+  const early = { ...PERIOD, toSeconds: BEGIN + 120 };
+  const plan = await planOf(client, 'newcomer', {}, early);
+  const places = new Places();
+  await lastValues(client, plan.sets, early.toSeconds, places);
+  expect
+    .soft(await lastValues(client, plan.sets, PERIOD.toSeconds, new Places(places.sightings)))
+    .toEqual({ 'web/workload': 1, 'web.outlet/workload': 9 });
+}
+
 describe.runIf(testsPrometheus)('on Prometheus', () => {
   let server, client;
   beforeAll(async () => {
@@ -287,6 +372,7 @@ describe.runIf(testsPrometheus)('on Prometheus', () => {
 
   test('each exporter means what it does in a file', () => checkMeanings(client));
   test('finds first errors, releases, calls and scrape intervals', () => checkEvents(client));
+  test('copies of a service keep their own calls, releases and names', () => checkCopies(client));
 
   test('a native histogram gives requests, errors and percentiles', async () => {
     const labels = { ...web, __name__: 'http_request_duration_seconds', example: 'native' };
@@ -348,4 +434,5 @@ test.runIf(testsVictoriaMetrics)('on VictoriaMetrics', async () => {
   const client = createPrometheusClient({ url }, { onWarning: expect.unreachable });
   await checkMeanings(client);
   await checkEvents(client);
+  await checkCopies(client);
 });

@@ -32,6 +32,9 @@ export {
 export { rollUpOf } from './meaning/meaning.ts';
 export { parseMetricName, spellingsOf } from './meaning/metric-names.ts';
 export { declaredUnit } from './meaning/units.ts';
+export { isNonProduction } from './places/copies.ts';
+export { placeLabelsOf, spellPart, withPlace } from './places/place.ts';
+export { Places, type Sighting } from './places/places.ts';
 export { rewritesFor, workloadOf, type Rewrite } from './pod-names.ts';
 export { readCase, type ReadOptions, type ReadResult } from './read-case.ts';
 export {
@@ -51,6 +54,7 @@ export {
   SERVICE_FIELDS,
   serviceNamer,
   serviceOfLabels,
+  type NameOf,
   type Naming,
 } from './service-names.ts';
 export { countRareLines, fitUsualTemplates } from './templates.ts';

@@ -22,11 +22,13 @@ import { holdsLogCounts } from './files/log-count-files.ts';
 import { readTelemetryFile, type FileContent } from './files/read-file.ts';
 import { readRecordedFile } from './files/recorded-file.ts';
 import { NO_MAPPING } from './mapping.ts';
+import { Places } from './places/places.ts';
+import { placeTextOf } from './places/place.ts';
 import { Problems } from './problems.ts';
 import { inNameOrder, servicesOf, type Recording } from './recording.ts';
 import type { LogLine, Receivers, Span } from './records.ts';
 import { withReleases } from './releases.ts';
-import { serviceNamer, type Naming } from './service-names.ts';
+import { PLACE_MARK, serviceNamer, type NameOf, type Naming } from './service-names.ts';
 import { RECORDED_FILE } from './stream/recorded.ts';
 
 const MAX_NOTES = 200;
@@ -64,6 +66,8 @@ interface Corrections {
   repeatedHourSeconds?: number;
   /** For a modality with stray times, the period that holds its other records. */
   periods: Partial<Record<Modality, Period>>;
+  /** Where some names are of several services. */
+  places?: Places;
 }
 
 /** Reads a case's folder, or a lone file, into one recording. */
@@ -127,6 +131,16 @@ async function readFiles(
     note(
       `${describeHour(repeatedHourSeconds)} comes twice, as clocks went back: both are kept, and later local times are read an hour on`,
     );
+
+  const placedNames = new Set<string>();
+  function namerOf(known: string[]): NameOf {
+    const plainOf = serviceNamer(options, known, note);
+    return (corrections.places ?? new Places()).namer((placed) => {
+      const [service, place] = [plainOf(placed), placeTextOf(placed)];
+      if (service && place) placedNames.add(service + PLACE_MARK + place);
+      return service;
+    });
+  }
 
   const problems = new Problems();
   async function readEach(modality: Modality, sink: Receivers): Promise<FileContent[]> {
@@ -192,7 +206,7 @@ async function readFiles(
       );
   const raw = [...wide, ...store.finish()];
   const { recording: metrics, releases = [] } =
-    rollUpMetrics(raw, options.mapping, serviceNamer(options, [], note), path, note) ?? {};
+    rollUpMetrics(raw, options.mapping, namerOf([]), path, note) ?? {};
 
   const counter = logRateStore(options.mapping, path, note);
   const counts = listed.areLogsCounted ? await readAll('logs', { series: counter.series }) : [];
@@ -213,7 +227,7 @@ async function readFiles(
   noteShifted(reference);
   for (const modality of ['logs', 'traces'] as const) {
     if (listed.files[modality].length === 0) continue;
-    const nameOf = serviceNamer(options, known, note);
+    const nameOf = namerOf(known);
     async function sumUp<Item extends LogLine | Span>(
       aggregator: Aggregator<Item>,
       signal: 'log' | 'span',
@@ -245,6 +259,11 @@ async function readFiles(
     events.push(binned);
     known.push(...binned.values.keys());
   }
+
+  const places = new Places();
+  places.see(placedNames, 0);
+  if (places.copies.length > 0 && !corrections.places) return { ...corrections, places };
+  places.notes('To read one environment alone, export only that').forEach(note);
 
   const merged = events.length > 0 ? mergeModalities(metrics, events, binSeconds, path) : metrics;
   if (!merged?.series.length) {

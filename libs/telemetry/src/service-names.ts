@@ -68,6 +68,17 @@ export function serviceOfLabels(labels: Labels, preferred: string[] = []): strin
   return workloadOf(key, value);
 }
 
+/** Comes before each part of the place that a name may carry. */
+export const PLACE_MARK = '\x1f';
+
+export function withoutPlace(name: string): string {
+  const end = name.indexOf(PLACE_MARK);
+  return end < 0 ? name : name.slice(0, end);
+}
+
+/** Undefined for a service that is left out. */
+export type NameOf = (name: string) => string | undefined;
+
 export interface Naming {
   mapping: Mapping;
   ignoreServices: string[];
@@ -76,19 +87,19 @@ export interface Naming {
 const stemOf = (service: string): string => fieldKey(service).replace(/(?<=.)(service|svc)$/, '');
 
 /**
- * Gives a source's name for a service its one name, or undefined if it is to be left out. A name
+ * Gives a source's name for a service its plain name, whatever its place. A name
  * that differs from just one of `known` only in punctuation or a final "service" is that one.
  */
 export function serviceNamer(
   { mapping, ignoreServices }: Naming,
   known: string[],
   note: (text: string) => void,
-): (name: string) => string | undefined {
+): NameOf {
   const byStem = group(new Set(known), stemOf);
   const named = new Map<string, string | null>();
 
   function settle(name: string): string | null {
-    const spelled = stripVTControlCharacters(name.slice(0, MAX_NAME_CHARACTERS))
+    const spelled = stripVTControlCharacters(withoutPlace(name).slice(0, MAX_NAME_CHARACTERS))
       .normalize('NFKC')
       .replace(/[\p{Cc}\p{Cs}]|\.\s*$/gu, '')
       .trim()
@@ -110,7 +121,7 @@ export function serviceNamer(
     if (service === undefined) {
       if (named.size === MAX_NAMES)
         throw new InputError(
-          `There are more than ${MAX_NAMES} service names, such as "${name.slice(0, 40)}". Name the service column in dataset.yaml.`,
+          `There are more than ${MAX_NAMES} service names, such as "${withoutPlace(name).slice(0, 40)}". Name the service column in dataset.yaml.`,
         );
       named.set(name, (service = settle(name)));
     }

@@ -16,6 +16,9 @@ export const foundSchema = z.object({
   exporters: z.array(z.object({ name: z.string(), metrics: z.array(z.string()) })),
   services: z.record(z.string(), z.array(z.string())).describe("Each one's kinds."),
   ignored: z.array(z.string()),
+  namingNotes: z
+    .array(z.string())
+    .describe('What was done with names that are in several namespaces or clusters.'),
   calls: z.array(z.object({ caller: z.string(), callee: z.string() })),
   entryServices: z.array(z.string()),
   findsReleases: z.boolean(),

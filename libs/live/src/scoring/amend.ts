@@ -1,6 +1,12 @@
 // Puts closed steps together again, with the telemetry that came after they closed.
 import type { Queries } from '@forewarn/store';
-import { Assembler, stateAfter, type Naming, type RecordedStep } from '@forewarn/telemetry';
+import {
+  Assembler,
+  stateAfter,
+  type Naming,
+  type RecordedStep,
+  type Sighting,
+} from '@forewarn/telemetry';
 import { readBatchesBySeq } from '../ingest/batches.ts';
 import { readSteps } from '../recording/read-steps.ts';
 
@@ -16,17 +22,18 @@ export interface Amendment {
   seqs: bigint[];
   naming: Naming;
   knownServices: string[];
+  places?: Sighting[];
 }
 
 /** It yields after each small piece of work, so that new steps can close in between. */
 export async function* amendSteps(
   db: Queries,
-  { monitor, fromSeconds, toSeconds, stepSeconds, seqs, naming, knownServices }: Amendment,
+  { monitor, fromSeconds, toSeconds, stepSeconds, seqs, naming, knownServices, places }: Amendment,
 ): AsyncGenerator<void, RecordedStep[]> {
   let before: RecordedStep | undefined;
   for await (const step of readSteps(db, monitor, fromSeconds - stepSeconds, fromSeconds))
     before = step;
-  const assembler = new Assembler(naming, stateAfter(fromSeconds, before));
+  const assembler = new Assembler(naming, { ...stateAfter(fromSeconds, before), places });
   for (let at = 0; at < seqs.length; at += BATCHES_PER_READ) {
     for (const stored of await readBatchesBySeq(db, seqs.slice(at, at + BATCHES_PER_READ)))
       if ('batch' in stored) assembler.add(stored.batch, stored.receivedSeconds);

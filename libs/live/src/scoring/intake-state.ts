@@ -3,6 +3,10 @@ import type { AssemblerState } from '@forewarn/telemetry';
 import { z } from 'zod';
 import { cadenceSchema } from './cadence.ts';
 
+const sightingsSchema = z.array(
+  z.strictObject({ service: z.string(), place: z.string(), heardSeconds: z.number() }),
+);
+
 /** Strict, so that a field that is added to the assembler's state and not here is refused, and not lost. */
 const assemblerStateSchema: z.ZodType<AssemblerState> = z.strictObject({
   closedSeconds: z.number().nullable(),
@@ -10,11 +14,14 @@ const assemblerStateSchema: z.ZodType<AssemblerState> = z.strictObject({
     z.strictObject({ name: z.string(), heardSeconds: z.number(), hasMetrics: z.boolean() }),
   ),
   heardSeconds: z.partialRecord(z.enum(MODALITIES), z.number()),
+  places: sightingsSchema.optional(),
 });
 
 /** The part of a monitor's saved state that `Intake` owns. */
 export const intakeStateSchema = z.strictObject({
   assembler: assemblerStateSchema.optional(),
+  /** Where a Prometheus's services were seen, and the namespaces and labels that it was read with. */
+  polled: z.strictObject({ scope: z.string(), places: sightingsSchema }).optional(),
   /** That of the latest closed step. */
   stepSeconds: z.number().optional(),
   cadence: cadenceSchema.optional(),

@@ -90,7 +90,8 @@ export class Intake {
 
   /** A recent slow or failed trace of a service. They are held in memory, so a restart forgets them. */
   exampleTrace(service: string, seconds: number, wantsFailed: boolean): ExampleTrace | undefined {
-    const nameOf = serviceNamer(this.#assembler!.naming, [service], () => {});
+    const { naming, places } = this.#assembler!;
+    const nameOf = places.namer(serviceNamer(naming, [service], () => {}));
     return this.#examples.find((name) => nameOf(name) === service, seconds, wantsFailed);
   }
 
@@ -129,13 +130,15 @@ export class Intake {
       this.#feed = undefined;
       return this.#readBatches({ ...settings, stepSeconds }, nowSeconds);
     }
-    if (!isDeepStrictEqual(source, this.#feed?.source)) this.#feed = new PrometheusFeed(source);
+    if (!isDeepStrictEqual(source, this.#feed?.source))
+      this.#feed = new PrometheusFeed(source, this.state.polled);
     const feed = this.#feed!;
     this.#expectedSeconds = Infinity;
     const polled = feed.take();
     if (polled) {
       this.#count(polled.refused, this.#assembler!.add(polled.batch));
       this.#calls.push(...polled.calls);
+      this.state.polled = feed.state;
       if (polled.batch.services.length > 0) this.state.heardSeconds = nowSeconds;
     }
     [this.#dueSeconds, this.isBehind] = [feed.untilSeconds, false];

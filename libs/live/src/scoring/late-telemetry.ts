@@ -34,7 +34,7 @@ export class LateTelemetry {
   constructor(
     private readonly db: Queries,
     private readonly monitor: string,
-    private readonly state: Pick<IntakeState, 'amend' | 'stepSeconds'>,
+    private readonly state: Pick<IntakeState, 'amend' | 'assembler' | 'stepSeconds'>,
   ) {}
 
   /** Notes a batch that stays in the database until its steps are final. */
@@ -96,6 +96,7 @@ export class LateTelemetry {
       seqs,
       naming,
       knownServices,
+      places: this.state.assembler?.places,
     });
     return { work, toSeconds, isLast: toSeconds === amend.toSeconds, againSeconds: Infinity };
   }

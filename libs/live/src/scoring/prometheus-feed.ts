@@ -9,9 +9,10 @@ import {
   TransientError,
   type Grid,
 } from '@forewarn/sources';
-import { batchWriter, type BatchWriter } from '@forewarn/telemetry';
+import { batchWriter, Places, type BatchWriter } from '@forewarn/telemetry';
 import { max } from 'd3-array';
 import { NameLimits } from '../ingest/name-limits.ts';
+import type { IntakeState } from './intake-state.ts';
 import { PrometheusReader } from './prometheus-reader.ts';
 
 /** The newest steps are asked for again while they come back empty, for this long. */
@@ -47,6 +48,8 @@ function stepsBetween(afterSeconds: number, untilSeconds: number, stepSeconds: n
 /** Polls in the background. Prometheus is the store, so nothing is lost if a result is. */
 export class PrometheusFeed {
   readonly #reader: PrometheusReader;
+  readonly #scope: string;
+  readonly #places: Places;
   readonly #limits = new NameLimits();
   /** What draws each series, by `SERVICE_KIND`. One that has stopped stays, for the alert that says so. */
   readonly #promql = new Map<string, string>();
@@ -59,8 +62,18 @@ export class PrometheusFeed {
   /** Why the latest poll failed, if it did. */
   error: string | undefined;
 
-  constructor(readonly source: PrometheusSource) {
+  constructor(
+    readonly source: PrometheusSource,
+    saved: IntakeState['polled'],
+  ) {
     this.#reader = new PrometheusReader(source);
+    this.#scope = JSON.stringify([source.namespaces, source.labels]);
+    // Whatever a new filter leaves has the plain names.
+    this.#places = new Places(saved?.scope === this.#scope ? saved.places : []);
+  }
+
+  get state(): IntakeState['polled'] {
+    return { scope: this.#scope, places: this.#places.sightings };
   }
 
   linkTo(service: string, kind: string): string | undefined {
@@ -119,14 +132,16 @@ export class PrometheusFeed {
     const visibleSeconds = await client.visibleUntil(dueSeconds, stepSeconds);
     const grid = stepsBetween(afterSeconds, visibleSeconds, stepSeconds);
     const sets = await this.#reader.queries(afterSeconds, dueSeconds, stepSeconds);
-    const { series } = await readServiceSeries(client, sets, grid);
+    const { series } = await readServiceSeries(client, sets, grid, this.#places);
     if (this.#promql.size > MAX_LINKS) this.#promql.clear();
     for (const { service, kind, promql } of series) this.#promql.set(`${service}_${kind}`, promql);
     const wantsCalls =
       series.length > 0 && grid.startSeconds - this.#callsSeconds >= CALLS_EVERY_SECONDS;
     // A mesh names callers such as `unknown`, which would hide the entry service.
     const services = new Set(series.map(({ service }) => service));
-    const calls = wantsCalls ? callsAmong(services, await readCalls(client, sets, grid)) : [];
+    const calls = wantsCalls
+      ? callsAmong(services, await readCalls(client, sets, grid, this.#places))
+      : [];
     if (wantsCalls) this.#callsSeconds = grid.startSeconds;
 
     const lastFilled = max(series, ({ values }) => values.findLastIndex(Number.isFinite)) ?? -1;

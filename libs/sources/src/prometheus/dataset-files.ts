@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { formatTime } from '@forewarn/telemetry';
 import Papa from 'papaparse';
 import type { PlannedCase, PlannedIncident } from './case-grids.ts';
-import { serviceName, type ServiceSeries } from './read-series.ts';
+import { serviceName, type ServiceSeries } from './replies.ts';
 
 const csv = (rows: string[][]): string =>
   `${Papa.unparse(rows, { newline: '\n', escapeFormulae: true })}\n`;

@@ -4,6 +4,7 @@ import type { Dependency, Period } from '@forewarn/dataset';
 import {
   formatTime,
   inNameOrder,
+  Places,
   requireRoom,
   type Recording,
   type Series,
@@ -22,6 +23,7 @@ export interface History {
   calls: Dependency[];
   /** For `SERVICE_KIND`, the PromQL that draws that series. */
   promql: Map<string, string>;
+  places: Places;
 }
 
 /** The multiples of the step in a period, which does not hold its end. */
@@ -68,28 +70,31 @@ export async function readHistory(
   const columns = new Map<string, Series>();
   const promql = new Map<string, string>();
   const services = new Set<string>();
+  const places = new Places();
   let calls: [string, string][] = [];
 
   async function read(piece: Grid, firstRow: number): Promise<Recording | undefined> {
-    const series = (await readServiceSeries(client, sets, piece)).series.map((found): Series => {
-      const { service, kind } = found;
-      const column = `${service}_${kind}`;
-      if (!columns.has(column)) {
-        requireRoom((columns.size + 1) * grid.length, 'The period');
-        const values = new Float32Array(grid.length).fill(NaN);
-        columns.set(column, { service, modality: 'metrics', kind, values });
-      }
-      const whole = columns.get(column)!;
-      whole.values.set(found.values, firstRow);
-      promql.set(column, found.promql);
-      services.add(service);
-      return { ...whole, values: whole.values.subarray(firstRow, firstRow + piece.length) };
-    });
+    const series = (await readServiceSeries(client, sets, piece, places)).series.map(
+      (found): Series => {
+        const { service, kind } = found;
+        const column = `${service}_${kind}`;
+        if (!columns.has(column)) {
+          requireRoom((columns.size + 1) * grid.length, 'The period');
+          const values = new Float32Array(grid.length).fill(NaN);
+          columns.set(column, { service, modality: 'metrics', kind, values });
+        }
+        const whole = columns.get(column)!;
+        whole.values.set(found.values, firstRow);
+        promql.set(column, found.promql);
+        services.add(service);
+        return { ...whole, values: whole.values.subarray(firstRow, firstRow + piece.length) };
+      },
+    );
     if (series.length === 0) return undefined;
     const filled = filledPart(series, piece);
     const timeSeconds = filled.times[0]!;
     const during = { startSeconds: timeSeconds, stepSeconds, length: filled.times.length };
-    const own = callsAmong(services, await readCalls(client, sets, during));
+    const own = callsAmong(services, await readCalls(client, sets, during, places));
     calls = callsAmong(services, calls.concat(own));
     return { ...filled, calls: own.map(([caller, callee]) => ({ timeSeconds, caller, callee })) };
   }
@@ -106,5 +111,6 @@ export async function readHistory(
     recording: filledPart([...columns.values()], grid),
     calls: calls.map(([caller, callee]) => ({ caller, callee })),
     promql,
+    places,
   };
 }

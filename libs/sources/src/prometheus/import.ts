@@ -8,7 +8,7 @@ import {
   type IncidentLabel,
   type Period,
 } from '@forewarn/dataset';
-import { formatTime, RELEASE_KIND } from '@forewarn/telemetry';
+import { formatTime, Places, RELEASE_KIND } from '@forewarn/telemetry';
 import { min, sum } from 'd3-array';
 import { writeNewFolder } from '../new-folder.ts';
 import {
@@ -21,13 +21,8 @@ import {
 import type { PrometheusClient } from './client.ts';
 import { writeDependencies, writeIncidents, writeMetrics } from './dataset-files.ts';
 import type { MetricQuery, QuerySet } from './queries.ts';
-import {
-  callsAmong,
-  readCalls,
-  readServiceSeries,
-  serviceName,
-  type ServiceSeries,
-} from './read-series.ts';
+import { callsAmong, readCalls, readServiceSeries, SCOPE_ADVICE } from './read-series.ts';
+import { serviceName, type ServiceSeries } from './replies.ts';
 
 const NOTHING_FOUND =
   'Check the names of its metrics and labels, and that the rate window holds two scrapes.';
@@ -62,6 +57,7 @@ interface Run extends ImportOptions {
   answered: Set<MetricQuery>;
   services: Set<string>;
   calls: [string, string][];
+  places: Places;
 }
 
 /** A case's series, and the first row at which any has a value. */
@@ -71,7 +67,7 @@ interface Fetched {
 }
 
 async function fetchCase(run: Run, { grid }: PlannedCase): Promise<Fetched> {
-  const { series, answered } = await readServiceSeries(run.client, run.sets, grid);
+  const { series, answered } = await readServiceSeries(run.client, run.sets, grid, run.places);
   for (const query of answered) run.answered.add(query);
   const firstRow = min(series, ({ values }) => values.findIndex((value) => !Number.isNaN(value)));
   return { series, firstRow: firstRow ?? grid.length };
@@ -80,7 +76,7 @@ async function fetchCase(run: Run, { grid }: PlannedCase): Promise<Fetched> {
 async function keepCase(run: Run, planned: PlannedCase, fetched: Fetched): Promise<void> {
   await writeMetrics(run.dir, planned, fetched.series, fetched.firstRow);
   for (const { service } of fetched.series) run.services.add(service);
-  run.calls = run.calls.concat(await readCalls(run.client, run.sets, planned.grid));
+  run.calls = run.calls.concat(await readCalls(run.client, run.sets, planned.grid, run.places));
 }
 
 /** Returns why the incident is left out, if it is. */
@@ -211,6 +207,7 @@ export async function importPrometheus(
       answered: new Set(),
       services: new Set(),
       calls: [],
+      places: new Places(),
     };
     const incidents = await importIncidents(run, planned);
     if (incidents.length > 0) {
@@ -226,6 +223,7 @@ export async function importPrometheus(
     });
     const healthySeconds = await importHealthy(run, stretches);
     if (incidents.length === 0) checkAnswers(run);
+    for (const note of run.places.notes(SCOPE_ADVICE)) run.onWarning(`${note}.`);
     return {
       dir,
       incidents: incidents.length,

@@ -3,9 +3,12 @@ import { parseInput } from '@forewarn/contracts';
 import { Document, isScalar, Scalar, visit } from 'yaml';
 import { z } from 'zod';
 
+/** In a query of calls, the other labels of a place are the caller's. */
+export const CALLEE_NAMESPACE = 'callee_namespace';
+
 export interface MetricQuery {
   kind: string;
-  /** Each gives one series for each service. At each time, the first that is above zero counts. */
+  /** Each gives one series for each service and place. At each time, the first that is above zero counts. */
   promql: string[];
   /** They give the buckets of histograms instead, and the kinds are its percentiles. */
   isHistogram?: boolean;

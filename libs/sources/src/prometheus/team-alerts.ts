@@ -1,12 +1,12 @@
 // When a team's own alerting rules fired, from the series `ALERTS` that Prometheus keeps of them.
 import type { Period } from '@forewarn/dataset';
-import { serviceOfLabels } from '@forewarn/telemetry';
+import { Places, serviceOfLabels, withPlace } from '@forewarn/telemetry';
 import { groups, sort } from 'd3-array';
 import type { PrometheusClient } from './client.ts';
 import type { Scope } from './discovery/survey.ts';
 import { gridOver, piecesOf } from './history.ts';
 import { anyOf, quote, selector } from './promql.ts';
-import { serviceName } from './read-series.ts';
+import { serviceName } from './replies.ts';
 
 /** Rules are seldom evaluated more often, so no firing falls between two steps. */
 const STEP_SECONDS = 15;
@@ -39,7 +39,9 @@ export async function readTeamAlerts(
   client: PrometheusClient,
   { namespaces, labels }: Scope,
   period: Period,
+  places: Places = new Places(),
 ): Promise<TeamAlert[]> {
+  const nameOf = places.namer();
   const firing = selector('ALERTS', [
     'alertstate="firing"',
     ...Object.entries(labels).map(([label, value]) => `${label}=~${quote(anyOf([value, '']))}`),
@@ -50,7 +52,7 @@ export async function readTeamAlerts(
     for (const { labels: own, values } of await client.queryRange(`timestamp(${firing})`, piece)) {
       const about = {
         name: own.alertname ?? '',
-        service: serviceName(serviceOfLabels(own)) || null,
+        service: nameOf(withPlace(serviceName(serviceOfLabels(own)), own)) || null,
         severity: own.severity ?? null,
       };
       const times = [...values].filter(Number.isFinite);

@@ -4,6 +4,7 @@ import { groups, pairs, sum } from 'd3-array';
 import { hyphenate, LOG_KINDS } from '../kinds.ts';
 import { lookUp, type Mapping } from '../mapping.ts';
 import type { Level, MetricSource, RawSeries, Receivers } from '../records.ts';
+import { withPlace } from '../places/place.ts';
 import { fieldKey } from '../service-names.ts';
 import { formatTime } from '../times.ts';
 import { Cells, type Binned } from './bins.ts';
@@ -162,7 +163,7 @@ export function logRateStore(
         stepSeconds,
         binned(binSeconds, nameOf, stretches) {
           const named = rates.flatMap((each) => {
-            const service = nameOf(each.service);
+            const service = nameOf(withPlace(each.service, each.labels));
             return service ? { ...each, service } : [];
           });
           const binned = binRates(named, { stepSeconds, binSeconds }, mapping, subject);

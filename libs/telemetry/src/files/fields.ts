@@ -4,6 +4,7 @@ import { BadRecord } from '../bad-record.ts';
 import { lookUp, type Mapping } from '../mapping.ts';
 import { spell } from '../meaning/metric-names.ts';
 import { isAmbiguous, quantityReader, type NumberReader } from '../numbers.ts';
+import { placedBy, RESOURCE_LABELS } from '../places/place.ts';
 import { serviceOfPod } from '../pod-names.ts';
 import { isRate } from '../quantities.ts';
 import type { MetricSource } from '../records.ts';
@@ -73,6 +74,15 @@ export function serviceField({ header }: Table, stated?: string): (cells: string
     }
     return '';
   };
+}
+
+/** The same with its place, for a table of log lines or spans. */
+export function placedServiceField(table: Table, stated?: string): (cells: string[]) => string {
+  const serviceOf = serviceField(table, stated);
+  const keys = Object.values(RESOURCE_LABELS).flat().map(fieldKey);
+  const columns = new Map(keys.map((key) => [key, findColumn(table.header, [key])]));
+  if ([...columns.values()].every((column) => column < 0)) return serviceOf;
+  return (cells) => placedBy(serviceOf(cells), RESOURCE_LABELS, (key) => cells[columns.get(key)!]);
 }
 
 export const isCpu = (metric: string): boolean => /(^|[^a-z])cpu/i.test(metric);

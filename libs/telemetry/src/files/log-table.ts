@@ -5,7 +5,7 @@ import { SERVICE_FIELDS } from '../service-names.ts';
 import {
   findColumns,
   firstFilled,
-  serviceField,
+  placedServiceField,
   TIME_FIELDS,
   timeField,
   type FieldReader,
@@ -59,7 +59,7 @@ export async function logRows(table: Table, mapping: Mapping): Promise<FieldRead
   const { header } = table;
   const stated = mapping.columns.logs;
   const timeOf = await timeField(table, timeColumns(header, stated.time));
-  const serviceOf = serviceField(table, stated.service);
+  const serviceOf = placedServiceField(table, stated.service);
   const messageOf = firstFilled(messageColumns(header, stated.message));
   const levelText = firstFilled(levelColumns(header, stated.level));
   return (cells, row) => ({

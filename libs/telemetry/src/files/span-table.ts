@@ -8,7 +8,7 @@ import {
   findColumn,
   findColumns,
   numberCells,
-  serviceField,
+  placedServiceField,
   textField,
   TIME_FIELDS,
   timeField,
@@ -99,7 +99,7 @@ export async function spanRows(
   }
   const startOf = await timeField(table, findColumns(header, STARTS, stated.start));
   const durationOf = await durationField(table, mapping);
-  const serviceOf = serviceField(table, stated.service);
+  const serviceOf = placedServiceField(table, stated.service);
   const traceOf = optional(['traceid', 'trace'], 'trace');
   const spanOf = optional(['spanid', 'span', 'id'], 'span', 'they show no calls');
   const parentOf = optional(PARENTS, 'parent', 'they show no calls');

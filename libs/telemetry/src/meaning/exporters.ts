@@ -28,6 +28,8 @@ export interface Exporter {
   /** Labels that name the service, best first. */
   service: string[];
   namespaceLabel?: string;
+  /** Labels that give the namespace of the service, best first, where the scrape's own is another's. */
+  placedBy?: string[];
   /** Its series are known by this label, since their names could be anyone's. */
   sign?: string;
   /** Its other metrics, which keep their names but share its labels. */
@@ -39,7 +41,14 @@ export interface Exporter {
   except?: Matcher[];
   signals: Signal[];
   /** Counters whose labels say who calls whom. */
-  calls?: { names: string[]; caller: string; callee: string };
+  calls?: {
+    names: string[];
+    caller: string;
+    callee: string;
+    /** As `placedBy`, for each of them. */
+    callerPlacedBy: string[];
+    calleePlacedBy: string[];
+  };
 }
 
 const SERVER_ERROR = '5..|(status_code_|server_)?error';
@@ -66,6 +75,7 @@ const GRPC_FAILED = [
 /** For a metric that the table does not have, such as a team's own `requests`. */
 export const ANY_FAILED: Matcher[] = [...HTTP_FAILED, ...GRPC_FAILED];
 
+const WORKLOAD_NAMESPACE = ['exported_namespace', 'namespace', 'k8s_namespace_name'];
 const SIDECARS = 'POD|(istio|linkerd)-(proxy|init)';
 const SERVED_SPANS: Matcher = ['span_kind', '(SPAN_KIND_)?(SERVER|CONSUMER)'];
 
@@ -84,9 +94,12 @@ const spanRequests = (...names: string[]): Signal => ({
   failed: [['status_code', SERVER_ERROR]],
 });
 
+const sideNamespace = (side: string): string[] => [`${side}_k8s_namespace_name`];
+
 const serviceGraph = (prefix: string): Omit<Exporter, 'name'> => ({
   preset: 'service-graph',
   service: ['server'],
+  placedBy: sideNamespace('server'),
   only: [['server', '.+']],
   except: [['server', 'unknown']],
   signals: [
@@ -97,7 +110,13 @@ const serviceGraph = (prefix: string): Omit<Exporter, 'name'> => ({
     },
     { kind: 'error', names: [`${prefix}request_failed_total`] },
   ],
-  calls: { names: [`${prefix}request_total`], caller: 'client', callee: 'server' },
+  calls: {
+    names: [`${prefix}request_total`],
+    caller: 'client',
+    callee: 'server',
+    callerPlacedBy: sideNamespace('client'),
+    calleePlacedBy: sideNamespace('server'),
+  },
 });
 
 const limit = (kind: string, resource: string): Signal => ({
@@ -112,6 +131,7 @@ export const EXPORTERS: Exporter[] = [
     name: 'cadvisor',
     service: ['pod', 'pod_name', 'container_label_com_docker_compose_service', 'name'],
     namespaceLabel: 'namespace',
+    placedBy: WORKLOAD_NAMESPACE,
     family: /^container-/,
     isKubernetes: true,
     // With no container, a series is the whole pod's.
@@ -141,6 +161,7 @@ export const EXPORTERS: Exporter[] = [
       ...['deployment', 'statefulset', 'daemonset', 'cronjob', 'pod'].map((o) => `k8s_${o}_name`),
     ],
     namespaceLabel: 'k8s_namespace_name',
+    placedBy: ['k8s_namespace_name'],
     family: /^(container|k8s-(pod|container))-/,
     isKubernetes: true,
     only: [['k8s_pod_name', '.+']],
@@ -178,6 +199,7 @@ export const EXPORTERS: Exporter[] = [
       'pod',
     ],
     namespaceLabel: 'namespace',
+    placedBy: WORKLOAD_NAMESPACE,
     family:
       /^kube-(pod|deployment|statefulset|daemonset|cronjob|job|replicaset|horizontalpodautoscaler)-/,
     isKubernetes: true,
@@ -273,6 +295,7 @@ export const EXPORTERS: Exporter[] = [
     name: 'istio',
     service: ['destination_workload'],
     namespaceLabel: 'destination_workload_namespace',
+    placedBy: ['destination_workload_namespace'],
     family: /^istio-/,
     only: [['reporter', 'destination|waypoint']],
     except: [['destination_workload', 'unknown']],
@@ -281,6 +304,8 @@ export const EXPORTERS: Exporter[] = [
       names: ['istio_requests_total', 'istio_tcp_sent_bytes_total'],
       caller: 'source_workload',
       callee: 'destination_workload',
+      callerPlacedBy: ['source_workload_namespace'],
+      calleePlacedBy: ['destination_workload_namespace'],
     },
   },
   {
@@ -289,6 +314,7 @@ export const EXPORTERS: Exporter[] = [
     preset: 'istio',
     service: ['source_workload'],
     namespaceLabel: 'destination_workload_namespace',
+    placedBy: ['source_workload_namespace'],
     sign: 'source_workload',
     only: [
       ['reporter', 'source'],
@@ -302,6 +328,7 @@ export const EXPORTERS: Exporter[] = [
     preset: 'istio',
     service: ['destination_service_name'],
     namespaceLabel: 'destination_service_namespace',
+    placedBy: ['destination_service_namespace'],
     sign: 'destination_service_name',
     only: [
       ['reporter', 'source'],
@@ -314,6 +341,7 @@ export const EXPORTERS: Exporter[] = [
     name: 'linkerd',
     service: ['deployment', 'statefulset', 'daemonset', 'cronjob', 'pod'],
     namespaceLabel: 'namespace',
+    placedBy: ['namespace'],
     sign: 'direction',
     only: [['direction', 'inbound']],
     // The proxy's own port, which is scraped and probed.
@@ -325,12 +353,19 @@ export const EXPORTERS: Exporter[] = [
         failed: [['classification', 'failure']],
       },
     ],
-    calls: { names: ['response_total'], caller: 'deployment', callee: 'dst_deployment' },
+    calls: {
+      names: ['response_total'],
+      caller: 'deployment',
+      callee: 'dst_deployment',
+      callerPlacedBy: ['namespace'],
+      calleePlacedBy: ['dst_namespace'],
+    },
   },
   {
     // The Collector's connector, then Tempo's generator.
     name: 'span-metrics',
     service: ['service_name', 'service'],
+    placedBy: ['k8s_namespace_name'],
     only: [SERVED_SPANS],
     signals: [
       spanRequests(
@@ -346,6 +381,7 @@ export const EXPORTERS: Exporter[] = [
     name: 'bare-span-metrics',
     preset: 'span-metrics',
     service: ['service_name', 'service'],
+    placedBy: ['k8s_namespace_name'],
     sign: 'span_kind',
     only: [SERVED_SPANS],
     signals: [

@@ -1,6 +1,7 @@
 // What a series' labels say: whose it is, whether it repeats another, and all that bears on its
 // meaning. It needs no dataset.yaml, so a receiver can do it and then forget the labels.
 import { hashOf, hashOfLabels } from '../hash.ts';
+import { placedBy, placeLabelsOf, RESOURCE_LABELS } from '../places/place.ts';
 import { workloadOf } from '../pod-names.ts';
 import type { Labels, MetricSource } from '../records.ts';
 import { cachedFieldKey as keyOf } from '../service-names.ts';
@@ -53,6 +54,7 @@ export interface Origin {
 }
 
 export interface Identity {
+  /** With its place. */
   service: string;
   part: MetricPart;
   origin: Origin;
@@ -103,7 +105,7 @@ interface Reading {
   replica: number;
   labels: Labels;
   /** That of the metric which last came with these labels. */
-  matched?: { metric: string; match: Match | undefined };
+  matched?: { metric: string; match: Match | undefined; placed?: string };
 }
 
 let latest: Reading | undefined;
@@ -242,6 +244,25 @@ function matchOf(metric: string, fields: Fields): Match | undefined {
   return { metric, name, exporter, spelling, status };
 }
 
+function placedName(
+  service: string,
+  { writer }: MetricSource,
+  fields: Fields,
+  exporter?: Exporter,
+): string {
+  if (fields.size === 0) return service;
+  const has = (label: string): boolean => fields.has(keyOf(label));
+  const labels = writer && !exporter?.placedBy ? RESOURCE_LABELS : placeLabelsOf(has, exporter);
+  // OpenTelemetry's services reach Prometheus as the job `namespace/name`.
+  const [namespace, name] = (fields.get('exportedjob') ?? fields.get('job'))?.split('/') ?? [];
+  const ofJob = name?.toLowerCase() === service.toLowerCase() ? namespace : undefined;
+  return placedBy(
+    service,
+    labels,
+    (key) => fields.get(key) ?? (key === 'servicenamespace' ? ofJob : undefined),
+  );
+}
+
 /** Undefined for a series that repeats others, or that describes no service. */
 export function identify(source: MetricSource): Identity | undefined {
   const reading = readLabels(source);
@@ -274,7 +295,7 @@ export function identify(source: MetricSource): Identity | undefined {
       ? undefined
       : { service, metric, exporter: exporter?.name, fields, pod: podOf(fields) };
   return {
-    service,
+    service: (reading.matched.placed ??= placedName(service, source, fields, exporter)),
     part: { metric, type: source.type, labels },
     origin: {
       id,

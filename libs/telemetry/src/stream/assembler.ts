@@ -7,7 +7,8 @@ import { LULL_SECONDS } from '../aggregate/merge.ts';
 import { spanSummariser } from '../aggregate/span-stats.ts';
 import type { SpanOutline } from '../aggregate/span-window.ts';
 import { RELEASE_KIND } from '../kinds.ts';
-import { serviceNamer, type Naming } from '../service-names.ts';
+import { Places, type Sighting } from '../places/places.ts';
+import { serviceNamer, type NameOf, type Naming } from '../service-names.ts';
 import { linesAt, recordsAt, spanAt, WIDTH, type Batch } from './batch.ts';
 import { CLOCK_TOLERANCE_SECONDS, isClockCorrected } from './clock-correction.ts';
 import { OpenMetrics } from './open-metrics.ts';
@@ -31,6 +32,7 @@ export interface AssemblerState {
   /** The end of the latest step in which each service, and each modality, had a record. */
   services: { name: string; heardSeconds: number; hasMetrics: boolean }[];
   heardSeconds: Partial<Record<Batch['modality'], number>>;
+  places?: Sighting[];
 }
 
 /** The state of an assembler that has closed its steps up to a time, as the last of them shows it. */
@@ -53,7 +55,6 @@ interface OpenBatch {
   toSeconds: number;
 }
 
-type NameOf = (name: string) => string | undefined;
 const ignore = (): void => {};
 
 /** A batch can span a gap, and so stay open after its first entries' steps have closed. */
@@ -71,6 +72,7 @@ function earliestAfter(
 }
 
 export class Assembler {
+  readonly places: Places;
   readonly #metrics: OpenMetrics;
   #open: OpenBatch[] = [];
   #orphans: SpanOutline[] = [];
@@ -80,6 +82,7 @@ export class Assembler {
     readonly state: AssemblerState = { closedSeconds: null, services: [], heardSeconds: {} },
   ) {
     this.#metrics = new OpenMetrics(naming.mapping, MAX_SERIES);
+    this.places = new Places(state.places);
   }
 
   /** For how long after its latest entry a batch bears on later steps. */
@@ -160,10 +163,12 @@ export class Assembler {
       const hasMetrics = modality === 'metrics' || Boolean(sighted.get(name)?.hasMetrics);
       sighted.set(name, { name, heardSeconds: timeSeconds, hasMetrics });
     }
+    const namerOf = (placed: Iterable<string>, known: string[]): NameOf =>
+      this.places.see(placed, timeSeconds, serviceNamer(naming, known, ignore));
     const metrics = this.#metrics.close(
       [timeSeconds - seconds, timeSeconds],
       timeSeconds - seconds - Assembler.neededSeconds('metrics', seconds),
-      serviceNamer(naming, [], ignore),
+      namerOf(this.#metrics.services, []),
     );
     const { sampleSeconds } = metrics;
     const step: RecordedStep = {
@@ -188,7 +193,10 @@ export class Assembler {
     const known = measured.length > 0 ? measured : [...knownServices];
     let records = metrics.points;
     const events = (['logs', 'traces'] as const).map((modality) => {
-      const nameOf = serviceNamer(naming, known, ignore);
+      const placed = this.#open.flatMap(({ batch }) =>
+        batch.modality === modality ? batch.services : [],
+      );
+      const nameOf = namerOf(new Set(placed), known);
       const { binned, count } = this.#sumUp(modality, timeSeconds, seconds, nameOf);
       for (const [service, bins] of binned.values)
         if (bins.has(timeSeconds / seconds)) sight(service, modality);
@@ -204,6 +212,7 @@ export class Assembler {
     );
     for (const service of metrics.released) put(service, 'metrics', RELEASE_KIND, 1);
     state.closedSeconds = timeSeconds;
+    state.places = this.places.sightings;
     for (const { modality, kinds, values, templates = [], calls = [] } of events) {
       if (!this.#isCovered(modality, records > 0)) continue;
       for (const { name } of state.services) {

@@ -7,6 +7,7 @@ import { outlineOf, type SpanOutline } from '../aggregate/span-window.ts';
 import { hashOf } from '../hash.ts';
 import { identify, type MetricPart, type Origin } from '../meaning/identify.ts';
 import { isTimed, type Receivers, type Sink } from '../records.ts';
+import { withoutPlace } from '../service-names.ts';
 import { ExampleTraces, type ExampleTrace } from './example-traces.ts';
 
 const LEVELS = ['info', 'warning', 'error'] as const;
@@ -17,7 +18,7 @@ export const WIDTH = 5;
 
 export interface Batch {
   modality: Modality;
-  /** As their senders spell them. */
+  /** As their senders spell them, with their places. */
   services: string[];
   /** For each service, the time of its latest entry. */
   latestSeconds: number[];
@@ -96,7 +97,7 @@ export function batchWriter(modality: Modality, admission: Admission): BatchWrit
     if (timeSeconds <= admission.afterSeconds) return 'late';
     if (timeSeconds > admission.untilSeconds) return 'future';
     if (services.has(service)) return undefined;
-    if (service.length > MAX_NAME_CHARACTERS) return 'overLimit';
+    if (withoutPlace(service).length > MAX_NAME_CHARACTERS) return 'overLimit';
     return admission.admits('services', service) ? undefined : 'overLimit';
   }
 

@@ -94,6 +94,13 @@ export class OpenMetrics {
     private readonly maxSeries: number,
   ) {}
 
+  /** The placed names of the series that are remembered. */
+  get services(): Set<string> {
+    const services = new Set<string>();
+    for (const { service } of this.#series.values()) services.add(service);
+    return services;
+  }
+
   /** Returns how many points found no room, and how many earlier ones proved to be dated ahead. */
   add(batch: Batch, receivedSeconds: number): { overLimit: number; future: number } {
     const { services, parts, entries, starts } = batch;

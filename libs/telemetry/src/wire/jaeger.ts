@@ -1,8 +1,18 @@
 import { z } from 'zod';
 import { lookUp } from '../mapping.ts';
+import { RESOURCE_LABELS, withPlace } from '../places/place.ts';
 import type { Sink } from '../records.ts';
 
-const processSchema = z.object({ serviceName: z.string() });
+const tagsSchema = z.array(z.object({ key: z.string(), value: z.unknown().optional() })).nullish();
+/** A process as its service's placed name. */
+const processSchema = z
+  .object({ serviceName: z.string(), tags: tagsSchema.catch(null) })
+  .transform(({ serviceName, tags }) => {
+    const texts = tags?.flatMap(({ key, value }) =>
+      typeof value === 'string' ? [[key, value]] : [],
+    );
+    return withPlace(serviceName, Object.fromEntries(texts ?? []), RESOURCE_LABELS);
+  });
 const microseconds = z.coerce.number().max(1e17);
 const spanSchema = z.object({
   traceID: z.string(),
@@ -11,7 +21,7 @@ const spanSchema = z.object({
   parentSpanID: z.string().nullish(),
   startTime: microseconds.min(0),
   duration: microseconds,
-  tags: z.array(z.object({ key: z.string(), value: z.unknown().optional() })).nullish(),
+  tags: tagsSchema,
   processID: z.string().optional(),
   process: processSchema.nullish(),
 });
@@ -42,7 +52,7 @@ export function decodeJaeger(item: object, sink: Sink): void {
     };
     const parent = span.references?.find((r) => r.refType === 'CHILD_OF') ?? span.references?.[0];
     sink.span?.({
-      service: (span.process ?? lookUp(processes ?? {}, span.processID ?? ''))?.serviceName ?? '',
+      service: span.process ?? lookUp(processes ?? {}, span.processID ?? '') ?? '',
       traceId: span.traceID,
       spanId: span.spanID,
       parentId: parent?.spanID ?? span.parentSpanID?.replace(/^0+$/, '') ?? '',

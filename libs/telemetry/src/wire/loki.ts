@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { levelOf } from '../aggregate/log-message.ts';
 import { hashOf, hashOfLabels } from '../hash.ts';
 import type { Mapping } from '../mapping.ts';
+import { withPlace } from '../places/place.ts';
 import type { Labels, Sink } from '../records.ts';
 import { serviceOfLabels } from '../service-names.ts';
 
@@ -38,7 +39,7 @@ export function decodeLokiStream(
   if (!data) return sink.skip('it is not a Loki stream, with labels and values');
   const { service: statedService, level: statedLevel = 'level' } = mapping.columns.logs;
   const describe = (labels: Labels): { service: string; level: string } => ({
-    service: serviceOfLabels(labels, statedService ? [statedService] : []),
+    service: withPlace(serviceOfLabels(labels, statedService ? [statedService] : []), data.stream),
     level:
       labels[statedLevel] ?? labels.severity ?? labels.severity_text ?? labels.detected_level ?? '',
   });

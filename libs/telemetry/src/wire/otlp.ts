@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { levelOf } from '../aggregate/log-message.ts';
 import { hashOfLabels } from '../hash.ts';
+import { RESOURCE_LABELS, withPlace } from '../places/place.ts';
 import type { Level, Sink } from '../records.ts';
 import { serviceOfLabels } from '../service-names.ts';
 import { isInnerKind } from './jaeger.ts';
@@ -59,7 +60,7 @@ function severityLevel(severity: string): Level | undefined {
 export function decodeOtlpResource(item: unknown, sink: Sink): void {
   forEachValid(resourceSchema, [item], sink, ({ resource, ...lists }) => {
     const labels = resource?.attributes ?? {};
-    const service = serviceOfLabels(labels);
+    const service = withPlace(serviceOfLabels(labels), labels, RESOURCE_LABELS);
     const writer = hashOfLabels(labels) || 1;
     forEachValid(scopeSchema, Object.values(lists).flat(), sink, (own) => {
       const shared = { ...labels, 'otel.scope': own.scope?.name ? JSON.stringify(own.scope) : '' };

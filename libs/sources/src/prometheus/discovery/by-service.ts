@@ -1,6 +1,8 @@
 // Rolls series up by service in PromQL, with only the steps that a metric's labels call for.
 import { OBJECT_LABELS, REPLICA_LABELS, type Exporter } from '@forewarn/telemetry';
+import { intersection } from 'd3-array';
 import { aggregate, list, selector, together, withService } from '../promql.ts';
+import { placingOf } from './placing.ts';
 import type { Metric } from './survey.ts';
 
 /** Not `service`, which is one of the labels that it is made from. */
@@ -42,7 +44,12 @@ export function replicaLabelsOf(metric: Described): string[] {
 export function once({ metric, vector }: Part): string {
   if (metric.exporter.isKubernetes) {
     const object = present(metric, [...OBJECT_LABELS, 'cpu']);
-    return aggregate('max', [...namingOf(metric), ...replicaLabelsOf(metric), ...object], vector);
+    const { read } = placingOf(metric, metric.exporter);
+    return aggregate(
+      'max',
+      [...namingOf(metric), ...replicaLabelsOf(metric), ...object, ...read],
+      vector,
+    );
   }
   const copies = present(metric, COPY_LABELS);
   return copies.length > 0 ? `max without ${list(copies)} (${vector})` : vector;
@@ -57,16 +64,32 @@ export function serviceLabelOf(metrics: Metric[]): string {
   return isShared ? all[0]!.name : SERVICE;
 }
 
-/** Sums by these labels and those that name the service, and puts the service in `label`. */
+/** The labels that tell services apart in a query of these metrics, which `label` names. */
+export const groupingOf = (label: string, metrics: Described[]): string[] => [
+  label,
+  ...metrics.flatMap((metric) => placingOf(metric, metric.exporter).kept),
+];
+
+/** Those of them that all the metrics have, on which their series can be matched. */
+export const sharedGroupingOf = (label: string, metrics: Described[]): string[] => [
+  ...intersection(...metrics.map((metric) => groupingOf(label, [metric]))),
+];
+
+/** Sums by these labels and those that name and place the service, and puts the service in `label`. */
 export function named(part: Part, label: string, kept: string[] = []): string {
-  const summed = aggregate('sum', [...namingOf(part.metric), ...kept], once(part));
+  const { read, rewritten } = placingOf(part.metric, part.metric.exporter);
+  const summed = rewritten(
+    aggregate('sum', [...namingOf(part.metric), ...read, ...kept], once(part)),
+  );
   return label === SERVICE ? withService(summed, SERVICE, part.metric.serviceLabels) : summed;
 }
 
 /** One part's sum for each service and each value of the `kept` labels. */
 export function sumOf(part: Part, label: string, kept: string[] = []): string {
   const vector = named(part, label, kept);
-  return label === SERVICE ? aggregate('sum', [label, ...kept], vector) : vector;
+  const { metric } = part;
+  if (label !== SERVICE && !placingOf(metric, metric.exporter).isRewritten) return vector;
+  return aggregate('sum', [...groupingOf(label, [metric]), ...kept], vector);
 }
 
 /**
@@ -83,9 +106,20 @@ export function byService(
   const each = signals.map((spellings) => {
     if (spellings.length === 1 && how === 'sum') return named(spellings[0]!, label);
     const replica = spellings.flatMap(({ metric }) => replicaLabelsOf(metric));
+    const shared = sharedGroupingOf(
+      label,
+      spellings.map(({ metric }) => metric),
+    );
     return spellings
       .map((part) => named(part, label, replica))
-      .join(` or on ${list([label, ...replica])} `);
+      .join(` or on ${list([...shared, ...replica])} `);
   });
-  return aggregate(how, [label], together(each));
+  return aggregate(
+    how,
+    groupingOf(
+      label,
+      parts.map(({ metric }) => metric),
+    ),
+    together(each),
+  );
 }

@@ -1,7 +1,9 @@
 // Who calls whom: from a mesh or a service graph, or from what applications count of their own calls.
 import type { Exporter } from '@forewarn/telemetry';
 import { aggregate, relabel, withFirst, withService } from '../promql.ts';
+import { CALLEE_NAMESPACE } from '../queries.ts';
 import { namingOf, present, select } from './by-service.ts';
+import { copied, placingOf } from './placing.ts';
 import { APPLICATION } from './readings.ts';
 import type { Metric, Survey } from './survey.ts';
 
@@ -20,33 +22,59 @@ const PORT_LABELS = ['server_port', 'net_peer_port'];
 /** `cart.shop.svc.cluster.local:8080` is the service `cart`. */
 const FIRST_NAME = ['(?:\\w+://)?/?([^.:/]+).*', '$1'] as const;
 
-const pairs = (vector: string): string => aggregate('sum', ['caller', 'callee'], vector);
+/** And it is in the namespace `shop`, if a `cart` is known there. */
+const SECOND_NAME = ['(?:\\w+://)?/?[^.:/]*\\.?([^.:/]*).*', '$1'] as const;
+
+const pairs = (vector: string, kept: string[]): string =>
+  aggregate('sum', ['caller', 'callee', ...kept], vector);
 
 function ofClient(metric: Metric, targets: Metric | undefined): string[] {
   const [hosts, ports] = [present(metric, HOST_LABELS), present(metric, PORT_LABELS)];
   if (hosts.length === 0) return [];
-  const summed = aggregate('sum', [...namingOf(metric), ...hosts, ...ports], select(metric));
+  const { read, kept, rewritten } = placingOf(metric, APPLICATION);
+  const summed = rewritten(
+    aggregate('sum', [...namingOf(metric), ...read, ...hosts, ...ports], select(metric)),
+  );
   const calls = withFirst(withService(summed, 'caller', metric.serviceLabels), 'callee', hosts);
-  const byName = pairs(relabel(calls, 'callee', 'callee', FIRST_NAME));
+  const placed = relabel(calls, CALLEE_NAMESPACE, 'callee', SECOND_NAME);
+  const byName = pairs(relabel(placed, 'callee', 'callee', FIRST_NAME), [
+    ...kept,
+    CALLEE_NAMESPACE,
+  ]);
   if (!targets || ports.length === 0) return [byName];
   // An address may also be one that Prometheus scrapes.
   const addressed = `label_join(${calls},"instance",":","callee","${ports[0]}")`;
   const scraped = aggregate('max', [...namingOf(targets), 'instance'], select(targets));
   const owners = `topk by (instance) (1, ${withService(scraped, 'callee', targets.serviceLabels)})`;
-  const out = aggregate('sum', ['caller', 'instance'], addressed);
-  return [byName, pairs(`${out} * on (instance) group_left (callee) ${owners}`)];
+  const out = aggregate('sum', ['caller', 'instance', ...kept], addressed);
+  return [byName, pairs(`${out} * on (instance) group_left (callee) ${owners}`, kept)];
 }
 
 export async function findCallQueries(survey: Survey, exporters: Exporter[]): Promise<string[]> {
   const queries: string[] = [];
   for (const exporter of exporters) {
-    const { names = [], caller = '', callee = '' } = exporter.calls ?? {};
+    const {
+      names = [],
+      caller = '',
+      callee = '',
+      callerPlacedBy,
+      calleePlacedBy = [],
+    } = exporter.calls ?? {};
     for (const name of names.filter((each) => survey.names.includes(each))) {
       // Calls are counted on either side, so the exporter's conditions are not for them.
       const metric = await survey.metric(name, { ...exporter, only: [], except: [] });
       if (!metric?.labels.has(caller) || !metric.labels.has(callee)) continue;
-      const summed = aggregate('sum', [caller, callee], select(metric, `${callee}!=""`));
-      queries.push(pairs(withFirst(withFirst(summed, 'caller', [caller]), 'callee', [callee])));
+      const { read, kept, rewritten } = placingOf(metric, {
+        ...exporter,
+        placedBy: callerPlacedBy,
+      });
+      const called = present(metric, calleePlacedBy);
+      let vector = rewritten(
+        aggregate('sum', [caller, callee, ...read, ...called], select(metric, `${callee}!=""`)),
+      );
+      if (called.length > 0) vector = copied(vector, CALLEE_NAMESPACE, called);
+      const named = withFirst(withFirst(vector, 'caller', [caller]), 'callee', [callee]);
+      queries.push(pairs(named, called.length > 0 ? [...kept, CALLEE_NAMESPACE] : kept));
     }
   }
   const clients = survey.names.filter(

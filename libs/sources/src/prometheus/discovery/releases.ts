@@ -2,7 +2,8 @@
 import { EXPORTERS, RELEASE_KIND, type Exporter } from '@forewarn/telemetry';
 import { aggregate, list } from '../promql.ts';
 import type { MetricQuery } from '../queries.ts';
-import { present, select, serviceLabelOf, sumOf } from './by-service.ts';
+import { groupingOf, present, select, serviceLabelOf, sumOf } from './by-service.ts';
+import { placingOf } from './placing.ts';
 import { APPLICATION, CADVISOR, type Reading } from './readings.ts';
 import type { Metric, Survey } from './survey.ts';
 
@@ -69,20 +70,22 @@ function newVersions(metric: Versioned): string {
   const label = serviceLabelOf([metric]);
   const versions = present(metric, VERSION_LABELS);
   // Only which versions there are matters, so a series that is seen twice does no harm.
-  const plain = { ...metric, exporter: APPLICATION };
+  const plain = { ...metric, exporter: { ...metric.exporter, isKubernetes: false } };
+  const grouping = groupingOf(label, [plain]);
   const seen = (vector: string): string => sumOf({ metric: plain, vector }, label, versions);
   const before = seen(`count_over_time(${select(metric)}[${AWAY}] offset $step)`);
-  const fresh = `(${seen(select(metric))} unless ${before}) and on (${label}) ${before}`;
-  return aggregate('count', [label], fresh);
+  const fresh = `(${seen(select(metric))} unless ${before}) and on ${list(grouping)} ${before}`;
+  return aggregate('count', grouping, fresh);
 }
 
 /** A Deployment's generation also rises when it is scaled. */
 function newGenerations(metric: Versioned): string {
-  const same = list(present(metric, ['deployment', 'namespace', 'exported_namespace', 'cluster']));
+  const same = list(['deployment', ...placingOf(metric, metric.exporter).read]);
   const wanted = select({ ...metric, name: WANTED_REPLICAS });
   const risen = `${select(metric)} > ${select(metric)} offset $step`;
   const scaled = `stddev_over_time(${wanted}[${AWAY}]) > 0`;
-  return aggregate('count', ['deployment'], `(${risen}) unless on ${same} (${scaled})`);
+  const vector = `((${risen}) unless on ${same} (${scaled})) > bool 0`;
+  return sumOf({ metric, vector }, serviceLabelOf([metric]));
 }
 
 /** A start time that is worked out from the machine's uptime can move by a second. */

@@ -1,19 +1,22 @@
 // Writes an exporter's queries from its readings, so that they mean what files and OTLP do.
 import { PERCENTILES, rollUpOf, type Matcher } from '@forewarn/telemetry';
-import { groups } from 'd3-array';
+import { groups, intersection } from 'd3-array';
 import { aggregate, either, labelled, list, matches, quote } from '../promql.ts';
 import type { MetricQuery } from '../queries.ts';
 import {
   byService,
+  groupingOf,
   named,
   namingOf,
   present,
   replicaLabelsOf,
   select,
   serviceLabelOf,
+  sharedGroupingOf,
   sumOf,
   type Part,
 } from './by-service.ts';
+import { placingOf } from './placing.ts';
 import { APPLICATION, type Form, type Reading } from './readings.ts';
 
 /** The seconds over which a metric's rate is taken. */
@@ -103,7 +106,8 @@ export function signalQueries(readings: Reading[], windowOf: WindowOf): MetricQu
     const label = serviceLabelOf(histograms);
     const each = bySignal(histograms).flatMap((spellings) =>
       spellings.map((metric, i) => {
-        const same = list([...namingOf(metric), ...spellings.flatMap(replicaLabelsOf)]);
+        const place = intersection(...spellings.map((one) => placingOf(one, one.exporter).read));
+        const same = list([...namingOf(metric), ...place, ...spellings.flatMap(replicaLabelsOf)]);
         const better = spellings.slice(0, i).map((other) => ` unless on ${same} ${rate(other)}`);
         const part = { metric, vector: rate(metric) + better.join('') };
         const sum = sumOf(part, label, present(metric, ['le', 'vmrange']));
@@ -127,7 +131,7 @@ export function signalQueries(readings: Reading[], windowOf: WindowOf): MetricQu
     const quotient = `${total((count) => scaled(rate(sumFor(count)!), count))} / ${total(rate)}`;
     const bucketed = histograms.map((metric) => {
       const vector = select(metric, ...(metric.labels.has('vmrange') ? [] : ['le="+Inf"']));
-      return ` unless on (${label}) ${named({ metric, vector }, label)}`;
+      return ` unless on ${list(sharedGroupingOf(label, [...bare, metric]))} ${named({ metric, vector }, label)}`;
     });
     return [{ kind: 'latency-mean', promql: [quotient + bucketed.join('')] }];
   }
@@ -140,7 +144,7 @@ export function signalQueries(readings: Reading[], windowOf: WindowOf): MetricQu
       const each = named({ metric, vector: known }, label, [...metric.labels].filter(isOwnLabel));
       return {
         kind: `latency-${percent}`,
-        promql: [scaled(aggregate('avg', [label], each), metric)],
+        promql: [scaled(aggregate('avg', groupingOf(label, [metric]), each), metric)],
       };
     });
 

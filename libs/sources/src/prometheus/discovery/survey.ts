@@ -12,7 +12,7 @@ import {
 import { min } from 'd3-array';
 import type { Grid, PrometheusClient } from '../client.ts';
 import { anyOf, differs, matches, quote, selector, type ServiceLabel } from '../promql.ts';
-import { serviceName } from '../read-series.ts';
+import { serviceName } from '../replies.ts';
 
 /** A probe looks this far back, which holds two scrapes of the slowest that Prometheus can use. */
 const PROBE_SECONDS = 660;
@@ -35,6 +35,8 @@ export interface Metric {
   /** Those that name its series' services, best first. */
   serviceLabels: ServiceLabel[];
   services: string[];
+  /** The label in which OpenTelemetry's `namespace/name` names one of its services, if any does. */
+  namespacedJob?: string;
 }
 
 /** Of a metric's samples, at a few times in the period. */
@@ -127,6 +129,10 @@ export async function startSurvey(
   async function metric(name: string, exporter: Exporter): Promise<Metric | undefined> {
     const scoped = scopeMatchers(exporter, scope);
     const labels = await labelsOf(name, scoped);
+    // Span metrics and service graphs have a namespace only if they were set up to.
+    if (scope.namespaces.length > 0 && !exporter.namespaceLabel)
+      for (const label of exporter.placedBy?.filter((each) => labels.has(each)) ?? [])
+        scoped.push(`${label}=~${quote(anyOf([...scope.namespaces, '']))}`);
     const own = ownMatchers(exporter, labels);
     const possible = namingLabels(exporter, labels);
     if (!own || possible.length === 0) return undefined;
@@ -144,15 +150,21 @@ export async function startSurvey(
       serviceLabels.push({ name: label, rewrites: neededRewrites(label, values) });
       for (const value of values) services.add(serviceName(workloadOf(fieldKey(label), value)));
     }
+    const job = ['exported_job', 'job'].find((label) => labels.has(label));
+    const jobs =
+      job && !exporter.isKubernetes
+        ? await client.labelValues(job, selector(name, matchers), period)
+        : [];
+    const isNamespaced = jobs.some((each) => services.has(serviceName(each.split('/')[1] ?? '')));
     // Rewriting pods' names is much of a query's work, and often the job says the same.
-    if (serviceLabels.some(({ rewrites }) => rewrites.length > 0) && possible.includes('job')) {
-      const jobs = await client.labelValues('job', selector(name, matchers), period);
-      if (jobs.length === services.size && jobs.every((job) => services.has(job)))
-        serviceLabels.splice(0, Infinity, { name: 'job', rewrites: [] });
-    }
+    const isRewritten = serviceLabels.some(({ rewrites }) => rewrites.length > 0);
+    const isSame = jobs.length === services.size && jobs.every((each) => services.has(each));
+    if (isRewritten && job === 'job' && possible.includes(job) && isSame)
+      serviceLabels.splice(0, Infinity, { name: job, rewrites: [] });
     // Some series exist only during a fault, such as Istio's of a service that has no healthy pod.
     if (serviceLabels.length === 0) serviceLabels.push({ name: possible[0]!, rewrites: [] });
-    return { name, matchers, labels, serviceLabels, services: [...services] };
+    const namespacedJob = isNamespaced ? job : undefined;
+    return { name, matchers, labels, serviceLabels, services: [...services], namespacedJob };
   }
 
   /** A few probes, or else enough to cover the period, which cost little where there is so little. */
