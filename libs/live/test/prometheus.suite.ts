@@ -5,6 +5,7 @@ import { serveVictoriaMetrics, testsVictoriaMetrics } from '@forewarn/test/victo
 import { WAITING } from '@forewarn/test/waiting.ts';
 import { range } from 'd3-array';
 import { describe, expect, test, vi } from 'vitest';
+import { parseMonitorState } from '../src/scoring/monitor-state.ts';
 import { PrometheusFeed } from '../src/scoring/prometheus-feed.ts';
 import { unpackStep } from '../src/steps.ts';
 import { db, rig } from './rig.ts';
@@ -49,6 +50,7 @@ describe('a monitor that polls', () => {
       untilSeconds: Infinity,
       isPartial: (_startSeconds) => false,
       retryAfter: '',
+      namespaces: [''],
     };
     const url = await serveHttp(async (request, response) => {
       if (request.headers['x-scope-orgid'] !== 'tenant-7')
@@ -64,11 +66,14 @@ describe('a monitor that polls', () => {
         .map((time) => [time, String(time)]);
       const warnings =
         !isClock && state.isPartial(+start!) ? ['receive series: store is down'] : [];
-      const result = [{ metric: { service: 'cart' }, values }];
+      const result = state.namespaces.map((namespace) => ({
+        metric: { service: 'cart', namespace },
+        values,
+      }));
       response.end(JSON.stringify({ status: 'success', warnings, data: { result } }));
     });
     const source = sourceAt(url, { headers: { 'X-Scope-OrgID': 'tenant-7' }, ...more });
-    const feed = new PrometheusFeed(source);
+    const feed = new PrometheusFeed(source, undefined);
     /** Polls some seconds after DUE, and returns how far after DUE the telemetry is complete. */
     async function poll(seconds) {
       feed.error = undefined;
@@ -111,6 +116,22 @@ describe('a monitor that polls', () => {
     state.retryAfter = '';
     feed.poll(null, DUE + 30, 15);
     expect(await poll(45)).toBe(45);
+  });
+
+  test('keeps its names across a restart, until it is given another filter', async () => {
+    const { state, source } = await polled({ backfillSeconds: 60 });
+    state.namespaces = ['shop'];
+    const { name, settle } = await rig(null, { source });
+    await vi.waitUntil(async () => (await settle()).counts.recorded, WAITING);
+    const { progress } = await db.monitor.findUniqueOrThrow({ where: { name } });
+    state.namespaces = ['outlet'];
+    async function servicesWith(given) {
+      const feed = new PrometheusFeed(given, parseMonitorState(progress).intake.polled);
+      feed.poll(null, Date.now() / 1000, 15);
+      return (await vi.waitUntil(() => feed.take(), WAITING)).batch.services;
+    }
+    expect(await servicesWith(source)).toEqual(['cart.outlet']);
+    expect(await servicesWith({ ...source, namespaces: ['outlet'] })).toEqual(['cart']);
   });
 
   test('sends its headers, and never shows them', async () => {

@@ -186,6 +186,11 @@ const EVENTS = {
     meshCall('dev', 'dev', 2),
     meshCall('dev', 'shop', 4),
   ],
+  lateCall: [
+    ...['web', 'cart', 'pay'].map((job) => counter('http_requests_total', { job }, 1)),
+    sent('web', '', 'cart'),
+    during(secondHalf, sent('web', '', 'pay')),
+  ],
   newcomer: [
     counter('http_requests_total', { ...web, namespace: 'shop' }, 1),
     during(secondHalf, counter('http_requests_total', { ...web, namespace: 'outlet' }, 9)),
@@ -373,6 +378,17 @@ describe.runIf(testsPrometheus)('on Prometheus', () => {
   test('each exporter means what it does in a file', () => checkMeanings(client));
   test('finds first errors, releases, calls and scrape intervals', () => checkEvents(client));
   test('copies of a service keep their own calls, releases and names', () => checkCopies(client));
+
+  test('a call is not known before it is made', async () => {
+    const calls: any[] = [];
+    const onPiece = async (piece) => void calls.push(...piece.calls);
+    await readHistory(client, await planOf(client, 'lateCall'), PERIOD, { onPiece });
+    expect(calls.map(({ callee, timeSeconds }) => [callee, timeSeconds - BEGIN])).toEqual([
+      ['cart', 30],
+      ['cart', 60],
+      ['pay', 360],
+    ]);
+  });
 
   test('a native histogram gives requests, errors and percentiles', async () => {
     const labels = { ...web, __name__: 'http_request_duration_seconds', example: 'native' };

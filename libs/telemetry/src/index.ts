@@ -42,6 +42,7 @@ export {
   requireRoom,
   servicesOf,
   sliceRecording,
+  type Call,
   type Channel,
   type Recording,
   type Series,

@@ -100,3 +100,16 @@ describe('files that are whole hours apart', () => {
     expect((await read({ 'metrics/a.csv': metrics('a', 0), ...files })).notes).toEqual([]),
   );
 });
+
+test("Grafana's formatted times, which name no zone, get a note", async () => {
+  const notesOn = async (...times) =>
+    (
+      await read({
+        'CPU-data-2023-08-26 18_00_00.csv': csv('Time,web', ...times.map((time) => [time, 1])),
+      })
+    ).notes;
+  expect(await notesOn('2023-08-26 18:45:00', '2023-08-26 18:45:15')).toEqual([
+    expect.stringContaining('are read as UTC'),
+  ]);
+  expect(await notesOn(1693068300000, 1693068315000)).toEqual([]);
+});

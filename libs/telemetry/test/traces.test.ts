@@ -138,7 +138,7 @@ test('a duration of unknown unit is refused, and a file with only a header is pa
 
 test('spans find their parents throughout a stream that is longer than what is held', () => {
   const [traces, lag] = [400_000, 20_000];
-  const summariser = spanSummariser(5, () => {});
+  const summariser = spanSummariser(5, expect.unreachable);
   const add = (trace, service, spanId, parentId, durationSeconds) =>
     summariser.add({
       service,
@@ -156,6 +156,17 @@ test('spans find their parents throughout a stream that is longer than what is h
   const [web, db] = ['web', 'db'].map((service) => values.get(service).get(T / 5));
   expect([web[0], web[4]]).toEqual([traces / 5, 1 - 0.0505]);
   expect(db[3] / 0.09).toBeCloseTo(1, 1);
+});
+
+test('says when a long export is so ordered that parents are out of reach', () => {
+  const notes: string[] = [];
+  const summariser = spanSummariser(5, (text) => notes.push(text));
+  const span = { service: 'db', spanId: 'b', parentId: 'a', endSeconds: T, durationSeconds: 1 };
+  for (let trace = 0; trace < 610_000; trace++) summariser.add({ ...span, traceId: `${trace}` });
+  summariser.finish();
+  expect(notes).toEqual([
+    expect.stringMatching(/^610000 of 610000 spans have no parent .* sort the export/),
+  ]);
 });
 
 test('a time with thousands separators settles those of a duration', async () => {

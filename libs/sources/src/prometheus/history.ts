@@ -6,13 +6,14 @@ import {
   inNameOrder,
   Places,
   requireRoom,
+  type Call,
   type Recording,
   type Series,
 } from '@forewarn/telemetry';
-import { max, min, range } from 'd3-array';
+import { max, min, range, sort } from 'd3-array';
 import type { Grid, PrometheusClient } from './client.ts';
 import type { Plan } from './plan.ts';
-import { callsAmong, readCalls, readServiceSeries } from './read-series.ts';
+import { callsAmong, isAmong, readCalls, readServiceSeries } from './read-series.ts';
 
 /** Keeps each query short, so that the server's other users are not held up behind it. */
 const ROWS_PER_QUERY = 360;
@@ -71,9 +72,10 @@ export async function readHistory(
   const promql = new Map<string, string>();
   const services = new Set<string>();
   const places = new Places();
-  let calls: [string, string][] = [];
+  const calls = new Map<string, Call>();
 
   async function read(piece: Grid, firstRow: number): Promise<Recording | undefined> {
+    const isFirst = services.size === 0;
     const series = (await readServiceSeries(client, sets, piece, places)).series.map(
       (found): Series => {
         const { service, kind } = found;
@@ -92,11 +94,18 @@ export async function readHistory(
     );
     if (series.length === 0) return undefined;
     const filled = filledPart(series, piece);
-    const timeSeconds = filled.times[0]!;
-    const during = { startSeconds: timeSeconds, stepSeconds, length: filled.times.length };
-    const own = callsAmong(services, await readCalls(client, sets, during, places));
-    calls = callsAmong(services, calls.concat(own));
-    return { ...filled, calls: own.map(([caller, callee]) => ({ timeSeconds, caller, callee })) };
+    const during = { startSeconds: filled.times[0]!, stepSeconds, length: filled.times.length };
+    // A model first sees a system in its opening rows, which end before the calls are next looked for.
+    const opening = { ...during, length: Math.min(2, during.length) };
+    const found = isFirst ? await readCalls(client, sets, opening, places) : [];
+    const own = sort(
+      found
+        .concat(await readCalls(client, sets, during, places))
+        .filter((call) => isAmong(services, call)),
+      ({ timeSeconds }) => timeSeconds,
+    );
+    for (const call of own) calls.set(`${call.caller} ${call.callee}`, call);
+    return { ...filled, calls: own };
   }
 
   const pieces = piecesOf(grid, ROWS_PER_QUERY);
@@ -109,7 +118,10 @@ export async function readHistory(
   await taking;
   return {
     recording: filledPart([...columns.values()], grid),
-    calls: calls.map(([caller, callee]) => ({ caller, callee })),
+    calls: callsAmong(services, [...calls.values()]).map(([caller, callee]) => ({
+      caller,
+      callee,
+    })),
     promql,
     places,
   };

@@ -8,7 +8,7 @@ import {
   type IncidentLabel,
   type Period,
 } from '@forewarn/dataset';
-import { formatTime, Places, RELEASE_KIND } from '@forewarn/telemetry';
+import { formatTime, Places, RELEASE_KIND, type Call } from '@forewarn/telemetry';
 import { min, sum } from 'd3-array';
 import { writeNewFolder } from '../new-folder.ts';
 import {
@@ -56,7 +56,7 @@ interface Run extends ImportOptions {
   dir: string;
   answered: Set<MetricQuery>;
   services: Set<string>;
-  calls: [string, string][];
+  calls: Call[];
   places: Places;
 }
 

@@ -1,5 +1,5 @@
 // Runs sets of queries, and gives each service's series and the calls between services.
-import { Places, spellPart, withPlace } from '@forewarn/telemetry';
+import { Places, spellPart, withPlace, type Call } from '@forewarn/telemetry';
 import type { Grid, PrometheusClient, RangeSeries } from './client.ts';
 import { CALLEE_NAMESPACE, type MetricQuery, type QuerySet } from './queries.ts';
 import { ask, runQuery, seriesIn, serviceName, type Reply, type ServiceSeries } from './replies.ts';
@@ -65,13 +65,13 @@ export async function readServiceSeries(
   return { series, answered: [...answered] };
 }
 
-/** The calls seen during the grid, as `[caller, callee]`, possibly with repeats. */
+/** The calls seen during the grid, each when it was first seen, possibly with repeats. */
 export async function readCalls(
   client: PrometheusClient,
   sets: QuerySet[],
   during: Grid,
   places: Places,
-): Promise<[string, string][]> {
+): Promise<Call[]> {
   const spanSeconds = (during.length - 1) * during.stepSeconds;
   const stepSeconds = Math.max(CALLS_STEP_SECONDS, Math.ceil(spanSeconds / MAX_CALLS_POINTS));
   const steps = Math.floor(spanSeconds / stepSeconds);
@@ -79,26 +79,37 @@ export async function readCalls(
   const grid = { startSeconds, stepSeconds, length: steps + 1 };
   const nameOf = places.namer();
   /** A call stays in its caller's place, unless it names a namespace that has the callee. */
-  function callOf(labels: RangeSeries['labels']): [string, string] {
+  function callOf(labels: RangeSeries['labels'], timeSeconds: number): Call {
     const [caller, callee] = [serviceName(labels.caller!), serviceName(labels.callee!)];
     const namespace = spellPart(labels[CALLEE_NAMESPACE] ?? '');
     const elsewhere = { ...labels, workload_namespace: namespace, service_namespace: '' };
     const called = namespace && places.isIn(callee, namespace) ? elsewhere : labels;
-    return [nameOf(withPlace(caller, labels))!, nameOf(withPlace(callee, called))!];
+    return {
+      timeSeconds,
+      caller: nameOf(withPlace(caller, labels))!,
+      callee: nameOf(withPlace(callee, called))!,
+    };
   }
-  const calls: [string, string][] = [];
+  const calls: Call[] = [];
   for (const set of sets)
     for (const promql of set.calls) {
       const subject = `query "dependencies" of ${set.name}`;
       const found = await runQuery(client, subject, promql, grid, [['caller'], ['callee']], set);
-      for (const { labels, values } of found)
-        if (values.some((value) => value > 0)) calls.push(callOf(labels));
+      for (const { labels, values } of found) {
+        const row = values.findIndex((value) => value > 0);
+        if (row >= 0) calls.push(callOf(labels, startSeconds + row * stepSeconds));
+      }
     }
   return calls;
 }
 
-/** Each call once, in order, without those to or from a name that has no metrics. */
-export const callsAmong = (services: Set<string>, calls: [string, string][]): [string, string][] =>
-  [...new Map(calls.map((call) => [call.join(), call])).values()]
-    .filter(([caller, callee]) => caller !== callee && services.has(caller) && services.has(callee))
-    .toSorted();
+export const isAmong = (services: Set<string>, { caller, callee }: Call): boolean =>
+  caller !== callee && services.has(caller) && services.has(callee);
+
+/** Each call once as `[caller, callee]`, in order, without those to or from a name that has no metrics. */
+export function callsAmong(services: Set<string>, calls: Call[]): [string, string][] {
+  const pairs = calls
+    .filter((call) => isAmong(services, call))
+    .map(({ caller, callee }): [string, string] => [caller, callee]);
+  return [...new Map(pairs.map((pair) => [pair.join(), pair])).values()].toSorted();
+}

@@ -5,6 +5,9 @@ import { Cells, type Aggregator } from './bins.ts';
 import { durationQuantiles, withDuration, type Durations } from './durations.ts';
 import { outlineOf, spanWindow, type SettledSpan, type SpanOutline } from './span-window.ts';
 
+/** Any export lacks a few parents, at its ends or through sampling. */
+const USUAL_UNJOINED_SHARE = 0.05;
+
 /**
  * Sums up each service's spans in the bin where they end. No value depends on a span that ends
  * later, such as a parent, so a span counts as served by its declared kind and not by its caller.
@@ -27,7 +30,10 @@ export function spanSummariser(
     note(reason);
   }
 
+  let [settled, unjoined] = [0, 0];
   const window = spanWindow((span) => {
+    settled++;
+    unjoined += Number(span.mayBeUnjoined);
     onSettled?.(span);
     const { service, caller } = span;
     if (span.repeated) return skip(service, 'spans that came twice are counted once');
@@ -51,6 +57,10 @@ export function spanSummariser(
 
     finish() {
       window.flush();
+      if (unjoined > USUAL_UNJOINED_SHARE * settled)
+        note(
+          `${unjoined} of ${settled} spans have no parent near them, so their calls and self times may be wrong: sort the export by time or trace, not by service`,
+        );
       const calls: Call[] = [];
       const values = cells.summarise((cell, callee, timeSeconds) => {
         for (const caller of cell.callers.toSorted()) calls.push({ timeSeconds, caller, callee });

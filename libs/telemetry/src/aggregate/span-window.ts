@@ -31,6 +31,8 @@ export interface SettledSpan {
   failed: boolean;
   /** Whether it is a request served, as far as its source says. */
   served: boolean;
+  /** Whether it has a parent that was not found, while some of the spans were out of reach. */
+  mayBeUnjoined: boolean;
   /** Whether the same span came earlier. */
   repeated: boolean;
 }
@@ -66,7 +68,7 @@ export function spanWindow(onSettled: (span: SettledSpan) => void): SpanWindow {
   let [starts, ends] = [new Float64Array(), new Float64Array()];
   const flags = new Uint8Array(CAPACITY);
   const services: string[] = [];
-  let [count, settled] = [0, 0];
+  let [count, settled, hasFilled] = [0, 0, false];
 
   /** For each span: its parent, its first child and next sibling, and whether it is a repeat. */
   function link(): Record<'parents' | 'children' | 'siblings', Int32Array> & {
@@ -133,6 +135,7 @@ export function spanWindow(onSettled: (span: SettledSpan) => void): SpanWindow {
         selfMicroseconds: durationMicroseconds - waitedFor(i, awaited),
         failed: (flags[i]! & FAILED) !== 0,
         served: (flags[i]! & SERVED) !== 0,
+        mayBeUnjoined: hasFilled && parentIds[i] !== 0 && parents[i] === NONE,
         repeated: repeats[i] === 1,
       });
     }
@@ -142,6 +145,7 @@ export function spanWindow(onSettled: (span: SettledSpan) => void): SpanWindow {
   return {
     add(span) {
       if (count === CAPACITY) {
+        hasFilled = true;
         settleUpTo(count - REACH_SPANS);
         for (const column of [ids, parentIds, starts, ends, flags, services])
           column.copyWithin(0, count - 2 * REACH_SPANS);

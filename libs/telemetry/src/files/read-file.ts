@@ -21,7 +21,7 @@ import { spanHeader, spanRows } from './span-table.ts';
 import { lacking, MAX_COLUMNS, type HeaderRule, type Table } from './table.ts';
 import type * as parquet from './parquet.ts';
 import { readTextLogs, serviceOfLogFile } from './text-logs.ts';
-import { readWideMetrics } from './wide-metrics.ts';
+import { GRAFANA_EXPORT, readWideMetrics } from './wide-metrics.ts';
 
 /** Its decompressors take long to load, so only a Parquet file loads them. */
 const openParquet: typeof parquet.openParquet = async (...args) =>
@@ -167,6 +167,10 @@ async function readTable(
   } else {
     const columns = timeColumns(table.header, mapping);
     const timeOf = await timeField(table, columns);
+    if (GRAFANA_EXPORT.test(basename(table.file)) && hasLocalTimes(table))
+      sink.note(
+        "Grafana's formatted times are read as UTC, but it writes them in the dashboard's zone: unless that is UTC, export with Formatted data off",
+      );
     if (!hasServiceColumn(table, mapping))
       return readWideMetrics(table, { columns, timeOf }, options, sink.note);
     const open = hasLocalTimes(table) ? refusingMixedHours(table.file, sink.series) : sink.series;
