@@ -19,7 +19,7 @@ const BLEND = {
   /** The network's share in the fault signal. */
   network: entry(0.9, share),
   /** Added to the network's logit first. */
-  networkOffset: entry(0, real),
+  networkOffset: entry(-1.5, real),
   /**
    * Samples that come more often than once a minute have lasted less, and give more chances of a false alarm.
    * The mixed signal is this much lower for each factor of e.

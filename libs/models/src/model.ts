@@ -85,6 +85,6 @@ export interface Rounds<Case> {
 export interface Model<Case = TrainingCase> {
   rounds?: Rounds<Case>;
   train(setting: ModelSetting, run: TrainingRun<Case>): Promise<Weights>;
-  /** With several members, their logits are averaged. The backend is `wasm` unless given. */
+  /** Several members' logits are averaged, unless a pooled model's first sees nothing. The backend is `wasm` unless given. */
   load(setting: ModelSetting, members: Weights[], backend?: Backend): Promise<Predictor>;
 }

@@ -371,3 +371,27 @@ test('after weeks, the state is under 20 kB a series', async () => {
   expect(alarmsOf(predictions.slice(2 * 288))).toEqual([]);
   expect(serialize(state).length / recording.series.length).toBeLessThan(20_000);
 });
+
+test('of several networks, the first alone scores calm time, and all of them score a fault', async () => {
+  const [own] = starter.members;
+  const bias = own['failure.output.bias'];
+  const gloomy = {
+    ...own,
+    'failure.output.bias': { ...bias, values: bias.values.map((b) => b + 2) },
+  };
+  const recording = shop(
+    START + 5 * MINUTE,
+    15,
+    scaling(['stock'], /cpu|latency/, () => 5),
+  );
+  const [alone, first, second] = await Promise.all(
+    [[own], [own, gloomy], [gloomy, own]].map((members) =>
+      score(recording, { model: { ...starter, members } }),
+    ),
+  );
+  const calm = (predictions) => predictions.filter((p) => p.age < 0);
+  expect(calm(first)).toEqual(calm(alone));
+  expect(calm(second)).not.toEqual(calm(alone));
+  expect(first.at(-1).risk).toBeGreaterThan(alone.at(-1).risk);
+  expect(second.at(-1)).toEqual(first.at(-1));
+});

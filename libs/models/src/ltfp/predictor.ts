@@ -1,8 +1,9 @@
 import { learnsFaults, type Backend, type ServiceGraph } from '@forewarn/contracts';
 import { useBackend } from '@forewarn/kernels';
-import type { Weights } from '../batch.ts';
+import { mean, range, sum } from 'd3-array';
+import type { Weights, WindowBatch } from '../batch.ts';
 import { requireFitting } from '../declarations.ts';
-import type { ModelSetting, Predictor } from '../model.ts';
+import type { ModelOutput, ModelSetting, Predictor } from '../model.ts';
 import { batchPacker } from '../packing.ts';
 import { logSumExp } from './loss.ts';
 import { tellNeighbours } from './neighbours.ts';
@@ -22,24 +23,55 @@ export async function load(
   const networks = members.map(
     (weights) => new Network(shape, weights, strideSeconds / stepSeconds),
   );
+  const [first, ...others] = networks;
   const isTaughtFaults = learnsFaults(setting.config);
+
+  // Nearly every window is calm, and where it suspects no service, a pooled model's first network is enough.
+  const isDoubted = ({ serviceScores }: ModelOutput): boolean =>
+    !(features.pooled && isTaughtFaults) || serviceScores.some((logit) => logit > 0);
+
+  /** The mean of the networks' logits. */
+  function meanOf(each: ModelOutput[]): ModelOutput {
+    const serviceScores = each[0]!.serviceScores.map(
+      (_, v) => sum(each, (output) => output.serviceScores[v]) / each.length,
+    );
+    return withFaultLogit(
+      mean(each, (output) => output.failureLogit)!,
+      serviceScores,
+    );
+  }
+
+  const withFaultLogit = (failureLogit: number, serviceScores: number[]): ModelOutput => ({
+    faultLogit: isTaughtFaults ? logSumExp(serviceScores) : failureLogit,
+    failureLogit,
+    serviceScores,
+  });
+
+  function outputsOf(network: Network, batch: WindowBatch): ModelOutput[] {
+    const { failure, responsibility } = network.predict(batch);
+    return Array.from(failure, (failureLogit, b) => {
+      const serviceScores: number[] = [];
+      for (let v = batch.windowOffsets[b]!; v < batch.windowOffsets[b + 1]!; v++)
+        serviceScores.push(responsibility[v]!);
+      return withFaultLogit(failureLogit, serviceScores);
+    });
+  }
 
   function withGraph(graph: ServiceGraph): Pick<Predictor, 'predict'> {
     const pack = batchPacker(features, graph, features.pooled ? tellNeighbours : undefined);
     return {
       predict(windows) {
         const batch = pack(windows);
-        const outputs = networks.map((network) => network.predict(batch));
-        const failure = average(outputs.map((logits) => logits.failure));
-        const responsibility = average(outputs.map((logits) => logits.responsibility));
-        return windows.map((window, b) => {
-          const { services } = window.at(-1)!;
-          const first = batch.windowOffsets[b]!;
-          const logits = services.map((_, v) => responsibility[first + v]!);
-          const failureLogit = failure[b]!;
-          const faultLogit = isTaughtFaults ? logSumExp(logits) : failureLogit;
-          return { faultLogit, failureLogit, serviceScores: logits };
+        const outputs = outputsOf(first!, batch);
+        const doubted = range(windows.length).filter((b) => others[0] && isDoubted(outputs[b]!));
+        if (doubted.length === 0) return outputs;
+        const again =
+          doubted.length === windows.length ? batch : pack(doubted.map((b) => windows[b]!));
+        const opinions = others.map((network) => outputsOf(network, again));
+        doubted.forEach((b, i) => {
+          outputs[b] = meanOf([outputs[b]!, ...opinions.map((own) => own[i]!)]);
         });
+        return outputs;
       },
     };
   }
@@ -49,11 +81,4 @@ export async function load(
     withGraph,
     dispose: () => networks.forEach((network) => network.dispose()),
   };
-}
-
-function average(arrays: Float32Array[]): Float64Array {
-  const means = new Float64Array(arrays[0]!.length);
-  for (const values of arrays) for (let i = 0; i < means.length; i++) means[i]! += values[i]!;
-  for (let i = 0; i < means.length; i++) means[i]! /= arrays.length;
-  return means;
 }
