@@ -39,7 +39,7 @@ export const evaluate: Stage = {
     const references =
       keptParent === 'no healthy time'
         ? undefined
-        : measureReferences(observed, cases, setting, protocol);
+        : measureReferences(observed, { validation, test }, cases, setting, protocol);
     const measure = (some: CaseWithPredictions[]): Figures => ({
       ...figuresOf(some, protocol),
       byWindow: windowFiguresOf(some, validation, protocol.horizonSeconds),

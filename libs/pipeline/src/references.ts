@@ -15,6 +15,8 @@ import {
 
 type References = NonNullable<Figures['references']>;
 
+type Part = 'validation' | 'test';
+
 type RuleSetting = ModelSetting & { config: { model: (typeof RULES)[number] } };
 
 /** The setting of each rule that can read the model's features. */
@@ -26,15 +28,17 @@ export const referenceRules = (setting: ModelSetting): RuleSetting[] =>
     },
   );
 
-/** `cases` are all of the dataset's. */
+/** `replayed` is the model's own replay, and `cases` are all of the dataset's. */
 export function measureReferences(
   observed: (CaseWithObservations & { ruleSignals: Signals[][] })[],
+  replayed: Record<Part, CaseWithPredictions[]>,
   cases: PreparedCase[],
   setting: ModelSetting,
   protocol: Protocol,
-): Record<'validation' | 'test', References> {
+): Record<Part, References> {
   const scored = (some: CaseWithPredictions[]): Scores => scoresOf(outcomesOf(some, protocol));
-  const replays = referenceRules(setting).map((rule, r) => {
+  // Only the scores are kept, since a long replay's predictions take much memory.
+  const rules = referenceRules(setting).map((rule, r) => {
     const own = observed.map((c) => {
       let next = 0;
       const observations = c.observations.map((o) =>
@@ -42,15 +46,15 @@ export function measureReferences(
       );
       return { ...c, observations };
     });
-    const replayed = replay(own, rule, calibrateOn(own, rule));
-    return { name: rule.config.model, ...replayed, scores: scored(replayed.validation) };
+    const { validation, test } = replay(own, rule, calibrateOn(own, rule));
+    return { name: rule.config.model, validation: scored(validation), test: scored(test) };
   });
-  const best = greatest(replays, ({ scores }) => (scores.warned ?? 0) + (scores.hit1 ?? 0))!;
-  const on = (some: CaseWithPredictions[]): References => {
-    const { hit1, hit3, hit5, mrr } = scored(some.map((c) => rankedByPrior(c, cases)));
-    return { rule: { name: best.name, ...scored(some) }, prior: { hit1, hit3, hit5, mrr } };
+  const best = greatest(rules, ({ validation: { warned, hit1 } }) => (warned ?? 0) + (hit1 ?? 0))!;
+  const on = (part: Part): References => {
+    const { hit1, hit3, hit5, mrr } = scored(replayed[part].map((c) => rankedByPrior(c, cases)));
+    return { rule: { name: best.name, ...best[part] }, prior: { hit1, hit3, hit5, mrr } };
   };
-  return { validation: on(best.validation), test: on(best.test) };
+  return { validation: on('validation'), test: on('test') };
 }
 
 /** The case with services ranked by the incidents of its system that its own model could train on. */
