@@ -3,7 +3,8 @@ import { InputError, type Found } from '@forewarn/contracts';
 import { formatQueries } from '@forewarn/sources';
 import writeFileAtomic from 'write-file-atomic';
 import type { PrometheusOptions } from './prometheus-options.ts';
-import { givenSeconds, openSession } from './prometheus-session.ts';
+import { givenSeconds } from './given-seconds.ts';
+import { openSession } from './prometheus-session.ts';
 import { printResult, type JsonOption } from './server/result.ts';
 import { formatTable } from './table.ts';
 

@@ -11,7 +11,8 @@ import {
 import { min } from 'd3-array';
 import { duration, listed } from './option-values.ts';
 import type { PrometheusOptions } from './prometheus-options.ts';
-import { givenPeriod, givenSeconds, openSession, type Session } from './prometheus-session.ts';
+import { givenSeconds } from './given-seconds.ts';
+import { givenPeriod, openSession, type Session } from './prometheus-session.ts';
 import { printResult, type JsonOption } from './server/result.ts';
 import { readSlo, type SloOptions } from './slo-options.ts';
 import { printable } from './table.ts';

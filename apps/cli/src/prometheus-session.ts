@@ -3,7 +3,8 @@ import type { Reading } from '@forewarn/backtest';
 import { InputError } from '@forewarn/contracts';
 import type { Period } from '@forewarn/dataset';
 import { createPrometheusClient, parseQueries } from '@forewarn/sources';
-import { formatTime, parseTimes } from '@forewarn/telemetry';
+import { formatTime } from '@forewarn/telemetry';
+import { givenSeconds } from './given-seconds.ts';
 import { duration, labelPairs, listed } from './option-values.ts';
 import { ProgressDisplay } from './progress.ts';
 import { readAccess, type PrometheusOptions } from './prometheus-options.ts';
@@ -46,15 +47,6 @@ export async function openSession(
     onRetry: ({ message }) => warn(`trying again, since ${message}`),
   });
   return { client, selection, display, warn, warnings };
-}
-
-/** A time, or a duration such as `3d` for that long ago. */
-export function givenSeconds(flag: string, text: string | undefined): number | undefined {
-  if (!text?.trim()) return undefined;
-  const nowSeconds = Math.floor(Date.now() / 1000);
-  if (text === 'now') return nowSeconds;
-  const [, ago] = /^(?:now-|-)?(\d+[smhd])$/.exec(text) ?? [];
-  return ago ? nowSeconds - duration(flag, ago, 0) : parseTimes([text], () => flag)[0];
 }
 
 /** It ends at the present at the latest, and lasts a week unless its start is given. */

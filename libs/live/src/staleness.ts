@@ -33,7 +33,9 @@ export async function findStaleness(
   const ageSeconds =
     source.kind === 'otlp' ? secondsAgo(score.closedAt) : secondsAgo(score.time) - latenessSeconds;
   if (ageSeconds - strideSeconds > Math.max(freshSeconds, silenceSeconds))
-    return `its latest score is ${Math.round(ageSeconds)} s old`;
+    return secondsAgo(score.closedAt) <= freshSeconds
+      ? `it is reading history, and has reached ${score.time}`
+      : `its latest score is ${Math.round(ageSeconds)} s old`;
 
   // Senders may pause between batches, but after a restart nothing shows that they are still there.
   const { heardSeconds = 0 } = intake;

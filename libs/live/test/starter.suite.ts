@@ -104,6 +104,25 @@ describe('the starter', () => {
     expect(bare(await monitor.scores())).toEqual(predictions);
   });
 
+  test('a resolved alert shows the fault, though the breach outlasted it', async () => {
+    const rows = shop(150, 15, (row) => (row >= 100 && row < 112 ? 20 : 1));
+    for (const sample of rows.slice(112, 118).flat())
+      if (sample.service === 'frontend' && sample.kind === 'latency-90') sample.value *= 4;
+    for (const sample of rows.slice(100, 112).flat())
+      if (sample.service === 'api' && sample.kind === 'cpu') sample.value *= 8;
+    const monitor = await rig(undefined, { entryServices: ['frontend'], sloLatency: 0.3 });
+    await feed(monitor, rows);
+    const alerts = (await alertsOf(monitor.name)).filter(({ service }) => service === 'api');
+    expect(alerts.map(({ kind, status }) => `${kind} ${status}`).toSorted()).toEqual([
+      'critical resolved',
+      'warning resolved',
+    ]);
+    for (const { prediction } of alerts) {
+      const { current, usual } = prediction!.evidence!.signals[0]!;
+      expect(current / usual).toBeGreaterThan(5);
+    }
+  });
+
   test('follows metrics that come each minute as score does, with no false word of silence', async () => {
     const rows = shop(60, 60, (row) => (row < 50 ? 1 : 20), T + 23);
     const { predictions } = await scored(asFile(rows));

@@ -4,8 +4,7 @@ export async function givenTime(
   text: string | undefined,
 ): Promise<string | undefined> {
   if (!text?.trim()) return undefined;
-  if (text === 'now') return new Date().toISOString();
-  const { formatTime, parseTimes } = await import('@forewarn/telemetry');
-  const [seconds] = parseTimes([text], () => flag);
+  const { formatTime } = await import('@forewarn/telemetry');
+  const seconds = (await import('../given-seconds.ts')).givenSeconds(flag, text);
   return Number.isNaN(seconds) ? text : formatTime(seconds!);
 }

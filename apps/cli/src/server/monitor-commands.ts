@@ -27,6 +27,8 @@ const suspectOf = ({ state, latest }: Monitor): string =>
 function formatMonitor(monitor: Monitor): string {
   const { name, source, state, reason, latest, counts, health, inUse } = monitor;
   const path = name === DEFAULT_MONITOR ? '' : `/monitors/${name}`;
+  // Those that have just been stated are in use only from the next step.
+  const entries = inUse?.entryServices.length ? inUse.entryServices : monitor.entryServices;
   const rows = [
     ['description', monitor.description],
     ['state', reason ? `${state} (${reason})` : state],
@@ -38,7 +40,7 @@ function formatMonitor(monitor: Monitor): string {
     ['model', modelOf(monitor)],
     ['in shadow', monitor.shadowVersion ? `version ${monitor.shadowVersion}` : ''],
     ['step', inUse ? `${inUse.stepSeconds} s` : ''],
-    ['entry services', (inUse ?? monitor).entryServices.join(', ') || (inUse ? 'none known' : '')],
+    ['entry services', entries.join(', ') || (inUse ? 'none known' : '')],
     ['known calls', inUse ? String(inUse.calls.length) : ''],
     [
       'SLO',
@@ -61,7 +63,7 @@ function formatMonitor(monitor: Monitor): string {
         : `Prometheus, at ${source.url}`,
     ],
     ['targets', monitor.targets.join(', ') || 'none'],
-    ['closed until', monitor.closedUntil ?? ''],
+    ['recorded until', monitor.closedUntil ?? ''],
     [
       'records',
       Object.entries(counts)
@@ -180,7 +182,7 @@ export function addMonitorCommands(monitor: Command): void {
   resultCommand(monitor, 'list', 'list the monitors and their states').action(list);
   resultCommand(monitor, 'show <name>', "show a monitor's state and health").action(show);
   resultCommand(monitor, 'scores <name>', 'show its changes of state, or as JSON every decision')
-    .option('--from <time>', 'where to begin (default: an hour before the end)')
+    .option('--from <time>', 'a time, or 3h for that long ago (default: an hour before the end)')
     .option('--to <time>', 'where to end (default: the latest)')
     .option('--shadow', 'show the scores of the version in shadow')
     .action(scores);

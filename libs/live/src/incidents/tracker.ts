@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Prediction } from '@forewarn/contracts';
 import {
   alarmSchema,
   isPaging,
@@ -8,6 +9,7 @@ import {
   type Fault,
 } from '@forewarn/scoring';
 import type { Prisma, Queries } from '@forewarn/store';
+import { max } from 'd3-array';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';
 import type { Decision, Version } from '../scoring/model-run.ts';
@@ -30,6 +32,19 @@ const BACK_FOR_REVIEW = {
   reviewedBy: null,
   revision: { increment: 1 },
 } as const;
+
+/** A model may take this long to see that a fault has stopped, though its series show it at once. */
+const MAX_LAG_MS = 300_000;
+
+/** From 0 to 1: how far the evidence's furthest series is from its usual value. */
+const departureOf = ({ evidence }: Prediction): number =>
+  max(evidence?.signals ?? [], ({ current, usual }) =>
+    Math.abs((current - usual) / (current + usual)),
+  ) ?? 0;
+
+const hasSubsided = (before: Prediction, now: Prediction): boolean =>
+  Date.parse(now.time) - Date.parse(before.time) <= MAX_LAG_MS &&
+  departureOf(now) < departureOf(before) / 2;
 
 /** Keeps an incident, with its alerts, for each fault of production's alarm. */
 export class IncidentTracker {
@@ -81,8 +96,9 @@ export class IncidentTracker {
 
     const fire = (kind: 'warning' | 'critical', message: string): void => {
       // A fault that fades or is out of sight keeps the evidence that it had.
-      const isTelling = fault.ledSeconds === timeSeconds || isCorrected;
-      if (isTelling || !this.alerts.firing({ kind, incident: id }))
+      const shown = this.alerts.firing({ kind, incident: id })?.prediction;
+      const isPresent = fault.ledSeconds === timeSeconds && fault.movedSeconds === timeSeconds;
+      if (!shown || isCorrected || (isPresent && !hasSubsided(shown, prediction)))
         this.alerts.fire({ kind, incident: id, service, prediction }, message);
     };
     fire('warning', `a fault is developing, most likely in ${service}`);
