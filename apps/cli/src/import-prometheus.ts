@@ -1,5 +1,5 @@
 import { InputError } from '@forewarn/contracts';
-import { firstTime, listSome, readIncidents, type Period } from '@forewarn/dataset';
+import { firstTime, readIncidents, type Period } from '@forewarn/dataset';
 import {
   findPastIncidents,
   importPrometheus,
@@ -8,6 +8,7 @@ import {
   type Plan,
   type Slo,
 } from '@forewarn/sources';
+import { listSome } from '@forewarn/telemetry';
 import { min } from 'd3-array';
 import { duration, listed } from './option-values.ts';
 import type { PrometheusOptions } from './prometheus-options.ts';

@@ -1,6 +1,6 @@
 // What a Prometheus holds that Forewarn can watch.
 import type { Found } from '@forewarn/contracts';
-import { findEntry, listSome } from '@forewarn/dataset';
+import { findEntry } from '@forewarn/dataset';
 import {
   planQueries,
   readHistory,
@@ -10,7 +10,7 @@ import {
   type PrometheusClient,
   type Selection,
 } from '@forewarn/sources';
-import { LATENCY_KINDS, RELEASE_KIND, servicesOf } from '@forewarn/telemetry';
+import { LATENCY_KINDS, listSome, RELEASE_KIND, servicesOf } from '@forewarn/telemetry';
 
 /** How far back metrics are looked for, and how much of that is read to show what they give. */
 const SURVEY_SECONDS = 3600;

@@ -2,6 +2,7 @@ import { InputError } from '@forewarn/contracts';
 import {
   isNonProduction,
   LATENCY_KINDS,
+  listSome,
   servicesOf,
   SPAN_KINDS,
   type Recording,
@@ -68,6 +69,3 @@ export function inferEntry(timed: string[], dependencies: Dependency[]): Entry {
   const plain = named.length === 1 || (named.length > 1 && named.every((s) => roots.includes(s)));
   return plain ? { services: named, from: 'name' } : { services: [], from: 'none' };
 }
-
-export const listSome = (names: string[]): string =>
-  names.slice(0, 12).join(', ') + (names.length > 12 ? ` and ${names.length - 12} more` : '');

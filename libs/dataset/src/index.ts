@@ -28,7 +28,7 @@ export {
 } from './dataset.ts';
 export { distinctCalls, readDependencies } from './dependencies-file.ts';
 export { dropValues } from './drop-values.ts';
-export { findEntry, inferEntry, isTimedKind, listSome } from './entry.ts';
+export { findEntry, inferEntry, isTimedKind } from './entry.ts';
 export { estimateOnset } from './onset.ts';
 export { MIN_INCIDENTS } from './split.ts';
 export { readIncidents } from './incidents-file.ts';

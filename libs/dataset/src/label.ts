@@ -1,9 +1,8 @@
 import { capabilitiesOf, DEFAULT_SCORING, InputError, type Config } from '@forewarn/contracts';
-import { servicesOf } from '@forewarn/telemetry';
+import { listSome, servicesOf } from '@forewarn/telemetry';
 import { least } from 'd3-array';
 import { ownPart, type Incident } from './case.ts';
 import type { Piece } from './cut.ts';
-import { listSome } from './entry.ts';
 import {
   findBreach,
   fitLimits,

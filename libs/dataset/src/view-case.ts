@@ -5,8 +5,14 @@ import {
   type CaseSummary,
   type CaseTelemetry,
 } from '@forewarn/contracts';
-import { formatTime, NO_MAPPING, readCase, servicesOf, toTimeline } from '@forewarn/telemetry';
-import { listSome } from './entry.ts';
+import {
+  formatTime,
+  listSome,
+  NO_MAPPING,
+  readCase,
+  servicesOf,
+  toTimeline,
+} from '@forewarn/telemetry';
 import { readMapping } from './mapping-file.ts';
 import { sliceCase, type CaseFiles } from './read-one-case.ts';
 import { namesWithin } from './systems.ts';

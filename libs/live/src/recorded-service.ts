@@ -1,6 +1,6 @@
 import { InputError } from '@forewarn/contracts';
-import { listSome } from '@forewarn/dataset';
 import type { Queries } from '@forewarn/store';
+import { listSome } from '@forewarn/telemetry';
 import { readSteps } from './recording/read-steps.ts';
 
 const NEAR_SECONDS = 300;

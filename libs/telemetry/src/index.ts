@@ -52,6 +52,7 @@ export { isTimed, type LogLine, type Span } from './records.ts';
 export { isRecordedAt, withReleases, type Release } from './releases.ts';
 export {
   fieldKey,
+  listSome,
   SERVICE_FIELDS,
   serviceNamer,
   serviceOfLabels,

@@ -79,6 +79,11 @@ export function withoutPlace(name: string): string {
 /** Undefined for a service that is left out. */
 export type NameOf = (name: string) => string | undefined;
 
+/** The first few names for a message, and how many more there are. */
+export const listSome = (names: string[], shown: number = 12): string =>
+  names.slice(0, shown).join(', ') +
+  (names.length > shown ? ` and ${names.length - shown} more` : '');
+
 export interface Naming {
   mapping: Mapping;
   ignoreServices: string[];

@@ -8,8 +8,8 @@ import {
   type Page,
   type PageQuery,
 } from '@forewarn/contracts';
-import { listSome } from '@forewarn/dataset';
 import { findPage, type Queries, type Row } from '@forewarn/store';
+import { listSome } from '@forewarn/telemetry';
 import { findMonitor, lockMonitor } from '../monitors.ts';
 import { knownServices } from './known-services.ts';
 

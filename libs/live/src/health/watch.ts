@@ -4,8 +4,7 @@ import {
   type HealthProblem,
   type Prediction,
 } from '@forewarn/contracts';
-import { listSome } from '@forewarn/dataset';
-import { formatTime, type RecordedStep } from '@forewarn/telemetry';
+import { formatTime, listSome, type RecordedStep } from '@forewarn/telemetry';
 import { sort } from 'd3-array';
 import { z } from 'zod';
 import type { AlertBook } from '../alerts/alert-book.ts';

@@ -1,14 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError, type Progress } from '@forewarn/contracts';
-import {
-  firstTime,
-  listSome,
-  neededLeadInSeconds,
-  type IncidentLabel,
-  type Period,
-} from '@forewarn/dataset';
-import { formatTime, Places, RELEASE_KIND, type Call } from '@forewarn/telemetry';
+import { firstTime, neededLeadInSeconds, type IncidentLabel, type Period } from '@forewarn/dataset';
+import { formatTime, listSome, Places, RELEASE_KIND, type Call } from '@forewarn/telemetry';
 import { min, sum } from 'd3-array';
 import { writeNewFolder } from '../new-folder.ts';
 import {

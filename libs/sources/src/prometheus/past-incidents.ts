@@ -1,7 +1,7 @@
 // Incidents that nobody wrote down: the times at which chosen alerts fired, or an SLO was breached.
 import { InputError, type Config, type Progress } from '@forewarn/contracts';
-import { findEntry, listSome, type IncidentLabel, type Period } from '@forewarn/dataset';
-import { formatTime, LATENCY_KINDS, type Recording } from '@forewarn/telemetry';
+import { findEntry, type IncidentLabel, type Period } from '@forewarn/dataset';
+import { formatTime, LATENCY_KINDS, listSome, type Recording } from '@forewarn/telemetry';
 import { rollups } from 'd3-array';
 import type { PrometheusClient } from './client.ts';
 import type { Scope } from './discovery/survey.ts';

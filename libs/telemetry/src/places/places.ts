@@ -1,6 +1,6 @@
 // Remembers where each name has been seen, so that a service keeps its name when a copy of it appears.
 import { group, groups, sort } from 'd3-array';
-import { withoutPlace, type NameOf } from '../service-names.ts';
+import { listSome, withoutPlace, type NameOf } from '../service-names.ts';
 import { clusterGroupOf, isNamedProduction, mayBeProduction, suffixesAmong } from './copies.ts';
 import { parsePlace, placeTextOf, type Place } from './place.ts';
 
@@ -16,10 +16,6 @@ export interface Sighting {
   place: string;
   heardSeconds: number;
 }
-
-const some = (names: string[]): string =>
-  names.slice(0, SHOWN_NAMES).join(', ') +
-  (names.length > SHOWN_NAMES ? ` and ${names.length - SHOWN_NAMES} more` : '');
 
 const mayServeUsers = ({ place }: Sighting): boolean => mayBeProduction(parsePlace(place));
 
@@ -97,10 +93,10 @@ export class Places {
     ).flatMap(([, own]) => (own.length > 1 ? own.map(([cluster]) => cluster) : []));
     const notes = [
       copies[0] &&
-        `some names are in several namespaces or environments, so these are services of their own: ${some(copies)}. ` +
+        `some names are in several namespaces or environments, so these are services of their own: ${listSome(copies, SHOWN_NAMES)}. ` +
           'Telemetry that does not say where it is from counts for the plain name',
       clusters[0] &&
-        `a name in several of the clusters ${some(sort(new Set(clusters)))} is one service, with replicas in each`,
+        `a name in several of the clusters ${listSome(sort(new Set(clusters)), SHOWN_NAMES)} is one service, with replicas in each`,
     ];
     return notes.flatMap((note) => (note ? `${note}. ${advice}` : []));
   }
