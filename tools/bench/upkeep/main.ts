@@ -115,7 +115,7 @@ async function backUpAndExpire(site: Deployment, backup: string): Promise<Tally>
 
 async function restoreAndDelete(site: Deployment, backup: string, recorded: Tally): Promise<void> {
   const startMs = Date.now();
-  await checkMemory(site, ['restore', backup, '--data-dir', site.dataDir]);
+  await checkMemory(site, ['restore', backup, '--data-dir', site.dataDir, '--resume-alerts']);
   console.log(`The restore took ${((Date.now() - startMs) / 1000).toFixed(0)} s.`);
   const restored = await tally(site, monitors);
   check(
