@@ -1,7 +1,13 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '@forewarn/contracts';
-import { findFile, isModalityFolder, isTextLog, listCaseFiles } from '@forewarn/telemetry';
+import {
+  findFile,
+  isModalityFolder,
+  isTextLog,
+  listCaseFiles,
+  listSome,
+} from '@forewarn/telemetry';
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 50_000;
@@ -114,8 +120,7 @@ export async function findCaseFolders(dir: string): Promise<Discovery> {
   return { found: found.toSorted((a, b) => (a.name < b.name ? -1 : 1)), others, skipped, notes };
 }
 
-const listOf = (names: string[]): string =>
-  names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
+const listOf = (names: string[]): string => listSome(names, 3);
 
 const lackOf = (unread: string[]): string =>
   unread.length > 0

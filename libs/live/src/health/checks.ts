@@ -1,8 +1,7 @@
 // What is wrong with the telemetry itself. Each function gives a message, or nothing if all is well.
 import type { Missing, MonitorSettings, RecordCounts } from '@forewarn/contracts';
 import { channelKey, requireFineEnough, type FeatureSchema } from '@forewarn/features';
-import type { RecordedStep } from '@forewarn/telemetry';
-import { listSome } from '@forewarn/telemetry';
+import { listSome, type RecordedStep } from '@forewarn/telemetry';
 import { median, rollup } from 'd3-array';
 
 /** A kind of signal has drifted when its typical size is off by this factor for this long. */

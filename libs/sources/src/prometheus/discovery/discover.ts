@@ -1,7 +1,7 @@
 // From what a server holds to the queries that read its services.
 import { InputError } from '@forewarn/contracts';
 import type { Period } from '@forewarn/dataset';
-import { EXPORTERS, formatTime, type Exporter } from '@forewarn/telemetry';
+import { EXPORTERS, formatTime, listSome, type Exporter } from '@forewarn/telemetry';
 import { group, groups, max, median, min, sort } from 'd3-array';
 import type { PrometheusClient } from '../client.ts';
 import type { MetricQuery, QuerySet } from '../queries.ts';
@@ -76,13 +76,12 @@ function nothingFound(
   const what = presets.length > 0 ? `preset ${presets.join(', ')}` : 'discovery';
   const isNarrowed = namespaces.length > 0 || Object.keys(labels).length > 0;
   const where = `${when}${isNarrowed ? ', with those namespaces and labels' : ''}`;
-  const own = sort(names, (name) => COMMON_NAME.test(name)).slice(0, SHOWN_NAMES);
-  const more = names.length > own.length ? ` and ${names.length - own.length} more` : '';
+  const own = sort(names, (name) => COMMON_NAME.test(name));
   return new InputError(
     `${what} returned nothing: ${shown} has ` +
       (names.length === 0
         ? `no metrics ${where}. Check that its targets have been scraped, and its retention.`
-        : `no metric of a service that Forewarn knows ${where}. It has ${own.join(', ')}${more}. ` +
+        : `no metric of a service that Forewarn knows ${where}. It has ${listSome(own, SHOWN_NAMES)}. ` +
           'Say what to read with --queries (docs/reference/prometheus.md).'),
   );
 }
